@@ -5,7 +5,7 @@ from regression import sample
 from threadpoolctl import threadpool_limits
 from timing import print_header, print_row
 
-from surveyml.analyses.assumptions import assumption_findings
+from surveyml.sections.diagnostics.compute import assumption_findings
 
 SAMPLES = 200
 SIZES = (100, 1_000, 5_000)

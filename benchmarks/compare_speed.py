@@ -18,13 +18,13 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from timing import outcome, print_header, print_row, timed, timed_process
 
 from surveyml import models
-from surveyml.data.prepare import prepare
-from surveyml.evaluation.crossfit import make_plan
-from surveyml.evaluation.pipeline import TUNING_FOLDS
 from surveyml.models import boosting, elastic_net, forest
+from surveyml.runtime.workers import Workers
+from surveyml.sample.prepare import prepare
 from surveyml.solvers.svm.grid import default_axes
 from surveyml.study import Study
-from surveyml.workers import Workers
+from surveyml.validation.crossfit import make_plan
+from surveyml.validation.pipeline import TUNING_FOLDS
 
 MODELS = ("elastic_net", "svm_rbf", "forest", "boosting")
 CASES = (
@@ -74,7 +74,7 @@ def write_peers_inputs(folder, plan):
 
 def our_errors(plan, outer, fresh):
     def error(name, split):
-        model = models.family(name).fit(plan.training(split), {}).model
+        model = models.learner(name).fit(plan.training(split), {}).model
         return np.mean((model.predict(fresh.drop(columns="y").to_numpy(float))[:, 0] - fresh["y"]) ** 2)
 
     with Workers():
@@ -123,7 +123,7 @@ def predictions():
     print_header("Predicting 50,000 rows", "surveyml (s)", "scikit-learn (s)", "Ratio", "Target", "")
     with Workers(jobs=1):
         for name, (grid, peer) in pairs.items():
-            model = models.family(name).fit(plan.training(plan.final), grid).model
+            model = models.learner(name).fit(plan.training(plan.final), grid).model
             peer.fit(plan.rows.values, plan.rows.outcome)
             ours, theirs = (timed(lambda each=each: each.predict(values))[0] for each in (model, peer))
             print_row(

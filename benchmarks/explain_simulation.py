@@ -10,15 +10,15 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.timing import outcome, print_header, print_row
-from surveyml.analyses.challengers import recipes_of
-from surveyml.analyses.explain.importance import importance_findings
-from surveyml.analyses.explain.measurement_error import simex_findings
-from surveyml.analyses.explain.reliabilities import reliabilities_of
-from surveyml.data.prepare import prepare
-from surveyml.evaluation.crossfit import cross_fit, make_plan
 from surveyml.models.regression import fit_regression
+from surveyml.runtime.workers import Workers
+from surveyml.sample.prepare import prepare
+from surveyml.sections.importance.compute import importance_findings
+from surveyml.sections.measurement_error.compute import simex_findings
+from surveyml.sections.measurement_error.reliabilities import reliabilities_of
 from surveyml.study import Study
-from surveyml.workers import Workers
+from surveyml.validation.challengers import recipes_of
+from surveyml.validation.crossfit import cross_fit, make_plan
 
 USEFUL = ["line", "curve", "moderator"]
 USELESS = ["noise", "proxy", "item", "group"]

@@ -13,8 +13,8 @@ from compare_speed import survey
 from timing import outcome, print_header, print_row, timed
 
 import surveyml
-from surveyml.analyses.explain import explain_findings
-from surveyml.workers import Workers
+from surveyml.runtime.workers import Workers
+from surveyml.sections.explain import explain_findings
 
 CASES = ((2_000, 12, "numeric"), (2_000, 12, "binary"), (20_000, 40, "numeric"), (20_000, 40, "binary"))
 

@@ -10,14 +10,14 @@ import numpy as np
 from scipy.special import expit
 from timing import outcome, print_header, print_row
 
-from surveyml.analyses.imputation import coefficient_findings
-from surveyml.analyses.regression.coefficients import regression_findings
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import parse_term
-from surveyml.evaluation.crossfit import Plan, Split
-from surveyml.evaluation.missing.filling import learn_medians
+from surveyml.language.terms import parse_term
+from surveyml.sample.sample import Column, Rows, Schema
+from surveyml.sections.coefficients.compute import regression_findings
+from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.stats.design import Design
 from surveyml.study import Study
+from surveyml.validation.crossfit import Plan, Split
+from surveyml.validation.missing.filling import learn_medians
 
 ROWS, CLUSTERS, TARGET = 600, 60, 0.9
 CASES = {

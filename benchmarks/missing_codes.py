@@ -10,10 +10,10 @@ from collections import Counter
 import numpy as np
 from timing import SHARED, print_header, print_row
 
-from surveyml.data.codebook import read_variable
-from surveyml.data.codebook.override import Override
-from surveyml.data.files.cells import Cells
-from surveyml.data.reading import open_source
+from surveyml.codebook import read_variable
+from surveyml.codebook.override import Override
+from surveyml.codebook.reading import open_source
+from surveyml.files.cells import Cells
 from surveyml.study import Study
 
 

@@ -44,7 +44,7 @@ def prepare(folder, rows):
     from sklearn.svm import SVR
 
     import surveyml
-    from surveyml.data.writing import write_table
+    from surveyml.files.writing import write_table
 
     write_table((survey(rows // 20, seed) for seed in range(1, 21)), folder / "new.csv")
     write_table((survey(rows // 20, seed) for seed in range(1, 6)), folder / "quarter.csv")

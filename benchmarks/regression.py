@@ -9,13 +9,13 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from threadpoolctl import threadpool_limits
 from timing import outcome, print_header, print_row, timed
 
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
+from surveyml.language.terms import Term
 from surveyml.models.regression import fit_regression
+from surveyml.sample.sample import Column, Rows, Schema
 
 TARGET = 2
 SIZES = ((2_000, 12), (20_000, 40), (1_000_000, 20))
-MOST_ROWS_FOR_CLASSES = 20_000
+MAX_ROWS_FOR_CLASSES = 20_000
 
 
 def sample(values, y, kind="numeric", classes=0, weights=None):
@@ -76,7 +76,7 @@ def main():
         y = (x - 3) @ random.normal(size=columns) / columns**0.5 + random.logistic(size=rows)
         compare(x, y, "numeric", 0)
         compare(x, (y > 0).astype(float), "binary", 2)
-        for kind in ("nominal", "ordered") if rows <= MOST_ROWS_FOR_CLASSES else ():
+        for kind in ("nominal", "ordered") if rows <= MAX_ROWS_FOR_CLASSES else ():
             compare(x, np.digitize(y, [-1, 0, 1]), kind, 4)
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 from timing import outcome, print_header, print_row
 
 import surveyml
-from surveyml.analyses.select.null_test import null_test
-from surveyml.analyses.select.preparation import Setup
+from surveyml.sections.subsets.null_test import null_test
+from surveyml.sections.subsets.preparation import Setup
 from surveyml.study import Study
 
 ROWS = 1000

@@ -11,13 +11,13 @@ from scipy.special import ndtri
 from svm_speed import items
 from timing import print_header, print_row
 
-from surveyml.analyses.regression.quantiles import quantile_findings
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
-from surveyml.models import family
+from surveyml.language.terms import Term
+from surveyml.models import learner
 from surveyml.models.base import Training
+from surveyml.runtime.workers import Workers
+from surveyml.sample.sample import Column, Rows, Schema
+from surveyml.sections.quantiles.compute import quantile_findings
 from surveyml.stats.design import Design
-from surveyml.workers import Workers
 
 QUANTILES = (0.1, 0.5, 0.9)
 
@@ -41,7 +41,7 @@ def shortcuts():
                     schema_of(20, classes), Rows.plain(X[:rows], y[:rows]), np.arange(rows) % 5, seed
                 )
                 runs = [(data, {}), (data, wide)] + [(replace(data, exact_rows=50), {})] * (rows > 2000)
-                predicted = [family("svm_rbf").fit(*run).model.predict(X[rows:])[:, 0] for run in runs]
+                predicted = [learner("svm_rbf").fit(*run).model.predict(X[rows:])[:, 0] for run in runs]
                 scores.append([1 - np.mean((each - y[rows:]) ** 2) / y[rows:].var() for each in predicted])
             means = [f"{score:.3f}" for score in np.mean(scores, axis=0)]
             print_row(

@@ -25,7 +25,7 @@ from sklearn.model_selection import PredefinedSplit
 from timing import SHARED, outcome, print_header, print_row, timed, timed_process
 
 from surveyml.estimators.svm import SVCCV, SVRCV
-from surveyml.workers import available_cores
+from surveyml.runtime.workers import available_cores
 
 HERE = Path(__file__).parent
 GRID_CASES = [f"{kind}{rows}" for rows in (1000, 4000, 10000) for kind in ("svc", "svr")] + ["nhis"]

@@ -12,10 +12,10 @@ from timing import SHARED, outcome, print_header, print_row, timed
 
 import surveyml
 from surveyml import models
-from surveyml.data.prepare import prepare
-from surveyml.evaluation.pipeline import training_of
+from surveyml.runtime.workers import Workers
+from surveyml.sample.prepare import prepare
 from surveyml.study import Study
-from surveyml.workers import Workers
+from surveyml.validation.pipeline import training_of
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.nonresponse import NHIS
@@ -53,7 +53,7 @@ def cases():
 
 def seconds(name, training):
     with Workers(1):
-        return timed(lambda: models.family(name).fit(training, {}))[0]
+        return timed(lambda: models.learner(name).fit(training, {}))[0]
 
 
 def main():

@@ -87,7 +87,7 @@ def in_python(analysis, data, options):
     """Run in a fresh process: the seconds of each step of the Python call."""
     marks = [time.perf_counter()]
     import surveyml
-    from surveyml.data.reading import Source
+    from surveyml.codebook.reading import Source
 
     marks.append(time.perf_counter())
     reading, read = [], Source.read

@@ -169,7 +169,7 @@ def _models(r):
     """Two challengers, sometimes with a setting at an end of its range that is not a matter of time."""
     names, settings = r.choice(list(models.MODULES)[1:], 2, replace=False).tolist(), {}
     for name in names:
-        for setting, allowed in models.family(name).settings.items():
+        for setting, allowed in models.learner(name).settings.items():
             if r.random() < 0.15:
                 slow = setting in ("trees", "epochs", "hidden")
                 ends = [allowed.low, 2] if slow else [allowed.low, allowed.high]

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
+from surveyml.language.terms import Term
 from surveyml.models.base import Training
-from surveyml.models.regression_plus import FAMILIES, found_terms
+from surveyml.models.regression_plus import LEARNERS, found_terms
+from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.stats.design import Design
 
 CLUSTERS = {"100 clusters": 100, "20 clusters": 20, "weights and 100 clusters": 100}
@@ -82,7 +82,7 @@ def _outcome(kind, design, index, values, random):
 
 
 def search(training, **grid):
-    return found_terms(training.schema, FAMILIES[0].fit(training, grid).setting)
+    return found_terms(training.schema, LEARNERS[0].fit(training, grid).setting)
 
 
 def rates(kind, design, samples):

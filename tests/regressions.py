@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from surveyml.analyses.assumptions import assumption_findings
-from surveyml.analyses.regression.coefficients import regression_findings
-from surveyml.analyses.result import gather
-from surveyml.data.prepare import prepare
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import parse_term
+from surveyml.language.terms import parse_term
+from surveyml.sample.prepare import prepare
+from surveyml.sample.sample import Column, Rows, Schema
+from surveyml.sections.coefficients.compute import regression_findings
+from surveyml.sections.diagnostics.compute import assumption_findings
+from surveyml.sections.result import gather
 from surveyml.study import Study
 
 R = Path(__file__).parent / "r"

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
+from surveyml.language.terms import Term
 from surveyml.models.base import Training
+from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.stats.folds import deal_folds
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -10,9 +10,9 @@ import pytest
 
 import surveyml
 from surveyml import models
-from surveyml.analyses.assumptions import _CHECKS
 from surveyml.cli import main
-from surveyml.data.examples import EXAMPLES
+from surveyml.files.examples import EXAMPLES
+from surveyml.sections.diagnostics.compute import _CHECKS
 from tests.support import shared
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -100,7 +100,7 @@ def codes_in(path):
         if isinstance(node, ast.Call):
             position = CODE_ARGUMENT.get(ast.unparse(node.func).rpartition(".")[2], len(node.args))
             yield from (code.value for code in node.args[position:][:1] if isinstance(code, ast.Constant))
-        elif isinstance(node, ast.Dict) and path.name == "quantiles.py":
+        elif isinstance(node, ast.Dict) and path.parent.name == "quantiles":
             yield from re.findall(r"'(quantile_\w+)': \(", ast.unparse(node))
 
 

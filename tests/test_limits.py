@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap 
 CHILD = """
 import json, os, resource, sys
 import numpy as np, pandas as pd
-import surveyml, surveyml.analyses.compare, surveyml.analyses.select
+import surveyml, surveyml.commands.compare, surveyml.commands.select
 from surveyml.errors import InputError
 
 def numbers(rows, columns):
@@ -82,15 +82,15 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte(messages, call, limit):
 
 
 CONSTANTS = """
-data.files.cells:MOST_ROWS,MOST_COLUMNS,MOST_CELLS data.files.records:LONGEST_LINE data.levels:MOST_LEVELS
-data.codebook.usable:MOST_CATEGORIES data.predictors:MOST_FACTOR_VALUES data.outcome:MOST_CLASSES
-data.terms:MOST_PARTS,HIGHEST_POWER data.where:DEEPEST
-analyses.compare.requirements:MOST_COEFFICIENTS,MOST_CELLS
-analyses.select.candidates:MOST_TERMS,MOST_COLUMNS,MOST_CELLS analyses.select.spec:LONGEST/SECOND
-models.regression:MOST_COEFFICIENTS models.elastic_net:MOST_COEFFICIENTS data.prepare:FEWEST_ROWS
-analyses.compare.requirements:FEWEST_ROWS data.outcome:FEWEST_EVENTS
-data.partition:FEWEST_IN_PART,FEWEST_GROUPS evaluation.missing.svm_filling:FEWEST_ANSWERS
-data.ranges:LARGEST_VALUE,SMALLEST_RANGE,FINEST_RANGE,LARGEST_TERM data.declared:WIDEST_WEIGHTS
+files.cells:MAX_ROWS,MAX_COLUMNS,MAX_CELLS files.records:LONGEST_LINE sample.levels:MAX_LEVELS
+codebook.usable:MAX_CATEGORIES sample.predictors:MAX_FACTOR_VALUES sample.outcome:MAX_CLASSES
+language.terms:MAX_PARTS,HIGHEST_POWER sample.where:DEEPEST
+validation.requirements:MAX_COEFFICIENTS,MAX_CELLS
+sections.subsets.candidates:MAX_TERMS,MAX_COLUMNS,MAX_CELLS sections.subsets.spec:LONGEST/SECOND
+models.regression:MAX_COEFFICIENTS models.elastic_net:MAX_COEFFICIENTS sample.prepare:MIN_ROWS
+validation.requirements:MIN_ROWS sample.outcome:MIN_EVENTS
+sample.partition:MIN_IN_PART,MIN_GROUPS validation.missing.svm_filling:MIN_ANSWERS
+codebook.ranges:LARGEST_VALUE,SMALLEST_RANGE,FINEST_RANGE,LARGEST_TERM sample.declared:WIDEST_WEIGHTS
 """
 
 

@@ -9,10 +9,10 @@ import pytest
 from rich.console import Console
 
 import surveyml
-from surveyml.analyses.predict import predict_file
+from surveyml.commands import document_of
+from surveyml.commands.predict import predict_file
 from surveyml.errors import InputError
-from surveyml.report import document_of
-from surveyml.report.render import terminal
+from surveyml.render import terminal
 from tests.odd import case, seeds
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from surveyml.data.reading import open_source
-from surveyml.data.survey import Survey
-from surveyml.data.terms import find_columns
+from surveyml.codebook.names import find_columns
+from surveyml.codebook.reading import open_source
+from surveyml.codebook.survey import Survey
 from surveyml.study import Study
 
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import surveyml
-from surveyml.analyses.select.explore import refine
+from surveyml.app.distribution import distribution_blocks
 from surveyml.app.downloads import offered
-from surveyml.report import document_of
-from surveyml.report.distribution import distribution_blocks
-from surveyml.report.exploring import named_pareto_chart
-from surveyml.report.sealed import sealed_document
-from surveyml.report.threshold import threshold_blocks
+from surveyml.app.exploring import named_pareto_chart
+from surveyml.app.sealed import sealed_document
+from surveyml.app.threshold import threshold_blocks
+from surveyml.commands import document_of
+from surveyml.sections.subsets.explore import refine
 
 PREDICTORS = ["age", "trust", "region"]
 QUICK = {"compare": {"models": ["elastic_net", "regression_plus"], "folds": 3}, "select": {"folds": 3}}

@@ -10,7 +10,7 @@ from rich.console import Console
 from surveyml import OpenQuestions, Study
 from surveyml.cli import main
 from surveyml.cli.conversation import ask
-from surveyml.data.prepare import prepare
+from surveyml.sample.prepare import prepare
 
 QUICK = ["-y", "score", "-x", "age", "trust", "region", "--models", "elastic_net", "--folds", "3"]
 

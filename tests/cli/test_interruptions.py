@@ -10,8 +10,8 @@ import tempfile
 
 import pytest
 
-from surveyml.analyses import compare
 from surveyml.cli import main
+from surveyml.commands import compare
 from surveyml.storage import journal
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")

@@ -6,7 +6,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from surveyml import InputError
 from surveyml.estimators import BestSubsetClassifier, BestSubsetRegressor
-from tests.analyses.select.brute import every_model, survey
+from tests.sections.subsets.brute import every_model, survey
 
 NAMES = list("abcd")
 

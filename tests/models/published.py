@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from surveyml import models
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
+from surveyml.language.terms import Term
 from surveyml.models.base import Training
+from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.stats.folds import deal_folds
 
 
@@ -34,6 +34,6 @@ def dealt(schema, rows, folds=5, seed=1):
 def held_out(name, schema, rows, folds):
     outer, predicted = dealt(schema, rows, folds).folds, np.empty(len(rows))
     for held in (outer == fold for fold in range(folds)):
-        fit = models.family(name).fit(dealt(schema, rows.take(~held)), {})
+        fit = models.learner(name).fit(dealt(schema, rows.take(~held)), {})
         predicted[held] = fit.model.predict(rows.values[held])[:, 0]
     return predicted

@@ -1,4 +1,4 @@
-"""What every model family promises, whatever it is inside."""
+"""What every learner promises, whatever it is inside."""
 
 from dataclasses import replace
 from functools import cache
@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from surveyml import models
-from surveyml.data.sample import Rows
 from surveyml.errors import Cancelled, FitError
 from surveyml.models.base import held
+from surveyml.runtime.workers import Workers
+from surveyml.sample.sample import Rows
 from surveyml.stats.design import Design
 from surveyml.storage import codec
-from surveyml.workers import Workers
 from tests.support import training
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -29,19 +29,19 @@ CASES = [
     (name, classes)
     for name in models.MODULES
     for classes in (0, 2, 3)
-    if classes < 3 or models.family(name).multiclass
+    if classes < 3 or models.learner(name).multiclass
 ]
 every_case = pytest.mark.parametrize(("name", "classes"), CASES)
-every_family = pytest.mark.parametrize("name", models.MODULES)
+every_learner = pytest.mark.parametrize("name", models.MODULES)
 
 
 def fit(name, sample, grid=None):
-    return models.family(name).fit(sample, LEAN.get(name, {}) if grid is None else grid)
+    return models.learner(name).fit(sample, LEAN.get(name, {}) if grid is None else grid)
 
 
 @cache
 def tuned(name, classes):
-    """A weighted sample, the family's fit to it, and fresh rows."""
+    """A weighted sample, the learner's fit to it, and fresh rows."""
     sample = training(ROWS, classes, weighted=True)
     return sample, fit(name, sample), training(600, classes, seed=1).rows
 
@@ -93,7 +93,7 @@ def test_a_held_setting_refits_the_same_model_without_tuning(name, classes):
 def test_the_chosen_setting_was_tried_and_could_be_set_by_hand(name, classes):
     sample, found, _ = tuned(name, classes)
     for setting, value in found.setting.items():
-        allowed = models.family(name).settings[setting]
+        allowed = models.learner(name).settings[setting]
         assert value in allowed.words if allowed.words else allowed.low <= value <= allowed.high
     (loss,) = (trial.loss for trial in found.trials if trial.setting == found.setting)
     assert 0.1 < loss / sample.schema.targets(sample.rows.outcome).var(axis=0).sum() < 1
@@ -137,7 +137,7 @@ def test_renaming_levels_and_classes_changes_nothing(name, classes):
     assert predicted == pytest.approx(found.model.predict(fresh.values), abs=closeness(name))
 
 
-@every_family
+@every_learner
 def test_units_of_measurement_change_nothing(name):
     sample, found, fresh = tuned(name, 0)
 
@@ -161,7 +161,7 @@ def test_a_level_or_class_may_be_absent_and_a_variable_constant(name, classes):
         assert predicted[:, 1].max() < 1 / len(rows)
 
 
-@every_family
+@every_learner
 @pytest.mark.parametrize("classes", [0, 2])
 def test_without_predictors_the_mean_is_predicted(name, classes):
     """Importance refits without a variable, which may have been the only one."""
@@ -173,7 +173,7 @@ def test_without_predictors_the_mean_is_predicted(name, classes):
     assert predicted == pytest.approx(mean, abs=0.25 * sample.rows.outcome.std())
 
 
-@every_family
+@every_learner
 def test_a_single_event_gives_low_probabilities_or_a_reason(name):
     sample = changed(training(60, 2), outcome=np.eye(60)[7])
     try:
@@ -195,7 +195,7 @@ def test_tuning_never_scores_a_row_whose_copy_it_trained_on(name):
     assert min(trial.loss for trial in found.trials) > 0.8 * noise.var()
 
 
-@every_family
+@every_learner
 def test_a_cancelled_run_stops(name):
     with Workers(jobs=1) as run, pytest.raises(Cancelled):
         run.cancel()

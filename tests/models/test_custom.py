@@ -11,13 +11,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from surveyml.errors import FitError, InputError
-from surveyml.models import family
-from surveyml.models.custom import estimator_family
+from surveyml.models import learner
+from surveyml.models.custom import estimator_learner
 from tests.support import training
 
 
 def fit(estimator, sample):
-    return estimator_family("mine", estimator).fit(sample, {})
+    return estimator_learner("mine", estimator).fit(sample, {})
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def fit(estimator, sample):
 )
 def test_an_estimator_gets_the_weights_and_equals_our_regression(estimator, classes):
     sample = training(classes=classes, weighted=True)
-    found, expected = fit(estimator, sample), family("regression").fit(sample, {}).model
+    found, expected = fit(estimator, sample), learner("regression").fit(sample, {}).model
     assert found.model.predict(sample.rows.values) == pytest.approx(
         expected.predict(sample.rows.values), abs=1e-4
     )
@@ -92,4 +92,4 @@ def test_an_estimator_that_cannot_fit_fails_alone_with_its_reason(estimator, cla
 @pytest.mark.parametrize("thing", [Ridge, StandardScaler(), "ridge"])
 def test_anything_else_is_refused(thing):
     with pytest.raises(InputError, match="not a scikit-learn classifier or regressor"):
-        estimator_family("mine", thing)
+        estimator_learner("mine", thing)

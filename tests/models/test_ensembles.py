@@ -79,10 +79,10 @@ def test_a_users_grid_is_tried_in_full_and_nothing_else():
 
 def test_large_samples_take_short_cuts_and_say_so(monkeypatch):
     monkeypatch.setattr(tuning, "ENOUGH_HELD_OUT", 300)
-    monkeypatch.setattr(tuning, "MOST_TUNING_ROWS", 1000)
+    monkeypatch.setattr(tuning, "MAX_TUNING_ROWS", 1000)
     for module in (boosting, forest, bagging):
-        monkeypatch.setattr(module, "MOST_ROWS_PER_TREE", 500)
-    monkeypatch.setattr(forest, "MOST_JUDGED", 1000)
+        monkeypatch.setattr(module, "MAX_ROWS_PER_TREE", 500)
+    monkeypatch.setattr(forest, "MAX_JUDGED", 1000)
     sample, fresh = training(2000), training(2000, seed=1).rows
     folds = tuning.inner_folds(sample)
     assert (len(folds.rows), len(folds.held_out)) == (1000, 2)

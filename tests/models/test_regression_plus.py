@@ -5,19 +5,19 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term, parse_term
 from surveyml.errors import InputError
+from surveyml.language.terms import Term, parse_term
 from surveyml.models import regression_plus
 from surveyml.models.base import Training, held
 from surveyml.models.regression import fit_regression
 from surveyml.models.regression_plus import with_terms
 from surveyml.models.term_search.evidence import Evidence
 from surveyml.models.term_search.working import Working
+from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.stats.design import Design
 from tests.planted import PLANTED, rates, sample, search
 
-fit = regression_plus.FAMILIES[0].fit
+fit = regression_plus.LEARNERS[0].fit
 
 
 def training_of(outcome, classes=0, terms=None, levels=(), **values):

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from surveyml.errors import FitError
-from surveyml.models import family, neural_net, sgd
+from surveyml.models import learner, neural_net, sgd
 from surveyml.solvers.sgd import UPDATES
 from tests.support import training
 
@@ -14,7 +14,7 @@ def test_each_update_has_a_loss_curve_from_the_variance_down_to_the_regressions_
     fit, rows = sgd.fit(sample, {}), sample.rows
     curves = pd.DataFrame(fit.tables["loss_curve"])
     floor = (
-        (family("regression").fit(sample, {}).model.predict(rows.values)[:, 0] - rows.outcome) ** 2
+        (learner("regression").fit(sample, {}).model.predict(rows.values)[:, 0] - rows.outcome) ** 2
     ).mean()
     ends = curves.groupby("update")["loss"].agg(["first", "last"])
     assert set(ends.index) == set(UPDATES)

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC, SVR
 
 from surveyml.errors import FitError
-from surveyml.models import family
+from surveyml.models import learner
 from surveyml.solvers.svm.calibration import SCHEMES
 from tests.support import training
 
@@ -27,7 +27,7 @@ def explained(fit, fresh):
 
 def test_the_form_gives_libsvms_decision_values_and_support_vectors():
     data = training(300, 2, weighted=True)
-    model = family("svm_rbf").fit(data, {"C": (2,), "gamma": (0.1,)}).model
+    model = learner("svm_rbf").fit(data, {"C": (2,), "gamma": (0.1,)}).model
     matrix = model.basis.matrix(data.rows.values)
     peer = SVC(C=2, gamma=0.1).fit(matrix, data.rows.outcome, sample_weight=data.rows.weights)
     np.testing.assert_allclose(model.form.decisions(matrix)[:, 0], peer.decision_function(matrix), atol=0.01)
@@ -40,7 +40,7 @@ def test_cost_and_epsilon_are_for_the_standardised_outcome(kernel):
     data = training(200)
     y = 5000 + 300 * data.rows.outcome
     grid = {"C": (2,), "epsilon": (0.2,)} | ({"gamma": (0.1,)} if kernel == "rbf" else {})
-    model = family(f"svm_{kernel}").fit(with_rows(data, outcome=y), grid).model
+    model = learner(f"svm_{kernel}").fit(with_rows(data, outcome=y), grid).model
     matrix = model.basis.matrix(data.rows.values)
     peer = SVR(kernel=kernel, C=2, gamma=0.1, epsilon=0.2).fit(matrix, (y - y.mean()) / y.std())
     found = (model.predict(data.rows.values)[:, 0] - y.mean()) / y.std()
@@ -51,15 +51,15 @@ def test_cost_and_epsilon_are_for_the_standardised_outcome(kernel):
 def test_every_kernel_finds_what_a_straight_line_misses(name):
     data, fresh = training(500), training(2000, seed=1)
     assert (
-        explained(family(name).fit(data, {}), fresh)
-        > explained(family("regression").fit(data, {}), fresh) + 0.15
+        explained(learner(name).fit(data, {}), fresh)
+        > explained(learner("regression").fit(data, {}), fresh) + 0.15
     )
 
 
 def test_probabilities_are_calibrated_even_when_the_training_rows_are_memorised():
     data, fresh = training(600, 2), training(4000, 2, seed=1)
     predicted = (
-        family("svm_rbf").fit(data, {"C": (100,), "gamma": (2,)}).model.predict(fresh.rows.values)[:, 0]
+        learner("svm_rbf").fit(data, {"C": (100,), "gamma": (2,)}).model.predict(fresh.rows.values)[:, 0]
     )
     for half in (predicted < 0.5, predicted >= 0.5):
         assert predicted[half].mean() == pytest.approx(fresh.rows.outcome[half].mean(), abs=0.05)
@@ -68,11 +68,11 @@ def test_probabilities_are_calibrated_even_when_the_training_rows_are_memorised(
 @pytest.mark.parametrize("name", SVMS[:2])
 def test_both_schemes_serve_several_classes_and_can_compete(name):
     data, fresh = training(500, 4), training(2000, 4, seed=1)
-    baseline = explained(family("regression").fit(data, {}), fresh)
+    baseline = explained(learner("regression").fit(data, {}), fresh)
     for scheme in SCHEMES:
-        assert explained(family(name).fit(data, {"multiclass": (scheme,)}), fresh) > baseline - 0.05
+        assert explained(learner(name).fit(data, {"multiclass": (scheme,)}), fresh) > baseline - 0.05
     assert {
-        trial.setting["multiclass"] for trial in family(name).fit(data, {"multiclass": SCHEMES}).trials
+        trial.setting["multiclass"] for trial in learner(name).fit(data, {"multiclass": SCHEMES}).trials
     } == {*SCHEMES}
 
 
@@ -85,7 +85,7 @@ def test_a_rare_event_is_ranked_and_keeps_its_prevalence(name):
         return with_rows(training(rows, 2, seed), outcome=1.0 * (latent > np.quantile(latent, 0.97)))
 
     fresh = rare(5000, 1)
-    predicted = family(name).fit(rare(2000, 0), {}).model.predict(fresh.rows.values)[:, 0]
+    predicted = learner(name).fit(rare(2000, 0), {}).model.predict(fresh.rows.values)[:, 0]
     assert roc_auc_score(fresh.rows.outcome, predicted) > 0.75
     assert predicted.mean() == pytest.approx(0.03, abs=0.01)
 
@@ -96,7 +96,7 @@ def test_a_rare_event_is_ranked_and_keeps_its_prevalence(name):
 def test_a_class_that_is_absent_or_alone_gets_almost_no_probability(name, scheme, members):
     data = training(300, 3)
     outcome = np.where(np.arange(300) < members, 2.0, np.minimum(data.rows.outcome, 1))
-    fit = family(name).fit(with_rows(data, outcome=outcome), {"multiclass": (scheme,)})
+    fit = learner(name).fit(with_rows(data, outcome=outcome), {"multiclass": (scheme,)})
     predicted = fit.model.predict(training(300, 3, seed=1).rows.values)
     np.testing.assert_allclose(predicted.sum(axis=1), 1)
     assert predicted[:, 2].mean() < 0.03
@@ -104,7 +104,7 @@ def test_a_class_that_is_absent_or_alone_gets_almost_no_probability(name, scheme
 
 @pytest.mark.parametrize("race", ["yes", "no"])
 def test_a_given_grid_is_listed_whole_and_the_best_is_chosen(race):
-    fit = family("svm_rbf").fit(
+    fit = learner("svm_rbf").fit(
         training(700, 2), {"C": (0.1, 1, 10), "gamma": (0.01, 0.1, 1), "race": (race,)}
     )
     assert len(fit.trials) == 9
@@ -113,14 +113,14 @@ def test_a_given_grid_is_listed_whole_and_the_best_is_chosen(race):
 
 def test_the_default_grid_widens_past_its_edge():
     data = training(400)
-    fit = family("svm_rbf").fit(with_rows(data, outcome=data.rows.values[:, 0] * data.rows.values[:, 1]), {})
+    fit = learner("svm_rbf").fit(with_rows(data, outcome=data.rows.values[:, 0] * data.rows.values[:, 1]), {})
     assert fit.setting["C"] > 4 and fit.setting["epsilon"] < 0.3
 
 
 def test_the_approximation_is_named():
     data, grid = training(200, 2), {"C": (1,), "gamma": (0.1,)}
-    assert not family("svm_rbf").fit(replace(data, exact_rows=200), grid).notes
-    (note,) = family("svm_rbf").fit(replace(data, exact_rows=199), grid).notes
+    assert not learner("svm_rbf").fit(replace(data, exact_rows=200), grid).notes
+    (note,) = learner("svm_rbf").fit(replace(data, exact_rows=199), grid).notes
     assert note.code == "svm_low_rank" and "low-rank approximation" in note.text
 
 
@@ -130,8 +130,8 @@ class TestHostileSettings:
     def test_an_overflowing_polynomial_fails_with_its_reason(self, classes, exact_rows):
         data = replace(training(150, classes), exact_rows=exact_rows)
         with pytest.raises(FitError, match="smaller gamma or degree"):
-            family("svm_poly").fit(data, {"degree": (7,), "gamma": (4000,)})
-        assert family("svm_poly").fit(data, {"degree": (7,), "gamma": (4000, 0.01)}).setting["gamma"] == 0.01
+            learner("svm_poly").fit(data, {"degree": (7,), "gamma": (4000,)})
+        assert learner("svm_poly").fit(data, {"degree": (7,), "gamma": (4000, 0.01)}).setting["gamma"] == 0.01
 
     @pytest.mark.parametrize(
         ("name", "grid"),
@@ -149,18 +149,18 @@ class TestHostileSettings:
         self, name, grid, classes, exact_rows
     ):
         data = replace(training(150, classes), exact_rows=exact_rows)
-        fit = family(name).fit(data, {setting: (value,) for setting, value in grid.items()})
+        fit = learner(name).fit(data, {setting: (value,) for setting, value in grid.items()})
         assert np.isfinite(fit.model.predict(training(50, seed=1).rows.values)).all()
 
     @pytest.mark.parametrize("name", SVMS[:2])
     def test_identical_rows_with_opposite_labels_give_the_middle(self, name, classes, exact_rows):
         data = replace(training(120, classes), exact_rows=exact_rows, folds=np.arange(120) // 2 % 5)
         values = np.repeat(data.rows.values[:60], 2, axis=0)
-        fit = family(name).fit(with_rows(data, values=values, outcome=np.arange(120) % 2.0), {"C": (1e4,)})
+        fit = learner(name).fit(with_rows(data, values=values, outcome=np.arange(120) % 2.0), {"C": (1e4,)})
         np.testing.assert_allclose(fit.model.predict(values), 0.5, atol=0.01 if classes else 0.5)
 
 
 def test_a_fit_that_meets_the_step_limit_says_so():
     grid = {"degree": (2,), "gamma": (100,), "coef0": (1,), "C": (1e6,), "epsilon": (0.1,)}
-    (note,) = family("svm_poly").fit(training(200), grid).notes
+    (note,) = learner("svm_poly").fit(training(200), grid).notes
     assert note.code == "svm_not_converged" and note.caution

@@ -5,7 +5,7 @@ from sklearn import linear_model
 
 from surveyml.solvers.elastic_net import ElasticNet
 from surveyml.solvers.links import predictions
-from surveyml.solvers.stretch import MOST_STRETCH, fit_stretch
+from surveyml.solvers.stretch import MAX_STRETCH, fit_stretch
 
 
 def sample(link, rows=200):
@@ -87,7 +87,7 @@ def test_a_stretch_is_a_logistic_regression_on_the_scores():
 @pytest.mark.parametrize("link", ["identity", "logit", "softmax"])
 def test_a_stretch_never_reverses_or_explodes_and_keeps_the_mean(link):
     _, targets, weights = sample(link)
-    for scores, limit in ((-targets, 0), (targets / 100, MOST_STRETCH)):
+    for scores, limit in ((-targets, 0), (targets / 100, MAX_STRETCH)):
         slope, intercepts = fit_stretch(scores, targets, weights, link)
         assert slope == limit
         mean = np.average(predictions(slope * scores + intercepts, link), axis=0, weights=weights)

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
 from surveyml.errors import FitError
+from surveyml.language.terms import Term
 from surveyml.models.regression import fit_regression
+from surveyml.sample.sample import Column, Rows, Schema
 from tests.regressions import regression
 from tests.support import shared
 

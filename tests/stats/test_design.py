@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from surveyml.analyses.regression.coefficients import regression_findings
+from surveyml.sections.coefficients.compute import regression_findings
 from surveyml.stats.design import Design
 from tests.regressions import answers, notes, of_survey, regression, survey
 from tests.support import shared, training

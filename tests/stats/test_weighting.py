@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from surveyml.stats.weighting import FEWEST_IN_CLASS, adjust, design_effect
+from surveyml.stats.weighting import MIN_IN_CLASS, adjust, design_effect
 
 
 @given(st.integers(0, 10**6), st.floats(0.5, 1), st.none() | st.integers(2, 100), st.integers(1, 4))
@@ -17,7 +17,7 @@ def test_every_respondent_gets_a_weight_and_the_total_is_kept(seed, trim, classe
     assert_allclose(adjust(propensities, responded, 1e6 * weights, trim, classes).factors, adjustment.factors)
     assert adjustment.trimmed <= (1 - trim) * responded.sum() + 1
     if classes:
-        assert np.bincount(adjustment.classes, responded).min() >= FEWEST_IN_CLASS
+        assert np.bincount(adjustment.classes, responded).min() >= MIN_IN_CLASS
 
 
 def test_kishs_design_effect_is_one_plus_the_squared_coefficient_of_variation():

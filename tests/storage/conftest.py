@@ -1,7 +1,7 @@
 import pytest
 
-from surveyml import report
-from surveyml.report.blocks import Document, Paragraph
+from surveyml.commands import documents as report
+from surveyml.render.blocks import Document, Paragraph
 
 
 @pytest.fixture

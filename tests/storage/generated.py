@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from surveyml import models
-from surveyml.analyses.result import Findings, gather
-from surveyml.data.prepare import prepare
-from surveyml.evaluation.missing.filling import learn_medians
-from surveyml.evaluation.pipeline import Recipe, fit_pipeline, training_of
+from surveyml.sample.prepare import prepare
+from surveyml.sections.result import Findings, gather
 from surveyml.study import Study
+from surveyml.validation.missing.filling import learn_medians
+from surveyml.validation.pipeline import Recipe, fit_pipeline, training_of
 
 REGIONS = ["North", "South", "Łódź & <East>"]
 AGREEMENT = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
@@ -49,7 +49,7 @@ def fitted(data, outcome="score", names=("regression",), grids=None, **options):
         filling = learn_medians(sample.schema, rows)
         rows = type(rows).plain(filling.apply(rows.values), rows.outcome)
     training = training_of(sample.schema, rows, sample.study, folds=2)
-    recipes = [Recipe(models.family(name), (grids or {}).get(name, {})) for name in names]
+    recipes = [Recipe(models.learner(name), (grids or {}).get(name, {})) for name in names]
     return gather(
         sample, [Findings()], {each.name: fit_pipeline(each, training, filling)[0] for each in recipes}
     )

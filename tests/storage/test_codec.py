@@ -1,17 +1,19 @@
 import io
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from importlib import import_module
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from surveyml.data.terms import Part, Term
-from surveyml.errors import Note
+from surveyml.codebook.survey import Level
+from surveyml.language.terms import Part, Term
 from surveyml.models.base import Trial
 from surveyml.storage.codec import NotARecord, decode, encode
+from surveyml.storage.tags import SAVED_CLASSES
 
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 VALUES = st.recursive(
@@ -39,12 +41,26 @@ def test_plain_values_come_back_the_same(value):
 def test_records_come_back_and_name_no_module():
     value = (
         Term((Part("age", power=2),)),
-        Note("code", "text"),
-        Trial({"C": 2.0}, math.inf),
+        Level(math.inf, "No limit"),
         frozenset("ab"),
     )
     assert there_and_back(value) == value
     assert "surveyml" not in json.dumps(encode(value)[0])
+
+
+@pytest.mark.parametrize("home", SAVED_CLASSES.values())
+def test_every_tag_leads_to_a_record(home):
+    module, name = home.split(":")
+    assert is_dataclass(getattr(import_module(f"surveyml.{module}"), name))
+
+
+def test_a_record_without_a_tag_is_kept_only_in_passing():
+    tree, packed = encode(trial := Trial({"C": 2.0}, math.inf), passing=True)
+    assert decode(tree, packed, passing=True) == trial
+    with pytest.raises(ValueError, match="has no record"):
+        decode(tree, packed)
+    with pytest.raises(NotARecord):
+        encode(trial)
 
 
 def test_arrays_keep_their_type_and_layout_and_are_stored_once():

@@ -3,8 +3,8 @@ import pytest
 
 from surveyml import Study, api
 from surveyml.errors import Cancelled
+from surveyml.runtime.workers import Workers
 from surveyml.storage import journal
-from surveyml.workers import Workers
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from surveyml import models
-from surveyml.analyses.predict import predict
+from surveyml.commands.predict import predict
 from surveyml.errors import InputError
 from surveyml.storage.folder import load_result, save_result
 from tests.storage.generated import fitted, survey
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("plain_report")
 @pytest.mark.parametrize("outcome", ["score", "voted", "party"])
 @pytest.mark.parametrize("name", models.MODULES)
 def test_a_loaded_model_predicts_exactly_as_before(tmp_path, name, outcome):
-    if outcome == "party" and not models.family(name).multiclass:
+    if outcome == "party" and not models.learner(name).multiclass:
         pytest.skip("fits at most two classes")
     result, new = fitted(survey(90), outcome, [name]), survey(40, seed=1)
     loaded, before = load_result(save_result(result, tmp_path / "results")), predict(result, new)

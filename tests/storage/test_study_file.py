@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from surveyml.analyses.result import Result
 from surveyml.errors import InputError
+from surveyml.sections.result import Result
 from surveyml.storage.folder import save_result
 from surveyml.storage.study_file import changes, read_study
 from surveyml.study import Study

@@ -3,8 +3,8 @@ import shutil
 import pandas as pd
 
 import surveyml
-from surveyml.report import document_of
-from surveyml.report.render.html import page
+from surveyml.commands import document_of
+from surveyml.render.html import page
 from tests.storage.generated import OPTIONS, survey
 
 

@@ -8,12 +8,12 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import reactive, ui
 
 from surveyml import api
-from surveyml.analyses.result import Result
 from surveyml.app.desk import READING, Desk
 from surveyml.app.fields import option_field
 from surveyml.app.forms import Form, form_layout
 from surveyml.app.jobs import Job
 from surveyml.app.results import Drawn, Results, draw, results_layout
+from surveyml.app.sealed import has_holdout
 from surveyml.app.widgets import (
     button,
     chosen_options,
@@ -27,9 +27,9 @@ from surveyml.app.widgets import (
     tell,
 )
 from surveyml.errors import InputError, OpenQuestions, Question, counted
-from surveyml.report.sealed import has_holdout
+from surveyml.runtime.workers import Workers
+from surveyml.sections.result import Result
 from surveyml.study import DEFAULTS, OPTIONS, Study, options_of
-from surveyml.workers import Workers
 
 _GROUP_TITLES = {"Model": "More about the model", "Challengers": "Tuning", "Search": "More about the search"}
 

@@ -5,16 +5,16 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import ui
 
-from surveyml.analyses.result import Result, with_notes
 from surveyml.app.analysis_screen import AnalysisScreen, screen_layout
 from surveyml.app.desk import Desk
 from surveyml.app.results import Drawn, report_tab, tested
+from surveyml.app.threshold import threshold_blocks
 from surveyml.app.widgets import button, on, shown
 from surveyml.errors import Note, listed
-from surveyml.report.records import records
-from surveyml.report.threshold import threshold_blocks
+from surveyml.runtime.workers import Workers
+from surveyml.sections.records import records
+from surveyml.sections.result import Result, with_notes
 from surveyml.study import Study
-from surveyml.workers import Workers
 
 
 def layout() -> Tag:

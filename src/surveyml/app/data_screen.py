@@ -25,8 +25,8 @@ from surveyml.app.widgets import (
     question_list,
     tell,
 )
-from surveyml.data.scales import parse_scale
 from surveyml.errors import InputError, Question, counted, listed
+from surveyml.sample.scales import parse_scale
 from surveyml.study import OPTIONS
 
 _ONLY_IF_USED = "Only those about the variables that you use need an answer."

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Self
 
 from surveyml import api
-from surveyml.data.reading import Source, open_source
-from surveyml.data.scales import parse_scale
-from surveyml.data.survey import Survey
-from surveyml.data.where import parse_where
+from surveyml.codebook.reading import Source, open_source
+from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Question
+from surveyml.sample.scales import parse_scale
+from surveyml.sample.where import parse_where
 from surveyml.storage.replacing import MARK
 from surveyml.study import Study, options_of
 

@@ -9,10 +9,10 @@ from typing import Any, Protocol
 
 from shiny import Session, reactive, ui
 
-from surveyml.analyses.result import Result
 from surveyml.app.dataset import Dataset
 from surveyml.app.forms import Form
 from surveyml.errors import InputError
+from surveyml.sections.result import Result
 from surveyml.study import DEFAULTS, Study, options_of
 
 READING = [

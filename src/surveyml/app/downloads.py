@@ -4,14 +4,14 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from surveyml.analyses.predict import predict_file
-from surveyml.analyses.result import Result
 from surveyml.app.dataset import FILE_OPTIONS
-from surveyml.report import document_of
-from surveyml.report.render import html
+from surveyml.commands import document_of
+from surveyml.commands.predict import predict_file
+from surveyml.render import html
+from surveyml.runtime.workers import Workers
+from surveyml.sections.result import Result
 from surveyml.storage.folder import save_result
 from surveyml.storage.study_file import as_toml
-from surveyml.workers import Workers
 
 
 def offered(result: Result, data: Path | None, sealed: bool) -> dict[str, tuple[str, str]]:
@@ -43,11 +43,11 @@ def write_download(name: str, result: Result, data: Path | None, folder: Path, w
     if name == "report.html":
         file.write_bytes(html.page(document_of(result)).encode())
     elif name == "report.docx":
-        from surveyml.report.render.word import docx_bytes
+        from surveyml.render.word import docx_bytes
 
         file.write_bytes(docx_bytes(document_of(result)))
     elif name == "report.xlsx":
-        from surveyml.report.render.excel import xlsx_bytes
+        from surveyml.render.excel import xlsx_bytes
 
         file.write_bytes(xlsx_bytes(document_of(result)))
     elif name == "study.toml":

@@ -10,28 +10,28 @@ from htmltools import Tag, TagChild, TagList, tags
 from markupsafe import Markup
 from shiny import Session, reactive, ui
 
-from surveyml.analyses.result import Result
-from surveyml.analyses.select.explore import model_detail, refine
-from surveyml.app.fields import field, option_field, picker, text_box
-from surveyml.app.forms import Form, Words, form_layout
-from surveyml.app.jobs import Job
-from surveyml.app.results import Drawn
-from surveyml.app.widgets import button, fill, folded, hint, on, pane, problem, shown, tell
-from surveyml.errors import InputError
-from surveyml.report.blocks import Code, Row
-from surveyml.report.exploring import (
+from surveyml.app.exploring import (
     Terms,
     brief_ranked_table,
     named_pareto_chart,
     pinned_blocks,
     ranking_sentence,
 )
-from surveyml.report.records import records
-from surveyml.report.reproducing import as_call
-from surveyml.report.select.models import MOST_ROWS
-from surveyml.workers import Workers
+from surveyml.app.fields import field, option_field, picker, text_box
+from surveyml.app.forms import Form, Words, form_layout
+from surveyml.app.jobs import Job
+from surveyml.app.results import Drawn
+from surveyml.app.widgets import button, fill, folded, hint, on, pane, problem, shown, tell
+from surveyml.errors import InputError
+from surveyml.render.blocks import Code, Row
+from surveyml.runtime.workers import Workers
+from surveyml.sections.records import records
+from surveyml.sections.reproducing import as_call
+from surveyml.sections.result import Result
+from surveyml.sections.subsets.explore import model_detail, refine
+from surveyml.sections.subsets.models_report import MAX_ROWS
 
-MOST_PINS = 4
+MAX_PINS = 4
 
 _SIZES = {"min_size": "Fewest terms", "max_size": "Most terms"}
 _TERMS = {"include": "Must include", "exclude": "Must leave out"}
@@ -92,7 +92,7 @@ class Explorer:
             self.pareto.set(None)
             if drawn:
                 given = {name: getattr(drawn.result.study, name) for name in _OF_STUDY}
-                self.filters.write(_OPEN | given | {"top": min(given["top"], MOST_ROWS)})
+                self.filters.write(_OPEN | given | {"top": min(given["top"], MAX_ROWS)})
 
     def _terms(self) -> dict[str, Any]:
         terms = records(selection, "terms", kept=False) if (selection := self.selection()) else []
@@ -134,7 +134,7 @@ class Explorer:
         """Pin or unpin. With no room left, the oldest pin gives way."""
         pins = dict(self.pins())
         if not pins.pop(terms, None):
-            pins = dict(list(pins.items())[1 - MOST_PINS :])
+            pins = dict(list(pins.items())[1 - MAX_PINS :])
             pins[terms] = min(set(ascii_uppercase) - set(pins.values()))
         self.pins.set(pins)
 
@@ -160,8 +160,8 @@ def _read(name: str, words: Words) -> Any:
     if name in (*_SIZES, "top"):
         if not str(words).strip().isdecimal():
             raise InputError(f"This takes a whole number, not {words!r}.", name)
-        if name == "top" and int(str(words)) > MOST_ROWS:
-            raise InputError(f"At most {MOST_ROWS} are shown here. Filter to see others.", name)
+        if name == "top" and int(str(words)) > MAX_ROWS:
+            raise InputError(f"At most {MAX_ROWS} are shown here. Filter to see others.", name)
         return int(str(words))
     return words
 
@@ -180,7 +180,7 @@ def _ranking(ranking: Result, filters: dict[str, Any]) -> TagChild:
         Row([Markup(button("Pin", "pin", terms, "small pin")), *row.cells], row.style)
         for row, terms in zip(table.rows, ranking.tables["subsets"]["terms"], strict=False)
     ]
-    code = "from surveyml.analyses.select.explore import refine\n\n"
+    code = "from surveyml.sections.subsets.explore import refine\n\n"
     code += f"ranking = {as_call('refine', 'result', filters)}"
     return TagList(
         shown([replace(table, columns=["", *table.columns], rows=rows)]),

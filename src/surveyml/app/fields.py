@@ -6,9 +6,9 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 
 from surveyml import models
-from surveyml.analyses.select.wording import CRITERIA
-from surveyml.report.records import capitalised
-from surveyml.report.select.models import FLAG_TITLES
+from surveyml.sections.records import capitalised
+from surveyml.sections.subsets.models_report import FLAG_TITLES
+from surveyml.sections.subsets.wording import CRITERIA
 from surveyml.study import DEFAULTS, OPTIONS, flag
 
 CHALLENGERS = [name for name in models.MODULES if name != "regression"]
@@ -70,7 +70,7 @@ def _control(name: str) -> Tag:
     if default is False:
         return tags.input(type="checkbox")
     if name == "models":
-        return _ticks(name, {model: capitalised(models.family(model).title) for model in CHALLENGERS})
+        return _ticks(name, {model: capitalised(models.learner(model).title) for model in CHALLENGERS})
     if name == "require":
         return _ticks(name, FLAG_TITLES)
     if name == "criterion":

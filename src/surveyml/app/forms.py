@@ -10,7 +10,7 @@ from surveyml.app.fields import CHALLENGERS
 from surveyml.app.widgets import on
 from surveyml.errors import InputError
 from surveyml.models import DEFAULT_CHALLENGERS
-from surveyml.report.blocks import printable
+from surveyml.render.blocks import printable
 from surveyml.study import DEFAULTS, Study
 
 Words = str | bool | tuple[str, ...]

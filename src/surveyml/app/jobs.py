@@ -11,7 +11,7 @@ from htmltools import TagChild, tags
 from shiny import Session, reactive
 
 from surveyml.errors import Cancelled, InputError
-from surveyml.workers import Workers
+from surveyml.runtime.workers import Workers
 
 Output = TypeVar("Output")
 

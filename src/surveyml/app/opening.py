@@ -11,14 +11,14 @@ from shiny import reactive, ui
 from shiny.types import FileInfo
 
 from surveyml import api
-from surveyml.analyses.result import Result
 from surveyml.app.dataset import FILE_OPTIONS, Dataset, is_results
 from surveyml.app.desk import READING, Desk
 from surveyml.app.guard import TOO_LARGE, UPLOAD_MB
 from surveyml.app.jobs import Job
 from surveyml.app.widgets import button, fill, hint, on, pane, problem
-from surveyml.data.examples import EXAMPLES
 from surveyml.errors import InputError
+from surveyml.files.examples import EXAMPLES
+from surveyml.sections.result import Result
 from surveyml.storage.replacing import MARK
 from surveyml.study import Study
 

@@ -10,18 +10,18 @@ from htmltools import HTML, Tag, TagChild, TagList, tags
 from shiny import reactive, ui
 from starlette.responses import FileResponse
 
-from surveyml.analyses.result import Result
 from surveyml.app.desk import Desk
 from surveyml.app.downloads import offered, write_download
 from surveyml.app.jobs import Job
+from surveyml.app.sealed import has_holdout, revealed, sealed_document
 from surveyml.app.widgets import button, fill, hint, on, shown, tell
 from surveyml.errors import InputError
-from surveyml.report.blocks import Chart, Document
-from surveyml.report.render import pictures
-from surveyml.report.reproducing import reproducing_blocks
-from surveyml.report.sealed import has_holdout, revealed, sealed_document
+from surveyml.render import pictures
+from surveyml.render.blocks import Chart, Document
+from surveyml.runtime.workers import Workers, check
+from surveyml.sections.reproducing import reproducing_blocks
+from surveyml.sections.result import Result
 from surveyml.storage.folder import report_of
-from surveyml.workers import Workers, check
 
 
 @dataclass(frozen=True)

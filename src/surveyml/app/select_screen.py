@@ -3,16 +3,16 @@
 from htmltools import Tag, tags
 from shiny import reactive, ui
 
-from surveyml.analyses.select.explore import search_size
 from surveyml.app import explorer
 from surveyml.app.analysis_screen import AnalysisScreen, screen_layout
 from surveyml.app.desk import Desk
+from surveyml.app.exploring import size_sentence
 from surveyml.app.jobs import Job
 from surveyml.app.results import report_tab
 from surveyml.app.widgets import hint, pane
 from surveyml.errors import InputError, OpenQuestions
-from surveyml.report.exploring import size_sentence
-from surveyml.workers import Workers
+from surveyml.runtime.workers import Workers
+from surveyml.sections.subsets.explore import search_size
 
 _SHARED = ("outcome", "event", "predictors", "exclude", "missing", "holdout", "split", "seed")
 

@@ -3,13 +3,13 @@
 from htmltools import Tag, TagChild, tags
 
 from surveyml.app.dataset import Dataset
+from surveyml.app.distribution import MAX_BARS, distribution_blocks
 from surveyml.app.widgets import button, folded, hint, question_list, shown
-from surveyml.data.codebook.usable import PERSONAL
-from surveyml.data.files.spelling import spelt
-from surveyml.data.survey import Variable
+from surveyml.codebook.survey import Variable
+from surveyml.codebook.usable import PERSONAL
 from surveyml.errors import listed
-from surveyml.report.blocks import Caution, Paragraph
-from surveyml.report.distribution import MOST_BARS, distribution_blocks
+from surveyml.files.spelling import spelt
+from surveyml.render.blocks import Caution, Paragraph
 
 _KINDS = {
     "numeric": "Read as a number.",
@@ -44,7 +44,7 @@ def variable_card(dataset: Dataset, name: str) -> Tag:
 
 
 def _as_missing(variable: Variable) -> TagChild:
-    if not 0 < len(variable.levels) <= MOST_BARS or variable.left_out in PERSONAL:
+    if not 0 < len(variable.levels) <= MAX_BARS or variable.left_out in PERSONAL:
         return None
     answers = {level.label: level.label if variable.text else level.code for level in variable.levels}
     return folded(

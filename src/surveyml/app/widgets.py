@@ -8,11 +8,11 @@ from htmltools import HTML, Tag, TagChild, tags
 from shiny import Session, reactive, render, ui
 
 from surveyml.app.jobs import explained
-from surveyml.data.questions import together
+from surveyml.codebook.questions import together
 from surveyml.errors import Answer, Question
-from surveyml.report.blocks import Block, Document, printable
-from surveyml.report.records import capitalised
-from surveyml.report.render.html import fragment
+from surveyml.render.blocks import Block, Document, printable
+from surveyml.render.html import fragment
+from surveyml.sections.records import capitalised
 from surveyml.study import as_arguments
 
 

@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with enough_memory():
             commands.COMMANDS.get(command, commands.analyse)(command, given)
     except InputError as error:
-        from surveyml.report.blocks import printable
+        from surveyml.render.blocks import printable
 
         print(f"surveyml: {printable(error)}", file=sys.stderr)
         return 2

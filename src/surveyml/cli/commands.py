@@ -10,15 +10,15 @@ from rich.console import Console
 from surveyml import api
 from surveyml.cli.conversation import ask, progress_bar
 from surveyml.cli.parser import DEMO_FOLDER, RESULTS_FOLDER
+from surveyml.commands import document_of
 from surveyml.errors import OpenQuestions
-from surveyml.report import document_of
-from surveyml.report.blocks import Code, Paragraph
-from surveyml.report.render import terminal
+from surveyml.render import terminal
+from surveyml.render.blocks import Code, Paragraph
+from surveyml.runtime.workers import Workers
 from surveyml.storage.folder import claim
 from surveyml.storage.results_json import as_json
 from surveyml.storage.study_file import read_study
 from surveyml.study import Study
-from surveyml.workers import Workers
 
 Given = dict[str, Any]
 
@@ -30,7 +30,7 @@ def analyse(analysis: str, given: Given) -> None:
 
 
 def demo(_: str, given: Given) -> None:
-    from surveyml.data.examples import EXAMPLES
+    from surveyml.files.examples import EXAMPLES
 
     example, as_text = EXAMPLES[given.pop("example")], not given.pop("json", False)
     options = {"out": DEMO_FOLDER, **example.options, **given}
@@ -47,7 +47,7 @@ def run(_: str, given: Given) -> None:
 
 
 def predict(_: str, given: Given) -> None:
-    from surveyml.analyses.predict import predict_file
+    from surveyml.commands.predict import predict_file
 
     with Workers(Study(jobs=given.pop("jobs", None)).jobs):
         done = predict_file(api.load(given.pop("results")), given.pop("data"), **given)

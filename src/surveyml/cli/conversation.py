@@ -10,11 +10,11 @@ from rich.prompt import IntPrompt
 from rich.text import Text
 
 from surveyml.errors import OpenQuestions
-from surveyml.report.blocks import printable
+from surveyml.render.blocks import printable
+from surveyml.runtime.workers import Progress
 from surveyml.study import Study, as_arguments
-from surveyml.workers import Progress
 
-MOST_PROMPTS = 20
+MAX_PROMPTS = 20
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def progress_bar(console: Console) -> Iterator[Progress]:
 def ask(study: Study, stop: OpenQuestions, console: Console) -> Study:
     """The study with the user's answers. A question about the whole sample comes first, and alone."""
     questions = [question for question in stop.questions if question.variable is None] or stop.questions
-    if len(questions) > MOST_PROMPTS:
+    if len(questions) > MAX_PROMPTS:
         raise stop
     for question in questions:
         console.print(Text(printable(f"\n{question.text}"), "bold"))

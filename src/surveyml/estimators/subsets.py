@@ -8,18 +8,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from surveyml.analyses.select.candidates import candidates_of
-from surveyml.analyses.select.data import SearchData
-from surveyml.analyses.select.notes import nothing_qualifies
-from surveyml.analyses.select.searching import search
-from surveyml.analyses.select.spec import SearchSpec
 from surveyml.arrays import Flags, Floats
-from surveyml.data.sample import Column, Rows, Schema
-from surveyml.data.terms import Term
 from surveyml.errors import InputError
+from surveyml.language.terms import Term
 from surveyml.models.regression import fit_regression
+from surveyml.runtime.workers import Workers
+from surveyml.sample.sample import Column, Rows, Schema
+from surveyml.sections.subsets.candidates import candidates_of
+from surveyml.sections.subsets.data import SearchData
+from surveyml.sections.subsets.notes import nothing_qualifies
+from surveyml.sections.subsets.searching import search
+from surveyml.sections.subsets.spec import SearchSpec
 from surveyml.study import Study
-from surveyml.workers import Workers
 
 
 class _BestSubset(BaseEstimator):  # type: ignore[misc]

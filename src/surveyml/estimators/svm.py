@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surveyml.arrays import Floats, Ints
 from surveyml.errors import FitError, InputError, listed
+from surveyml.runtime.workers import Workers
 from surveyml.solvers.svm.calibration import SCHEMES, class_scores, contrasts, fit_temperature
 from surveyml.solvers.svm.engine import Engine
 from surveyml.solvers.svm.grid import Axis, default_axes
@@ -22,7 +23,6 @@ from surveyml.solvers.svm.kernels import HIGHEST_DEGREE, NAMES
 from surveyml.solvers.svm.search import TOLERANCE, Effort, HeldOut, Search
 from surveyml.solvers.svm.task import TEST, TRAIN, UNUSED, Cell, Task
 from surveyml.study import DEFAULTS
-from surveyml.workers import Workers
 
 
 class _TunedSVM(BaseEstimator):  # type: ignore[misc]

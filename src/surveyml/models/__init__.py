@@ -1,10 +1,10 @@
-"""The model families. A family's module is imported when it is first used."""
+"""The learners. A learner's module is imported when it is first used."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from surveyml.models.base import Family
+    from surveyml.models.base import Learner
 
 MODULES = {
     "regression": "regression",
@@ -23,11 +23,11 @@ MODULES = {
     "neural_net": "neural_net",
     "regression_plus": "regression_plus",
 }
-"""Each model's name, and the module whose `FAMILIES` holds it."""
+"""Each model's name, and the module whose `LEARNERS` holds it."""
 
 DEFAULT_CHALLENGERS = ("elastic_net", "svm_rbf", "forest", "boosting", "regression_plus")
 
 
-def family(name: str) -> "Family":
-    families: tuple[Family, ...] = import_module(f"{__name__}.{MODULES[name]}").FAMILIES
-    return next(each for each in families if each.name == name)
+def learner(name: str) -> "Learner":
+    learners: tuple[Learner, ...] = import_module(f"{__name__}.{MODULES[name]}").LEARNERS
+    return next(each for each in learners if each.name == name)

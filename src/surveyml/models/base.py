@@ -1,4 +1,4 @@
-"""What every model family takes and gives."""
+"""What every learner takes and gives."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,9 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
-from surveyml.data.basis import Basis
-from surveyml.data.sample import Records, Rows, Schema
 from surveyml.errors import Note
+from surveyml.sample.basis import Basis
+from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.study import DEFAULTS
 
 Value = float | str
@@ -70,7 +70,7 @@ class Fit:
     trials: tuple[Trial, ...] = ()
     notes: tuple[Note, ...] = ()
     tables: Mapping[str, Records] = field(default_factory=dict)
-    """The family's own long tables, such as a loss curve. The analysis adds the `model` column."""
+    """The learner's own long tables, such as a loss curve. The analysis adds the `model` column."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Allowed:
 
 
 @dataclass(frozen=True)
-class Family:
+class Learner:
     name: str
     title: str
     """For sentences: "random forest"."""

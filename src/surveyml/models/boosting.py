@@ -8,24 +8,24 @@ from functools import partial
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats
-from surveyml.data.basis import raw_basis
 from surveyml.errors import Note
-from surveyml.models.base import Allowed, Family, Fit, Grid, Model, Setting, Training, Trial
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Setting, Training, Trial
 from surveyml.models.neutral import Targets
 from surveyml.models.tree_form import Trees, binned
 from surveyml.models.tuning import InnerFolds, best, settings, tune
+from surveyml.runtime import workers
+from surveyml.sample.basis import raw_basis
 from surveyml.solvers.links import predictions
-from surveyml.solvers.stretch import MOST_STRETCH, fit_stretch
-from surveyml.solvers.trees.binning import MOST_BINS
+from surveyml.solvers.stretch import MAX_STRETCH, fit_stretch
+from surveyml.solvers.trees.binning import MAX_BINS
 from surveyml.solvers.trees.boosting import Booster, Steps
 from surveyml.solvers.trees.ensemble import Coded
 
 SETTINGS = {
     "depth": Allowed(1, 12, whole=True),
     "trees": Allowed(1, 20_000, whole=True),
-    "stretch": Allowed(0, MOST_STRETCH),
+    "stretch": Allowed(0, MAX_STRETCH),
     "rate": Allowed(1e-4, 1),
     "min_leaf": Allowed(1, 1e6, whole=True),
     "subsample": Allowed(0.01, 1),
@@ -33,11 +33,11 @@ SETTINGS = {
 DEPTHS = (1, 2, 4, 6)
 TREES = (5, 10, 20, 30, 45, 60, 80, 105, 135, 170, 220, 280, 360, 460, 600, 780, 1_000)
 RIDGE = 2.0
-MOST_ROWS_PER_TREE = 100_000
+MAX_ROWS_PER_TREE = 100_000
 
-_FEWEST_TO_STRETCH = 1_000
+_MIN_TO_STRETCH = 1_000
 """With fewer rows, tuning the stretch adds more noise than it removes."""
-_FEWEST_TRIED = 60
+_MIN_TRIED = 60
 _PROGRESS = 3e-4
 """A path ends once its last two stops have cut the held-out error by less than this share."""
 
@@ -45,16 +45,16 @@ _PROGRESS = 3e-4
 def default_grid(rows: int) -> Grid:
     """The settings that are not searched along the path."""
     rate, subsample = (0.05, 0.5) if rows < 5_000 else (0.1, 0.75)
-    return ({"stretch": (1.0,)} if rows < _FEWEST_TO_STRETCH else {}) | {
+    return ({"stretch": (1.0,)} if rows < _MIN_TO_STRETCH else {}) | {
         "rate": (rate,),
         "min_leaf": (min(max(rows // 50, 2), 10),),
-        "subsample": (max(round(min(subsample, MOST_ROWS_PER_TREE / rows), 2), 0.01),),
+        "subsample": (max(round(min(subsample, MAX_ROWS_PER_TREE / rows), 2), 0.01),),
     }
 
 
 def fit(training: Training, grid: Grid) -> Fit:
     size, targets = len(training.rows), Targets.of(training.schema, training.rows)
-    bins, data = binned(training, min(max(size // 64, 64), MOST_BINS))
+    bins, data = binned(training, min(max(size // 64, 64), MAX_BINS))
     full = {**default_grid(size), **grid}
 
     def try_on(folds: InnerFolds) -> Iterator[Trial]:
@@ -62,8 +62,8 @@ def fit(training: Training, grid: Grid) -> Fit:
             yield from _try_depths(data, targets, folds, others, full, training.seed)
 
     setting, trials, notes = tune(training, full, SETTINGS, try_on)
-    if "subsample" not in grid and 0.75 * size > MOST_ROWS_PER_TREE:
-        text = f"The sample is large, so each boosted tree grows on about {MOST_ROWS_PER_TREE:,} of the rows."
+    if "subsample" not in grid and 0.75 * size > MAX_ROWS_PER_TREE:
+        text = f"The sample is large, so each boosted tree grows on about {MAX_ROWS_PER_TREE:,} of the rows."
         notes += (Note("large_sample_boosting", text),)
     fitted = (targets.values, targets.weights, targets.link)
     booster = Booster(data, *fitted, size, _steps(setting), training.seed)
@@ -97,7 +97,7 @@ def _try_depths(
                 stretch = round(slope, 2) if given is None else given
                 trials.append(Trial({"depth": depth, "trees": trees, "stretch": stretch, **others}, loss))
             lowest.append(best(trials).loss)
-            if "trees" not in grid and trees >= _FEWEST_TRIED and lowest[-1] >= lowest[-3] * (1 - _PROGRESS):
+            if "trees" not in grid and trees >= _MIN_TRIED and lowest[-1] >= lowest[-3] * (1 - _PROGRESS):
                 break
         return trials
 
@@ -124,4 +124,4 @@ def _held_out_scores(
         yield np.concatenate([booster.scores[booster.fitted :] for booster in boosters])
 
 
-FAMILIES = (Family("boosting", "gradient boosting", fit, SETTINGS, cost=2.0),)
+LEARNERS = (Learner("boosting", "gradient boosting", fit, SETTINGS, cost=2.0),)

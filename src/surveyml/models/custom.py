@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from surveyml.arrays import Floats, Ints
 from surveyml.errors import Cancelled, FitError, InputError, Note
-from surveyml.models.base import Family, Fit, Grid, Model, Training
+from surveyml.models.base import Fit, Grid, Learner, Model, Training
 from surveyml.models.neutral import neutral_basis
 
 
@@ -41,8 +41,8 @@ class LiveEstimator:
         return np.clip(predicted, 0, 1) if self.classes else predicted
 
 
-def estimator_family(name: str, estimator: Any) -> Family:
-    """The family that fits a fresh copy of `estimator` to standardised numbers and indicators of levels."""
+def estimator_learner(name: str, estimator: Any) -> Learner:
+    """The learner that fits a fresh copy of `estimator` to standardised numbers and indicators of levels."""
     try:
         template = clone(estimator)
         is_classifier(template)
@@ -55,7 +55,7 @@ def estimator_family(name: str, estimator: Any) -> Family:
             "Give an instance, such as KNeighborsRegressor().",
             "models",
         )
-    return Family(name, name, partial(_fit, name, template), cost=10.0)
+    return Learner(name, name, partial(_fit, name, template), cost=10.0)
 
 
 def _fit(name: str, template: Any, training: Training, grid: Grid) -> Fit:

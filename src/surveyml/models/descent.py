@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.data.basis import Basis
 from surveyml.errors import FitError, Note, counted
 from surveyml.models.base import Allowed, Fit, Grid, Model, Setting, Training, Trial
 from surveyml.models.linear import Linear
 from surveyml.models.neutral import Targets
 from surveyml.models.tuning import cross_validated, inner_folds, settings
+from surveyml.sample.basis import Basis
 from surveyml.solvers.links import fitting_loss, null_scores, predictions
 from surveyml.solvers.sgd import Layers, Schedule, activations, descend
 

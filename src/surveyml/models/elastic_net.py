@@ -4,19 +4,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
 from surveyml.errors import FitError
-from surveyml.models.base import Allowed, Family, Fit, Grid, Model, Training, Trial
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training, Trial
 from surveyml.models.neutral import Targets, neutral_basis
 from surveyml.models.tuning import InnerFolds, best, tune
+from surveyml.runtime import workers
 from surveyml.solvers.elastic_net import ElasticNet
 
 SETTINGS = {"mix": Allowed(0, 1), "penalty": Allowed(0, 1e6)}
 MIXES = (1.0, 0.5, 0.1)
 PATH = np.geomspace(1, 1e-4, 21)
 """Penalties, as shares of the one that leaves no predictor in the model."""
-MOST_COEFFICIENTS = 8_000
+MAX_COEFFICIENTS = 8_000
 
 _TUNING_TOLERANCE = 1e-5
 _OVERFITTED = 1.002
@@ -24,8 +24,8 @@ _OVERFITTED = 1.002
 
 def fit(training: Training, grid: Grid) -> Fit:
     basis, targets = neutral_basis(training.schema, training.rows), Targets.of(training.schema, training.rows)
-    if (size := len(basis.headings) * targets.outputs) > MOST_COEFFICIENTS:
-        raise FitError(f"it would have {size:,} coefficients, and its limit is {MOST_COEFFICIENTS:,}")
+    if (size := len(basis.headings) * targets.outputs) > MAX_COEFFICIENTS:
+        raise FitError(f"it would have {size:,} coefficients, and its limit is {MAX_COEFFICIENTS:,}")
     matrix = basis.matrix(training.rows.values)
     net = ElasticNet(matrix, targets.values, targets.weights, targets.link)
     largest = net.largest_penalty()
@@ -70,4 +70,4 @@ def _try_path(
     return trials
 
 
-FAMILIES = (Family("elastic_net", "elastic net", fit, SETTINGS, linear=True, cost=0.3),)
+LEARNERS = (Learner("elastic_net", "elastic net", fit, SETTINGS, linear=True, cost=0.3),)

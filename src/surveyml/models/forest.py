@@ -6,17 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
-from surveyml.data.basis import raw_basis
 from surveyml.errors import FitError, Note
-from surveyml.models.base import Allowed, Family, Fit, Grid, Model, Setting, Training, Trial
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Setting, Training, Trial
 from surveyml.models.neutral import Targets
 from surveyml.models.tree_form import Trees, binned
 from surveyml.models.tuning import best, fixed, settings, tuning_rows
+from surveyml.sample.basis import raw_basis
 from surveyml.solvers.links import scores_of
-from surveyml.solvers.stretch import MOST_STRETCH, fit_stretch
+from surveyml.solvers.stretch import MAX_STRETCH, fit_stretch
 from surveyml.solvers.trees.forest import (
     IN_BAG,
-    MOST_ROWS_PER_TREE,
+    MAX_ROWS_PER_TREE,
     Bagging,
     OutOfBag,
     grow_forest,
@@ -36,11 +36,11 @@ SIZES = (2, 5, 10, 20, 40, 80, 160, 320, 640)
 BINS = 64
 
 _TUNING_TREES = 50
-MOST_JUDGED = 20_000
+MAX_JUDGED = 20_000
 
 
 def default_grid(rows: int, columns: int) -> Grid:
-    root, drawn = math.sqrt(columns), min(IN_BAG * rows, MOST_ROWS_PER_TREE)
+    root, drawn = math.sqrt(columns), min(IN_BAG * rows, MAX_ROWS_PER_TREE)
     variables = {max(round(size), 1) for size in (root / 2, root, min(max(2 * root, columns / 3), columns))}
     return {
         "variables": tuple(sorted(variables)),
@@ -57,7 +57,7 @@ def fit(training: Training, grid: Grid) -> Fit:
     groups = np.unique(training.rows.groups, return_inverse=True)[1]
     if not groups.any():
         raise FitError("its training rows form a single group, so no tree can leave any out")
-    judged = tuning_rows(training, MOST_JUDGED)
+    judged = tuning_rows(training, MAX_JUDGED)
     bagging = Bagging(
         data, squared_error_sums(targets.values, targets.weights), groups, judged, training.seed
     )
@@ -127,15 +127,15 @@ def _loss(out_of_bag: OutOfBag, targets: Targets, judged: Ints, setting: Setting
     actual, predicted = actual - shares @ actual, predicted - shares @ predicted
     shared, spread = product(actual, predicted), product(predicted, predicted)
     spread = max(spread - float(excess), spread / 4, 1e-12)
-    slope = min(max(shared / spread, 0), MOST_STRETCH)
+    slope = min(max(shared / spread, 0), MAX_STRETCH)
     return max(product(actual, actual) - 2 * slope * shared + slope**2 * spread, 0) * targets.variance
 
 
 def _notes(rows: int) -> tuple[Note, ...]:
-    savings = [f"is tuned and calibrated on {MOST_JUDGED:,} rows drawn at random"] * (rows > MOST_JUDGED)
-    savings += [f"grows each tree on {MOST_ROWS_PER_TREE:,} rows"] * (IN_BAG * rows > MOST_ROWS_PER_TREE)
+    savings = [f"is tuned and calibrated on {MAX_JUDGED:,} rows drawn at random"] * (rows > MAX_JUDGED)
+    savings += [f"grows each tree on {MAX_ROWS_PER_TREE:,} rows"] * (IN_BAG * rows > MAX_ROWS_PER_TREE)
     text = f"The sample is large, so the random forest {', and '.join(savings)}."
     return (Note("large_sample_forest", text),) if savings else ()
 
 
-FAMILIES = (Family("forest", "random forest", fit, SETTINGS, cost=2.0),)
+LEARNERS = (Learner("forest", "random forest", fit, SETTINGS, cost=2.0),)

@@ -1,6 +1,6 @@
 """A neural network with one hidden layer, fitted by Adam, with its weight decay tuned."""
 
-from surveyml.models.base import Allowed, Family, Fit, Grid, Training
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Training
 from surveyml.models.descent import SCHEDULE, Descent, tune_and_descend
 from surveyml.models.neutral import neutral_basis
 
@@ -18,4 +18,4 @@ def fit(training: Training, grid: Grid) -> Fit:
     return tune_and_descend(descent, "neural_net", default_grid(len(training.rows)), grid)
 
 
-FAMILIES = (Family("neural_net", "neural network", fit, SETTINGS, cost=5.0),)
+LEARNERS = (Learner("neural_net", "neural network", fit, SETTINGS, cost=5.0),)

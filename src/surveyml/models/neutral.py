@@ -9,11 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats, Ints
-from surveyml.data.basis import Basis, Coding, distance_basis
-from surveyml.data.sample import Rows, Schema
 from surveyml.models.linear import Linear
+from surveyml.runtime import workers
+from surveyml.sample.basis import Basis, Coding, distance_basis
+from surveyml.sample.sample import Rows, Schema
 from surveyml.solvers.links import Link, squared_error
 from surveyml.solvers.univariate import in_order_of_appearance, mean_and_sd
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
-from surveyml.data.basis import raw_basis
-from surveyml.data.sample import Records, Rows, Schema
-from surveyml.data.terms import HIGHEST_POWER, Part, Term
 from surveyml.errors import FitError, InputError
-from surveyml.models.base import Allowed, Family, Fit, Grid, Model, Training, Trial
-from surveyml.models.regression import MOST_COEFFICIENTS, fit_regression
+from surveyml.language.terms import HIGHEST_POWER, Part, Term
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training, Trial
+from surveyml.models.regression import MAX_COEFFICIENTS, fit_regression
 from surveyml.models.tuning import InnerFolds, inner_folds
+from surveyml.runtime import workers
+from surveyml.sample.basis import raw_basis
+from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.solvers.links import squared_error
 from surveyml.stats.intervals import ratio
 from surveyml.stats.metrics import squared_errors
@@ -83,7 +83,7 @@ def _polynomial(schema: Schema, rows: Rows, degree: int) -> Polynomial:
     try:
         regression = fit_regression(replace(schema, intercept=True), standardised, terms)
     except InputError:  # too large, which is no reason to stop the other models
-        raise FitError(f"degree {degree} would have more than {MOST_COEFFICIENTS:,} coefficients") from None
+        raise FitError(f"degree {degree} would have more than {MAX_COEFFICIENTS:,} coefficients") from None
     return Polynomial(centre, scale, regression.model)
 
 
@@ -105,4 +105,4 @@ def _errors(training: Training, folds: InnerFolds, degree: int) -> Records:
     return [{"degree": degree, "train": float(np.mean(fitted)), "held_out": loss.value, "se": se}]
 
 
-FAMILIES = (Family("polynomial", "polynomial regression", fit, SETTINGS, cost=0.3),)
+LEARNERS = (Learner("polynomial", "polynomial regression", fit, SETTINGS, cost=0.3),)

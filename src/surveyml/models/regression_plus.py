@@ -8,20 +8,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from surveyml.data.basis import term_basis
-from surveyml.data.sample import Records, Rows, Schema
-from surveyml.data.terms import Part, Term, distinct, parse_term
 from surveyml.errors import InputError
-from surveyml.models.base import Allowed, Family, Fit, Grid, Setting, Training
+from surveyml.language.terms import Part, Term, distinct, parse_term
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Setting, Training
 from surveyml.models.regression import equations_of, fit_regression
 from surveyml.models.term_search import covers, search_terms
-from surveyml.models.term_search.candidates import MOST_CATEGORIES
+from surveyml.models.term_search.candidates import MAX_CATEGORIES
+from surveyml.sample.basis import term_basis
+from surveyml.sample.sample import Records, Rows, Schema
 
 NAME = "regression_plus"
 LEVEL = 0.05
-MOST_TERMS = 20
+MAX_TERMS = 20
 
-_FEWEST_SEARCHED, _MOST_SEARCHED = 10_000, 50_000
+_MIN_SEARCHED, _MAX_SEARCHED = 10_000, 50_000
 _WORK = 2e8
 """Rows times squared coefficients, which is what one pass of the search costs."""
 
@@ -54,7 +54,7 @@ def _fit(training: Training, grid: Grid) -> Fit:
     # A search through the origin would add terms only to stand in for the intercept.
     searched = replace(schema, intercept=True)
     fit = fit_regression(searched, _thinned(training))
-    level, most = _given(grid, "level", LEVEL), int(_given(grid, "most_terms", MOST_TERMS))
+    level, most = _given(grid, "level", LEVEL), int(_given(grid, "most_terms", MAX_TERMS))
     found = search_terms(searched, fit, level, most)
     null = fit_regression(searched, fit.rows, []).deviance
     tables: dict[str, Records] = {
@@ -84,7 +84,7 @@ def _recodable(term: Term, schema: Schema, rows: Rows) -> Term:
 
     def stand_in(part: Part) -> Part:
         values = rows.values[:, schema.position(part.variable)]
-        if part.transform != "factor" or len(np.unique(values)) <= 2 * MOST_CATEGORIES:
+        if part.transform != "factor" or len(np.unique(values)) <= 2 * MAX_CATEGORIES:
             return part
         return Part(part.variable, "spline" if len(term.parts) == 1 else "plain")
 
@@ -94,12 +94,12 @@ def _recodable(term: Term, schema: Schema, rows: Rows) -> Term:
 def _thinned(training: Training) -> Rows:
     """The rows to search: all of them, or a weighted random sample that keeps the rare classes whole."""
     schema, rows = training.schema, training.rows
-    if len(rows) <= _FEWEST_SEARCHED:
+    if len(rows) <= _MIN_SEARCHED:
         return rows
-    step = math.ceil(len(rows) / _FEWEST_SEARCHED)
+    step = math.ceil(len(rows) / _MIN_SEARCHED)
     basis = term_basis(schema, rows.take(np.arange(0, len(rows), step)))
     size = equations_of(schema) * (1 + len(basis.headings))
-    wanted = max(min(_WORK / size**2, _MOST_SEARCHED), _FEWEST_SEARCHED, 20 * size)
+    wanted = max(min(_WORK / size**2, _MAX_SEARCHED), _MIN_SEARCHED, 20 * size)
     if len(rows) <= wanted:
         return rows
     classes = rows.outcome.astype(np.intp) if schema.classes else np.zeros(len(rows), dtype=np.intp)
@@ -112,8 +112,8 @@ def _thinned(training: Training) -> Rows:
     return replace(rows.take(drawn), weights=weights / weights.mean())
 
 
-FAMILIES = (
-    Family(
+LEARNERS = (
+    Learner(
         NAME,
         "extended regression",
         _fit,

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from surveyml.data.sample import Records
-from surveyml.models.base import Allowed, Family, Fit, Grid, Setting, Training
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Setting, Training
 from surveyml.models.descent import SCHEDULE, Descent, tune_and_descend
 from surveyml.models.neutral import neutral_basis
-from surveyml.models.tuning import MOST_TUNING_ROWS, best, tuning_rows
+from surveyml.models.tuning import MAX_TUNING_ROWS, best, tuning_rows
+from surveyml.sample.sample import Records
 from surveyml.solvers.links import predictions
 from surveyml.solvers.sgd import UPDATES
 
@@ -33,7 +33,7 @@ def _curves(descent: Descent, found: Fit) -> Records:
     shown = [
         best(each for each in found.trials if each.setting["update"] == update).setting for update in others
     ]
-    rows = tuning_rows(descent.training, MOST_TUNING_ROWS)
+    rows = tuning_rows(descent.training, MAX_TUNING_ROWS)
     matrix, targets = descent.matrix[rows], descent.targets.take(rows)
 
     def curve(setting: Setting) -> Records:
@@ -48,4 +48,4 @@ def _curves(descent: Descent, found: Fit) -> Records:
     return [row for setting in (found.setting, *shown) for row in curve(setting)]
 
 
-FAMILIES = (Family("sgd", "stochastic gradient descent", fit, SETTINGS, linear=True, multiclass=False),)
+LEARNERS = (Learner("sgd", "stochastic gradient descent", fit, SETTINGS, linear=True, multiclass=False),)

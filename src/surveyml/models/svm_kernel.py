@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from surveyml.arrays import Floats
 from surveyml.errors import Note
-from surveyml.models.base import Allowed, Family, Fit, Grid, Model, Training
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training
 from surveyml.models.neutral import neutral_basis
 from surveyml.models.svm_tuning import SETTINGS, tune_svm
 from surveyml.solvers.svm.calibration import fit_sigmoids, probabilities
@@ -78,16 +78,16 @@ def _low_rank_note(exact_rows: int) -> Note:
     return Note("svm_low_rank", text)
 
 
-def _family(kernel: str, title: str, **own: Allowed) -> Family:
+def _learner(kernel: str, title: str, **own: Allowed) -> Learner:
     settings = {**SETTINGS, "gamma": Allowed(1e-9, 1e6), **own}
-    return Family(f"svm_{kernel}", title, partial(_fit, kernel), settings, cost=4.0)
+    return Learner(f"svm_{kernel}", title, partial(_fit, kernel), settings, cost=4.0)
 
 
 _COEF0 = Allowed(-1e6, 1e6)
-FAMILIES = (
-    _family("rbf", "radial SVM"),
-    _family("poly", "polynomial SVM", degree=Allowed(1, HIGHEST_DEGREE, whole=True), coef0=_COEF0),
-    _family("sigmoid", "sigmoid SVM", coef0=_COEF0),
-    _family("laplace", "Laplacian SVM"),
-    _family("spline", "spline SVM"),
+LEARNERS = (
+    _learner("rbf", "radial SVM"),
+    _learner("poly", "polynomial SVM", degree=Allowed(1, HIGHEST_DEGREE, whole=True), coef0=_COEF0),
+    _learner("sigmoid", "sigmoid SVM", coef0=_COEF0),
+    _learner("laplace", "Laplacian SVM"),
+    _learner("spline", "spline SVM"),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.models.base import Family, Fit, Grid, Model, Training
+from surveyml.models.base import Fit, Grid, Learner, Model, Training
 from surveyml.models.linear import Linear
 from surveyml.models.neutral import neutral_basis
 from surveyml.models.svm_tuning import SETTINGS, tune_svm
@@ -33,4 +33,4 @@ def _fit(training: Training, grid: Grid) -> Fit:
     return Fit(Model(basis, form), tuned.setting, tuned.trials, tuned.notes)
 
 
-FAMILIES = (Family("svm_linear", "linear SVM", _fit, SETTINGS, linear=True),)
+LEARNERS = (Learner("svm_linear", "linear SVM", _fit, SETTINGS, linear=True),)

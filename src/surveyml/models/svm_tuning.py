@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
 from surveyml.errors import Note
 from surveyml.models.base import Allowed, Form, Grid, Setting, Training, Trial, Value
 from surveyml.models.tuning import best, inner_folds, settings
+from surveyml.runtime import workers
 from surveyml.solvers.svm.calibration import SCHEMES, contrasts
 from surveyml.solvers.svm.engine import Engine, Machines
 from surveyml.solvers.svm.grid import Axis, cells_of, default_axes

@@ -7,14 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.data.basis import raw_basis
-from surveyml.data.sample import Column, Records
-from surveyml.models.base import Allowed, Family, Fit, Grid, Model, Setting, Training, Trial
+from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Setting, Training, Trial
 from surveyml.models.neutral import Targets
 from surveyml.models.tree_form import Trees, binned
 from surveyml.models.tuning import InnerFolds, settings, tune
+from surveyml.runtime import workers
+from surveyml.sample.basis import raw_basis
+from surveyml.sample.sample import Column, Records
 from surveyml.solvers.trees.ensemble import Coded, Ensemble, grow_trees
 from surveyml.solvers.trees.growing import MASS, OUTPUTS, Limits, squared_error_sums
 from surveyml.solvers.trees.pruning import pruned, stops
@@ -116,4 +116,4 @@ def _sides(cut: float, below: float, above: float) -> tuple[str, str]:
     return f"≤ {shown:.15g}", f"> {shown:.15g}"
 
 
-FAMILIES = (Family("tree", "decision tree", fit, SETTINGS, cost=0.1),)
+LEARNERS = (Learner("tree", "decision tree", fit, SETTINGS, cost=0.1),)

@@ -8,7 +8,7 @@ from surveyml.arrays import Floats
 from surveyml.models.base import Training
 from surveyml.models.linear import Linear
 from surveyml.solvers.links import scores_of
-from surveyml.solvers.trees.binning import MOST_BINS, Bins
+from surveyml.solvers.trees.binning import MAX_BINS, Bins
 from surveyml.solvers.trees.ensemble import Coded, Ensemble
 from surveyml.solvers.trees.growing import CHILD, COLUMN
 
@@ -45,7 +45,7 @@ class Trees:
         return self.output.predict(totals)
 
 
-def binned(training: Training, most: int = MOST_BINS) -> tuple[Bins, Coded]:
+def binned(training: Training, most: int = MAX_BINS) -> tuple[Bins, Coded]:
     rows = training.rows
     factors = np.array([bool(predictor.levels) for predictor in training.schema.predictors], dtype=bool)
     bins = Bins.of(rows.values, rows.weights, factors, most)

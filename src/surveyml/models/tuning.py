@@ -1,4 +1,4 @@
-"""What the families share when they tune: the settings to try, the inner folds and the choice."""
+"""What the learners share when they tune: the settings to try, the inner folds and the choice."""
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.errors import FitError, Note, counted
 from surveyml.models.base import Grid, Setting, Training, Trial, Value
 from surveyml.models.neutral import Targets
+from surveyml.runtime import workers
 
-MOST_TUNING_ROWS = 100_000
+MAX_TUNING_ROWS = 100_000
 ENOUGH_HELD_OUT = 10_000
 
 
@@ -43,7 +43,7 @@ def tune(
 
 def inner_folds(training: Training) -> InnerFolds:
     """The tuning folds. A large sample needs fewer of them, and a very large one only some of its rows."""
-    rows = tuning_rows(training, MOST_TUNING_ROWS)
+    rows = tuning_rows(training, MAX_TUNING_ROWS)
     folds = training.folds[rows]
     names, sizes = np.unique(folds, return_counts=True)
     if len(names) < 2:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from surveyml import workers
+from surveyml.runtime import workers
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

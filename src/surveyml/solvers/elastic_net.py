@@ -7,15 +7,15 @@ from step to step and from penalty to penalty, and computed again only when the 
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.compiled import kernel
 from surveyml.solvers.links import Link, fitting_loss, null_scores, predictions
 from surveyml.solvers.matrices import row_products
 
 _BLOCK_CELLS = 2**20
-_MOST_STEPS = 100
-_MOST_SWEEPS = 2_000
+_MAX_STEPS = 100
+_MAX_SWEEPS = 2_000
 
 
 class ElasticNet:
@@ -45,7 +45,7 @@ class ElasticNet:
             slopes = self.coefficients.ravel()
             return float(self.loss + lasso @ np.abs(slopes) + ridge @ np.square(slopes) / 2)
 
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             if self.hessian is None:
                 self.hessian = self._hessian()
             start, before = self.coefficients, objective()
@@ -99,7 +99,7 @@ def _descend(
     hessian: Floats, descent: Floats, point: Floats, lasso: Floats, ridge: Floats, enough: float, stop: Ints
 ) -> None:
     """Move `point` to the penalised quadratic's minimum, keeping `descent` its negative smooth gradient."""
-    for _ in range(_MOST_SWEEPS):
+    for _ in range(_MAX_SWEEPS):
         progress = 0.0
         for j in range(len(point)):
             pull = descent[j] + hessian[j, j] * point[j]

@@ -15,7 +15,7 @@ from surveyml.solvers.matrices import row_blocks
 from surveyml.solvers.newton import Point
 from surveyml.solvers.secant import secant_search
 
-_MOST_STEPS = 1000
+_MAX_STEPS = 1000
 
 
 def firth(logit: Logit) -> Point:
@@ -23,7 +23,7 @@ def firth(logit: Logit) -> Point:
 
     The penalty's exact curvature is costly, so secant (BFGS) updates learn what `penalised` leaves out.
     """
-    parameters, converged = secant_search(logit, partial(penalised, logit), _MOST_STEPS)
+    parameters, converged = secant_search(logit, partial(penalised, logit), _MAX_STEPS)
     if not converged:
         raise FitError("Firth's penalised likelihood did not converge")
     return logit.at(parameters)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from surveyml import workers
 from surveyml.arrays import Floats, Ints
+from surveyml.runtime import workers
 
 _BLOCK_CELLS = 2**16
 

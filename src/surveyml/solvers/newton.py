@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dposv
 from surveyml.arrays import Flags, Floats
 from surveyml.errors import FitError
 
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 SMALL_STEP = 1e-9
 _LEAP = 6
 _FLAT = 1e-13
@@ -71,7 +71,7 @@ class Separated:
 def maximise(likelihood: Likelihood, start: Floats | None = None) -> Point | Separated:
     point = likelihood.at(likelihood.start() if start is None else start)
     step = np.zeros_like(point.parameters)
-    for count in range(_MOST_STEPS):
+    for count in range(_MAX_STEPS):
         try:
             step = newton_step(point)
         except np.linalg.LinAlgError:

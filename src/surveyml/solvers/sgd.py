@@ -10,8 +10,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.compiled import kernel
 from surveyml.solvers.links import Link, null_scores
 

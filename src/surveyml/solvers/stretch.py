@@ -5,20 +5,20 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.solvers.links import Link, fitting_loss, predictions
 
-MOST_STRETCH = 3.0
+MAX_STRETCH = 3.0
 
 
 def fit_stretch(
     scores: Floats, targets: Floats, weights: Floats, link: Link, slope: float | None = None
 ) -> tuple[float, Floats]:
-    """The slope (unless given; from 0 to `MOST_STRETCH`) and the intercepts that fit `scores` best."""
+    """The slope (unless given; from 0 to `MAX_STRETCH`) and the intercepts that fit `scores` best."""
     shares = weights / weights.sum()
     if link != "identity":  # Half a row of doubt for each class keeps a perfect fit finite.
         classes = 2 if link == "logit" else targets.shape[1]
         targets = (targets * weights.sum() + 0.5) / (weights.sum() + 0.5 * classes)
     if slope is None:
         point = _newton(scores, targets, shares, link, 1.0, free=True)
-        if (slope := min(max(float(point[0]), 0.0), MOST_STRETCH)) == point[0]:
+        if (slope := min(max(float(point[0]), 0.0), MAX_STRETCH)) == point[0]:
             return slope, point[1:]
     return slope, _newton(scores, targets, shares, link, slope, free=False)[1:]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats, Ints
+from surveyml.runtime import workers
 
 
 def mean_and_sd(values: Floats, weights: Floats) -> tuple[float, float]:

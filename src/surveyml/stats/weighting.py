@@ -7,7 +7,7 @@ import numpy as np
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.univariate import group_means, weighted_quantiles
 
-FEWEST_IN_CLASS = 5
+MIN_IN_CLASS = 5
 """A class with fewer respondents is merged with its neighbour."""
 
 
@@ -43,7 +43,7 @@ def propensity_classes(propensities: Floats, responded: Flags, weights: Floats, 
     below = np.searchsorted(np.sort(propensities[responded]), edges, side="right")
     kept, placed = [], 0
     for edge, respondents in zip(edges, below, strict=True):
-        if min(respondents - placed, responded.sum() - respondents) >= FEWEST_IN_CLASS:
+        if min(respondents - placed, responded.sum() - respondents) >= MIN_IN_CLASS:
             kept.append(edge)
             placed = respondents
     return np.searchsorted(kept, propensities)

@@ -11,10 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from surveyml.analyses.result import Result
-from surveyml.data.writing import csv_bytes
 from surveyml.errors import InputError
-from surveyml.report.blocks import Document
+from surveyml.files.writing import csv_bytes
+from surveyml.render.blocks import Document
+from surveyml.sections.result import Result
 from surveyml.storage import replacing
 from surveyml.storage.results_json import as_json, plain, read_results
 from surveyml.storage.saved_models import load_models, model_files
@@ -84,14 +84,14 @@ def load_result(path: Place) -> Result:
 
 def report_of(result: Result) -> Document:
     """A result's report. Where the tables came from a file, an edit may have left them unfit for one."""
-    from surveyml.report import document_of
+    from surveyml.commands import document_of
 
     with sound(result.live["file"]) if "file" in result.live else nullcontext():
         return document_of(result)
 
 
 def _files(result: Result, folder: Path) -> Iterator[tuple[str, bytes]]:
-    from surveyml.report.render.files import report_files
+    from surveyml.render.files import report_files
 
     yield replacing.MARK, as_json(result).encode()
     yield "study.toml", as_toml(result, folder).encode(errors="replace")

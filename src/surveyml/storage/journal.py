@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.errors import counted
+from surveyml.runtime import workers
 from surveyml.storage.codec import NotARecord, decode, encode
 from surveyml.storage.stored import versions
 from surveyml.study import INCIDENTAL, Study
@@ -58,7 +58,7 @@ class _Stage:
             with suppress(NotARecord, OSError, ValueError):
                 check, tree, packed = self.file(index).read_bytes().split(b"\n", 2)
                 if check.decode() == _digest((tree, packed)):
-                    outputs[index] = decode(json.loads(tree), packed)
+                    outputs[index] = decode(json.loads(tree), packed, passing=True)
         if outputs:
             workers.announce(
                 f"Resuming: {counted(len(outputs), 'task')} had finished before the last run stopped."
@@ -69,7 +69,7 @@ class _Stage:
         if seconds < WORTH_KEEPING:
             return
         with suppress(NotARecord, OSError):
-            file, (tree, packed) = self.file(index), encode(output, compress=False)
+            file, (tree, packed) = self.file(index), encode(output, passing=True)
             text = json.dumps(tree).encode()
             self.journal.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.write_bytes(b"\n".join([_digest((text, packed)).encode(), text, packed]))

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surveyml.analyses.result import Result, table_of
 from surveyml.errors import InputError
+from surveyml.sections.result import Result, table_of
 from surveyml.storage.stored import FORMAT, damaged, read_json, versions
 from surveyml.storage.study_file import stored_options
 from surveyml.study import Study

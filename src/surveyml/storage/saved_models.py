@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from surveyml.analyses.result import Result
-from surveyml.data.files.cells import Cells
-from surveyml.data.new_rows import NewRows
-from surveyml.data.sample import Rows, Sample
-from surveyml.evaluation.pipeline import Pipeline
+from surveyml.files.cells import Cells
 from surveyml.models.unsaved import Unsaved
-from surveyml.report.render import file_stems
+from surveyml.render import file_stems
+from surveyml.sample.new_rows import NewRows
+from surveyml.sample.sample import Rows, Sample
+from surveyml.sections.result import Result
 from surveyml.storage import codec
 from surveyml.storage.stored import FORMAT, damaged, read_bytes, read_json, sound
 from surveyml.study import Study
+from surveyml.validation.pipeline import Pipeline
 
 _INDEX = "index"
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import tomli_w
 
-from surveyml.analyses.result import Result
 from surveyml.errors import InputError, Note, listed
+from surveyml.sections.result import Result
 from surveyml.storage.stored import FORMAT, check_format, versions
 from surveyml.study import INCIDENTAL, Study
 

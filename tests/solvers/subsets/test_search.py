@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from surveyml.runtime.workers import Workers
 from surveyml.solvers.subsets.branching import Branching
 from surveyml.solvers.subsets.counting import count_models
 from surveyml.solvers.subsets.criteria import Criterion
@@ -13,7 +14,6 @@ from surveyml.solvers.subsets.exhaustive import fit_every_model
 from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.problem import Observations, Space, lay_out, merged
 from surveyml.solvers.subsets.subtrees import Request, Subtrees, fit_models, walk_subtrees
-from surveyml.workers import Workers
 
 
 def hierarchy(random, terms):

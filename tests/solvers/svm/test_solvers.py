@@ -5,13 +5,13 @@ import pytest
 from sklearn.svm import SVC, SVR
 
 from surveyml.errors import Cancelled
+from surveyml.runtime.workers import Workers
 from surveyml.solvers.svm.exact import Exact
 from surveyml.solvers.svm.interior_point import Plane
 from surveyml.solvers.svm.kernels import Kernel
 from surveyml.solvers.svm.low_rank import LowRank
 from surveyml.solvers.svm.problem import Problem, Start
 from surveyml.solvers.svm.search import TOLERANCE
-from surveyml.workers import Workers
 
 RADIAL = Kernel("rbf", 0.2)
 SPACES = {

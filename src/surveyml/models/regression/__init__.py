@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.data.basis import Basis, term_basis
-from surveyml.data.sample import Rows, Schema
-from surveyml.data.terms import Term
 from surveyml.errors import FitError, InputError
-from surveyml.models.base import Family, Fit, Grid, Model, Training
+from surveyml.language.terms import Term
+from surveyml.models.base import Fit, Grid, Learner, Model, Training
 from surveyml.models.linear import Linear
+from surveyml.sample.basis import Basis, term_basis
+from surveyml.sample.sample import Rows, Schema
 from surveyml.solvers.conditioning import Conditioned, condition
 from surveyml.solvers.firth import firth
 from surveyml.solvers.least_squares import Squares
@@ -25,7 +25,7 @@ from surveyml.solvers.ordered import OrderedLogit, flattened
 
 Method = Literal["linear", "logistic", "multinomial", "ordered"]
 
-MOST_COEFFICIENTS = 3000
+MAX_COEFFICIENTS = 3000
 
 _NEVER = 1e30
 """The log odds against a class that the training rows lack."""
@@ -206,10 +206,10 @@ def _columns(schema: Schema, rows: Rows, terms: Sequence[Term] | None) -> tuple[
 
 def _require_moderate(schema: Schema, basis: Basis) -> None:
     equations = equations_of(schema)
-    if (count := equations * len(basis.headings)) > MOST_COEFFICIENTS:
+    if (count := equations * len(basis.headings)) > MAX_COEFFICIENTS:
         widest, columns = Counter(heading.term for heading in basis.headings).most_common(1)[0]
         raise InputError(
-            f"The regression would have {count:,} coefficients, and the limit is {MOST_COEFFICIENTS:,}. Its "
+            f"The regression would have {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. Its "
             f"widest term is {widest}, with {equations * columns:,}. Use fewer terms, or merge categories.",
             "predictors",
         )
@@ -266,4 +266,4 @@ def _fit(training: Training, grid: Grid) -> Fit:
     return Fit(fit_regression(training.schema, training.rows).model)
 
 
-FAMILIES = (Family("regression", "regression", _fit, linear=True, cost=0.01),)
+LEARNERS = (Learner("regression", "regression", _fit, linear=True, cost=0.01),)

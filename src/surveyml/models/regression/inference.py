@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import eigh
 
 from surveyml.arrays import Flags, Floats
+from surveyml.inference.wald import Test, wald_statistic
 from surveyml.models.regression import Regression
 from surveyml.solvers.matrices import cross_products, row_blocks
-from surveyml.stats.wald import Test, wald_statistic
 
 FULL_LEVERAGE = 1 - 1e-8
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
+from surveyml.inference.wald import Test, wald_statistic
 from surveyml.models.regression.inference import Uncertainty
 from surveyml.solvers.matrices import row_blocks
-from surveyml.stats.wald import Test, wald_statistic
 
 _NOTHING_NEW = 1e-9
 

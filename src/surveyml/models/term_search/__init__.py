@@ -11,18 +11,18 @@ import numpy as np
 from scipy import special
 
 from surveyml.arrays import Ints
-from surveyml.data.sample import Schema
-from surveyml.data.terms import Part, Term
-from surveyml.models.regression import MOST_COEFFICIENTS, Regression
+from surveyml.language.terms import Part, Term
+from surveyml.models.regression import MAX_COEFFICIENTS, Regression
 from surveyml.models.term_search.candidates import Candidates
 from surveyml.models.term_search.evidence import Evidence, TermTest, spare_degrees_of_freedom
 from surveyml.models.term_search.working import Working
+from surveyml.sample.sample import Schema
 from surveyml.solvers.newton import Point
 
 SMALLEST_SHARE = 0.001
 """Of the deviance. In a very large sample, terms far smaller than this are significant."""
 
-_MOST_ADDED_PARAMETERS = 300
+_MAX_ADDED_PARAMETERS = 300
 _SHORTLIST_TERMS, _SHORTLIST_PARAMETERS, _SHORTLISTS = 12, 100, 3
 _FIRST_ORDER_SHARE = 0.03
 """Terms join in one round until they remove this share of the deviance; beyond it the model is refitted."""
@@ -57,8 +57,8 @@ def covers(term: Term, other: Term) -> bool:
 
 def _room(fit: Regression) -> int:
     """The parameters that may be added: one for ten spare rows, and well within the regression's limit."""
-    allowed = (MOST_COEFFICIENTS - fit.equations * len(fit.basis.headings)) // 2
-    return min(_MOST_ADDED_PARAMETERS, (len(fit.rows) - len(fit.parameters)) // 10, allowed)
+    allowed = (MAX_COEFFICIENTS - fit.equations * len(fit.basis.headings)) // 2
+    return min(_MAX_ADDED_PARAMETERS, (len(fit.rows) - len(fit.parameters)) // 10, allowed)
 
 
 class _Search:

@@ -11,19 +11,19 @@ import numpy as np
 from scipy import special
 
 from surveyml.arrays import Floats, Ints
-from surveyml.data.basis import term_basis
-from surveyml.data.sample import Rows, Schema
-from surveyml.data.terms import Part, Term, parse_term
 from surveyml.errors import InputError
+from surveyml.language.terms import Part, Term, parse_term
+from surveyml.sample.basis import term_basis
+from surveyml.sample.sample import Rows, Schema
 from surveyml.solvers.conditioning import condition
 from surveyml.solvers.matrices import row_blocks, row_products
 
-MOST_CATEGORIES = 12
+MAX_CATEGORIES = 12
 """A number with more values than this is never recoded to categories."""
 
 WIDEST_TERM = 60
 SMALL_CELL = 5
-_FEWEST_SPLINE_VALUES = 8
+_MIN_SPLINE_VALUES = 8
 _FARTHEST_SQUARED = 6
 """In standard deviations. A square would run away with a longer tail, where a spline goes straight."""
 
@@ -111,8 +111,8 @@ class Candidates:
         short_tails = np.abs(x - x.mean()).max() <= _FARTHEST_SQUARED * x.std()
         offered = {
             Part(name, power=2): values > 3 and short_tails and line == Part(name),
-            Part(name, "spline"): values >= _FEWEST_SPLINE_VALUES,
-            Part(name, "factor"): 3 <= values <= MOST_CATEGORIES,
+            Part(name, "spline"): values >= _MIN_SPLINE_VALUES,
+            Part(name, "factor"): 3 <= values <= MAX_CATEGORIES,
         }
         return [part for part, is_offered in offered.items() if is_offered]
 

@@ -12,10 +12,10 @@ import numpy as np
 from scipy import special
 
 from surveyml.arrays import Floats, Ints
-from surveyml.data.sample import Rows
 from surveyml.models.regression import Regression
 from surveyml.models.regression.score_tests import net_scores, whitening
 from surveyml.models.term_search.working import Working, ridged
+from surveyml.sample.sample import Rows
 from surveyml.solvers.matrices import group_sums
 from surveyml.solvers.newton import Point
 

@@ -20,7 +20,7 @@ from surveyml.solvers.ordered import OrderedLogit
 _RIDGE = 1e-9
 _CLOSE_ENOUGH = 1.0
 """A step that promises to lower the deviance by less than this is the last."""
-_MOST_STEPS = 12
+_MAX_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Working:
 
     def refitted(self, point: Point) -> Self:
         """Newton's steps from the likelihood at the present parameters."""
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             step = np.linalg.solve(ridged(point.information), point.gradient)
             if (fall := float(step @ point.gradient)) < _CLOSE_ENOUGH or self.linear:
                 point = replace(point, parameters=point.parameters + step, deviance=point.deviance - fall)

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats
+from surveyml.runtime import workers
 from surveyml.solvers.subsets.bounds import TIE
 from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.records import FIXED, FREE, OUT, Goal

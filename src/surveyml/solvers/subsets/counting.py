@@ -8,7 +8,7 @@ import numpy as np
 from surveyml.arrays import Flags
 from surveyml.errors import InputError
 
-_MOST_PATTERNS = 30_000
+_MAX_PATTERNS = 30_000
 
 
 def count_models(needs: Flags, max_size: int) -> int:
@@ -26,7 +26,7 @@ def count_models(needs: Flags, max_size: int) -> int:
     def count(place: int, barred: int, leaves: tuple[int, ...], room: int) -> int:
         if place == len(parents) or room == 0:
             return sum(math.comb(len(leaves), size) for size in range(min(room, len(leaves)) + 1))
-        if count.cache_info().currsize > _MOST_PATTERNS:
+        if count.cache_info().currsize > _MAX_PATTERNS:
             raise InputError(
                 "These terms make too many models even to count. Add --max-size, or use fewer candidates.",
                 "max_size",

@@ -33,7 +33,7 @@ _SLOW = 0.003
 models, whose Hessians cost more passes, put up with more."""
 _LONG_STRIDE = 6.0
 _GOOD_BOUND = 0.05
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 
 
 @routine
@@ -139,7 +139,7 @@ def converge(problem: Problem, stack: Stack, level: int, wanted: Wanted, decreme
     gradient, step = stack.vectors[1], stack.vectors[2]
     cold, refresh, previous = decrement == 0, wanted.fresh and decrement > 0, problem.total * 1.4
     slow = min(_SLOW * (1 + count * count / 200), 0.1)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         stack.tally[0].work += len(problem.weights) * (1.2 + 0.1 * count)
         deviance = _link(rows[ETA], problem.weights, rows[RESIDUAL], rows[PROBABILITY])
         if not deviance < previous + 1e-11 * problem.total:

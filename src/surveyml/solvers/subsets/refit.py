@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats
+from surveyml.runtime import workers
 from surveyml.solvers.subsets.bare import aligned, entry
 from surveyml.solvers.subsets.dense import combine
 from surveyml.solvers.subsets.fitting import finish_logistic, gather_columns

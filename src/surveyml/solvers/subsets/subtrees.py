@@ -12,8 +12,8 @@ from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.subsets.criteria import Criterion, misfit, penalty
 from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.records import FIGURES, FIXED, FREE, Goal, Output, Problem, new_stack
@@ -21,7 +21,7 @@ from surveyml.solvers.subsets.walk import walk
 
 SECOND = 1e9
 """Units of work in about a second of one fast core."""
-_MOST_TASKS = 64
+_MAX_TASKS = 64
 _SUBTREES_PER_TASK = 48
 
 Outcome = TypeVar("Outcome")
@@ -182,7 +182,7 @@ def run_round(
     function: Callable[[Request, Task], Outcome], request: Request, goal: Goal, waiting: Subtrees, tasks: int
 ) -> tuple[list[Outcome], Subtrees]:
     """Deal the newest subtrees into at most `tasks` tasks and run them. Also gives the subtrees not dealt."""
-    tasks = min(tasks, _MOST_TASKS, len(waiting))
+    tasks = min(tasks, _MAX_TASKS, len(waiting))
     start = max(len(waiting) - tasks * _SUBTREES_PER_TASK, 0)
     small_first = start + np.argsort((waiting.states[start:] == FREE).sum(axis=1), kind="stable")
     dealt = [

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
+from surveyml.runtime import workers
 from surveyml.solvers.svm.exact import Exact
 from surveyml.solvers.svm.interior_point import Plane
 from surveyml.solvers.svm.kernels import Kernel

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
+from surveyml.runtime import workers
 from surveyml.solvers.svm import smo
 from surveyml.solvers.svm.kernels import SLACK, TILE, Kernel, aligned, fill, packed, tiled
 from surveyml.solvers.svm.problem import Problem, Solution, Start, resolution
 
-_FEWEST_SLOTS = 8
+_MIN_SLOTS = 8
 _STEPS_A_ROW = 400
 
 
@@ -74,7 +74,7 @@ class Exact:
         rows = len(self.points)
         if self._matrix is not None:
             return (self._matrix, np.arange(rows), np.arange(1), *self._inputs)
-        slots = max(int(self.memory / workers.current().jobs / (4 * self._width)), _FEWEST_SLOTS)
+        slots = max(int(self.memory / workers.current().jobs / (4 * self._width)), _MIN_SLOTS)
         owners = np.append(np.full(slots, -1), 0)
         return (self._room(slots), np.full(rows, -1), owners, *self._inputs)
 

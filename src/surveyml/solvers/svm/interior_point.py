@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from surveyml import workers
 from surveyml.arrays import Floats
+from surveyml.runtime import workers
 from surveyml.solvers.matrices import cross_products
 from surveyml.solvers.svm.problem import Problem, Solution, Start
 
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def minimise(design: Floats, problem: Problem, ridge: Floats, tolerance: float) 
     else:
         widths, pieces = (upper - lower)[None], targets[None]
     state = _State(design if used.all() else design[used], pieces, lower, widths, ridge, problem.unit)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         workers.check()
         if state.solved(tolerance):
             return state.estimate, True

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
 from surveyml.errors import FitError
+from surveyml.runtime import workers
 from surveyml.solvers.compiled import inlined, kernel
 
 NAMES = ("rbf", "laplace", "poly", "sigmoid", "spline", "linear")

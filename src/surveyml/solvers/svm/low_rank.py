@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from surveyml import workers
 from surveyml.arrays import Floats
+from surveyml.runtime import workers
 from surveyml.solvers.svm.kernels import Kernel, check_range
 from surveyml.solvers.svm.problem import Problem, Solution, Start, resolution
 
@@ -18,7 +18,7 @@ LANDMARKS = 512
 ROUNDING = 0.25
 """The width of a rounded corner, as a share of the margin or of the outcome's standard deviation."""
 _BLOCK_ROWS = 1024
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 
 
 class LowRank:
@@ -50,7 +50,7 @@ class LowRank:
         estimate, decisions = np.append(last.coefficients, last.intercept), last.decisions
         # The intercept has no ridge, and needs some curvature while no row is on a corner.
         hessian, curvatures = np.diag(np.append(np.ones(rank), loss.typical_cost)), np.zeros(rows)
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             now = loss.curvatures(decisions)
             descent = self._accumulate(loss.pulls(decisions), now - curvatures, hessian)
             descent[:-1] -= estimate[:-1]

@@ -7,9 +7,9 @@ from itertools import zip_longest
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats
 from surveyml.errors import FitError
+from surveyml.runtime import workers
 from surveyml.solvers.svm.engine import Engine
 from surveyml.solvers.svm.problem import Solution, Space, Start
 from surveyml.solvers.svm.task import TEST, Cell, Task

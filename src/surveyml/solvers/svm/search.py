@@ -15,7 +15,7 @@ from surveyml.solvers.svm.task import TEST, Cell, Task
 TOLERANCE = 0.02
 """For the folds' fits. The dual objective's error is about its square over ten."""
 _MARKS = (0.15, 0.35)
-_FEWEST_ROWS, _FEWEST_OF_A_CLASS = 100, 10
+_MIN_ROWS, _MIN_OF_A_CLASS = 100, 10
 
 
 @dataclass(frozen=True)
@@ -159,9 +159,9 @@ def _marks(task: Task) -> list[int]:
 
 def _telling(task: Task, held: HeldOut) -> bool:
     """Whether there are enough rows, and enough of two classes, to judge a cell by."""
-    if len(held.outcome) < _FEWEST_ROWS or task.sides is None:
-        return len(held.outcome) >= _FEWEST_ROWS
-    return bool(np.sort(np.bincount(held.outcome.astype(np.intp), minlength=2))[-2] >= _FEWEST_OF_A_CLASS)
+    if len(held.outcome) < _MIN_ROWS or task.sides is None:
+        return len(held.outcome) >= _MIN_ROWS
+    return bool(np.sort(np.bincount(held.outcome.astype(np.intp), minlength=2))[-2] >= _MIN_OF_A_CLASS)
 
 
 def _mean_and_error(values: Floats, weights: Floats) -> tuple[float, float]:

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.univariate import in_order_of_appearance
 
-MOST_BINS = 256
+MAX_BINS = 256
 LEVELS_PER_COLUMN = 62
 """A split on a factor is one bit per code in a signed 64-bit word, and code 0 is taken."""
 
@@ -26,7 +26,7 @@ class Bins:
     """A number's cut points; a factor's levels in the order of their codes from 1. Any other level is 0."""
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats, factors: Flags, most: int = MOST_BINS) -> Self:
+    def of(cls, values: Floats, weights: Floats, factors: Flags, most: int = MAX_BINS) -> Self:
         columns = [
             (source, points)
             for source, x in enumerate(values.T)

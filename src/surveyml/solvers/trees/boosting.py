@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.compiled import kernel
 from surveyml.solvers.links import Link, null_scores
 from surveyml.solvers.trees.ensemble import Coded, Ensemble

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Flags, Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.trees.binning import Bins
 from surveyml.solvers.trees.growing import Limits, add_leaves, grow
 

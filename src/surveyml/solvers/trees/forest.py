@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from surveyml import workers
 from surveyml.arrays import Floats, Ints
+from surveyml.runtime import workers
 from surveyml.solvers.trees.ensemble import Coded, Ensemble, grow_trees
 from surveyml.solvers.trees.growing import CHILD, MASS, OUTPUTS, Limits, parents
 
@@ -18,10 +18,10 @@ Output = TypeVar("Output")
 
 IN_BAG = 0.632
 """The share of groups in a tree's sample: as many distinct ones as a bootstrap would draw."""
-MOST_ROWS_PER_TREE = 50_000
+MAX_ROWS_PER_TREE = 50_000
 
 _CELLS_PER_BATCH = 2**20
-_MOST_PER_BATCH = 50
+_MAX_PER_BATCH = 50
 _BATCHES_AT_ONCE = 8
 
 
@@ -89,9 +89,9 @@ def _batches(
     bagging: Bagging, limits: Limits, trees: int, finish: Callable[[Ensemble, Sequence[Ints]], Output]
 ) -> Iterator[Output]:
     """Grow the trees a batch at a time, each batch with its own random numbers, and finish each."""
-    rows = min(len(bagging.groups), MOST_ROWS_PER_TREE)
+    rows = min(len(bagging.groups), MAX_ROWS_PER_TREE)
     size = min(
-        max(_CELLS_PER_BATCH // (rows * min(limits.columns, bagging.data.columns + 1)), 1), _MOST_PER_BATCH
+        max(_CELLS_PER_BATCH // (rows * min(limits.columns, bagging.data.columns + 1)), 1), _MAX_PER_BATCH
     )
     groups, judged_groups = int(bagging.groups.max()) + 1, bagging.groups[bagging.judged]
     wanted = max(round(IN_BAG * groups), 1)
@@ -101,8 +101,8 @@ def _batches(
         for keys in random.random((min(size, trees - start), groups), dtype=np.float32):
             drawn = keys <= np.partition(keys, wanted - 1)[wanted - 1]
             sample = drawn.take(bagging.groups).nonzero()[0]
-            if len(sample) > MOST_ROWS_PER_TREE:
-                sample = np.sort(random.choice(sample, MOST_ROWS_PER_TREE, replace=False, shuffle=False))
+            if len(sample) > MAX_ROWS_PER_TREE:
+                sample = np.sort(random.choice(sample, MAX_ROWS_PER_TREE, replace=False, shuffle=False))
             samples.append(sample)
             left_out.append((~drawn.take(judged_groups)).nonzero()[0])
         seed = int(random.integers(2**63))

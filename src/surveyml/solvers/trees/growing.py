@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.compiled import inlined, kernel
-from surveyml.solvers.trees.binning import MOST_BINS
+from surveyml.solvers.trees.binning import MAX_BINS
 
 MASS, CURVATURE, SQUARES, OUTPUTS = range(4)
 COLUMN, CHILD, RULE = range(3)
@@ -207,9 +207,9 @@ def grow(
     # The smaller child is grown first, so few nodes ever wait; each has a histogram if subtracting.
     waiting = np.empty((34, 4), np.int64)
     slots = min(limits.depth, int(np.log2(len(rows) + 1.0))) + 2 if subtracting else 1
-    bins, scratch = np.empty((slots * size, width)), np.empty(MOST_BINS + width)
+    bins, scratch = np.empty((slots * size, width)), np.empty(MAX_BINS + width)
     spare, order = np.empty(len(rows), np.uint32), np.empty(columns, np.uint32)
-    used, flat = np.empty(MOST_BINS + 1, np.uint32), bins.ravel()
+    used, flat = np.empty(MAX_BINS + 1, np.uint32), bins.ravel()
     for column in range(columns):
         order[column] = column
     count = 0

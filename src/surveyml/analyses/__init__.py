@@ -1,1 +1,0 @@
-"""The analyses: a study in, a frozen result out."""

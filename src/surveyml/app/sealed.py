@@ -1,0 +1,45 @@
+"""A report while its holdout is sealed. It lists what may be shown, so that a new section stays hidden."""
+
+from dataclasses import replace
+
+from surveyml.commands import document_of
+from surveyml.errors import Note, counted
+from surveyml.render.blocks import Chapter, Document, Paragraph
+from surveyml.sections.coefficients.report import coefficient_blocks
+from surveyml.sections.diagnostics.report import assumption_sections
+from surveyml.sections.learners.tuning_report import tuning_section
+from surveyml.sections.result import Result, with_notes
+from surveyml.sections.subsets.checks_report import stability_section
+from surveyml.sections.subsets.chosen_report import averaging_section, chosen_section
+from surveyml.sections.subsets.models_report import models_section, ranked_table, trade_off_section
+
+_FROM_TRAINING = ("choice", "predicts", "stable", "unchecked")
+"""The answers of a selection that never see a holdout."""
+_TO_COME = "The verdict, scores, importance, effects and notes come with the reveal."
+
+
+def has_holdout(result: Result) -> bool:
+    return bool(result.study.holdout or result.study.split)
+
+
+def sealed_document(result: Result) -> Document:
+    """What the training rows alone decided. Even the notes are held back: some describe every row."""
+    whole = document_of(result)
+    if result.study.analysis == "select":
+        lead = [Paragraph(text) for name, text in result.summary["answers"].items() if name in _FROM_TRAINING]
+        parts = (chosen_section, models_section, stability_section, trade_off_section, averaging_section)
+        return replace(whole, lead=[*lead, ranked_table(result)], sections=[part(result) for part in parts])
+    sections = [
+        Chapter("The regression", coefficient_blocks(result), "coefficients and fit", folded=False),
+        *assumption_sections(result),
+        tuning_section(result),
+    ]
+    return replace(whole, headline="The verdict is sealed", lead=[Paragraph(_TO_COME)], sections=sections)
+
+
+def revealed(result: Result, reveals: int) -> Result:
+    """The result with its count of reveals on record, so that every download carries it."""
+    text = f"In the app, test rows for this file and outcome have been revealed {counted(reveals, 'time')}."
+    if reveals > 1:
+        text += " Choices made after a look can fit the test rows, so these scores may flatter the models."
+    return with_notes(result, [Note("holdout_revealed", text, caution=reveals > 1)])

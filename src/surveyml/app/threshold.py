@@ -1,0 +1,58 @@
+"""What a binary outcome's held-out predictions come to at one threshold."""
+
+from collections.abc import Mapping
+
+from surveyml.render.blocks import Block, Number, Row, Table
+from surveyml.render.numbers import bounded, count
+from surveyml.sections.performance.metric_names import METRICS
+from surveyml.sections.records import model_titles, records
+from surveyml.sections.result import Result
+from surveyml.sections.verdict.report import evaluation_phrase
+
+_RIGHT = ("true_positive", "true_negative")
+_WRONG = ("false_positive", "false_negative")
+_SHARES = {
+    "accuracy": (_RIGHT, _WRONG),
+    "sensitivity": (("true_positive",), ("false_negative",)),
+    "specificity": (("true_negative",), ("false_positive",)),
+    "precision": (("true_positive",), ("false_positive",)),
+}
+"""Each is the first cells' share of both."""
+
+
+def threshold_blocks(result: Result, hundredths: int) -> list[Block]:
+    """Every model's confusion matrix and its shares, where the event is predicted from `hundredths` up."""
+    titles, found = model_titles(result), records(result, "thresholds", threshold=hundredths / 100)
+    other, event = dict.fromkeys(result.tables["confusion"]["actual"])
+    matrices, shares = [], []
+    for row in found:
+        matrices += [
+            Row([titles[row["model"]]], "heading"),
+            Row([f"Actually {other}", count(row["true_negative"]), count(row["false_positive"])], "indented"),
+            Row([f"Actually {event}", count(row["false_negative"]), count(row["true_positive"])], "indented"),
+        ]
+        shares.append(Row([titles[row["model"]], *(_share(row, *cells) for cells in _SHARES.values())]))
+    at = f"at a threshold of {bounded(hundredths / 100, 2)}"
+    weighted = " Rows count by their weights, which average 1." * bool(result.study.weights)
+    return [
+        Table(
+            "threshold_confusion",
+            f"Confusion matrices {at}",
+            ["", f"Predicted {other}", f"Predicted {event}"],
+            matrices,
+            f"From {evaluation_phrase(result)}.{weighted}",
+        ),
+        Table(
+            "threshold_scores",
+            f"Scores {at}",
+            ["Model", *(METRICS[name].title for name in _SHARES)],
+            shares,
+            "A threshold picked by looking at these scores flatters them; --threshold tuned picks one inside "
+            "the training folds.",
+        ),
+    ]
+
+
+def _share(row: Mapping[str, float], part: tuple[str, ...], rest: tuple[str, ...]) -> Number:
+    whole = sum(row[cell] for cell in part + rest)
+    return bounded(sum(row[cell] for cell in part) / whole if whole else None)

@@ -1,0 +1,49 @@
+"""Id columns, which pass from a user's file into a file of predictions or weights."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surveyml.codebook import read_variable
+from surveyml.codebook.names import find_columns
+from surveyml.codebook.override import Override
+from surveyml.codebook.reading import Source
+from surveyml.codebook.usable import named_like_id
+from surveyml.files import failing_clearly
+from surveyml.files.writing import guarded
+
+_RUNNABLE = re.compile("[=(|!]")
+_TELLING_ROWS = 500
+
+
+def id_columns(source: Source, given: Sequence[str], variables: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Those asked for; else those that the `variables` table took for ids, and those that look like ids."""
+    if given:
+        return find_columns(given, source.names, "ids")
+    known = {str(row.get("variable")).casefold() for row in variables if row.get("left_out") == "id"}
+    named = [name for name in source.names if named_like_id(name, source.table.labels.get(name, ""))]
+    with failing_clearly(source.table.title):
+        first = source.table.read(named, _TELLING_ROWS) if named else {}
+    # PID may be party identification: with rows enough to tell, its values decide.
+    answers = {
+        name
+        for name, cells in first.items()
+        if len(cells.values) > 50 and not read_variable(name, cells, Override())[0].left_out
+    }
+    return [name for name in source.names if name.casefold() in known or name in set(named) - answers]
+
+
+def as_numbers(ids: pd.Series) -> pd.Series:
+    """Ids as whole numbers, if that changes none of them."""
+    texts = ids.astype("str").str.removesuffix(".0" if ids.dtype.kind == "f" or ids.dtype == object else "")
+    return texts.astype("int64") if texts.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").fillna(False).all() else ids
+
+
+def harmless(ids: pd.Series) -> pd.Series:
+    """An id must still join, so -Nx3 stays as it is. Only one that a spreadsheet could run is guarded."""
+    if ids.dtype.kind in "fiu" or not _RUNNABLE.search("".join(map(str, np.asarray(ids)))):
+        return ids
+    return ids.map(lambda text: guarded(text) if isinstance(text, str) and _RUNNABLE.search(text) else text)

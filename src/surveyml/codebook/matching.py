@@ -1,0 +1,222 @@
+"""Reading a new file's column the way a model's variable was read. Nothing is guessed afresh.
+
+A category is known by its label where both files have one, and else by its code.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from surveyml.arrays import Flags, Floats, Ints
+from surveyml.codebook import value_labels
+from surveyml.codebook.missing_values import Code, Draft
+from surveyml.codebook.names import globbed
+from surveyml.codebook.override import Override
+from surveyml.codebook.ranges import LARGEST_VALUE
+from surveyml.codebook.survey import Variable
+from surveyml.codebook.tally import Tally, tally_of
+from surveyml.codebook.worded_variables import days_since_1970
+from surveyml.codebook.wording import coded_answers
+from surveyml.errors import InputError
+from surveyml.files.cells import Cells
+from surveyml.files.non_answers import is_non_answer
+from surveyml.files.spelling import folded, is_moment, spelt_number
+from surveyml.study import Study
+
+_LONGEST_QUOTE = 40
+
+
+@dataclass(frozen=True)
+class Matched:
+    """A column in a model's terms."""
+
+    values: Floats
+    """NaN where a cell is missing or refused."""
+    refusals: Mapping[str, Ints]
+    """Each reason why cells that hold something cannot be used, with their rows."""
+
+    @property
+    def missing(self) -> Flags:
+        missing = np.isnan(self.values)
+        for rows in self.refusals.values():
+            missing[rows] = False
+        return missing
+
+    def refusing(self, wrong: Flags, reason: str) -> Self:
+        if not len(rows := np.flatnonzero(wrong & ~np.isnan(self.values))):
+            return self
+        return replace(
+            self, values=np.where(wrong, np.nan, self.values), refusals={**self.refusals, reason: rows}
+        )
+
+    def within(self, known: Floats, name: str, labels: Mapping[float, str]) -> Self:
+        """With every value but the known ones refused as an unseen category."""
+        unknown = ~np.isin(self.values, known) & ~np.isnan(self.values)
+        values, which = np.unique(self.values[unknown], return_inverse=True)
+        reasons = [_unseen(name, labels.get(value) or spelt_number(value)) for value in values.tolist()]
+        found = dict(zip(reasons, _grouped(np.flatnonzero(unknown), which), strict=False))
+        return replace(
+            self, values=np.where(unknown, np.nan, self.values), refusals={**self.refusals, **found}
+        )
+
+
+@dataclass(frozen=True)
+class Matcher:
+    variable: Variable
+    study: Study
+    """The study that the model came from."""
+
+    def codes(self, cells: Cells, decimal: str | None = None) -> Matched:
+        """A column as the variable's numbers or codes."""
+        name, tally, labels = self.variable.name, self._tally(cells, decimal), value_labels(cells)
+        Draft(name, cells, Override(), tally, labels).take_declared()
+        known = self._by_label(tally, labels)
+        self._take_missing(replace(cells, missing_ranges=self.variable.missing_ranges), tally, labels)
+        values, refused = tally.numbers.copy(), dict[int, str]()
+        renumbered = any(self._labelled.get(folded(label), code) != code for code, label in labels.items())
+        doubtful = tally.live if self.variable.levels else tally.live & ~(np.abs(values) <= LARGEST_VALUE)
+        for k in set(np.flatnonzero(doubtful).tolist()) - known.keys():
+            text = tally.texts[k] if tally.texts else spelt_number(float(values[k]))
+            number, label = _typed(text) if np.isnan(values[k]) else (values[k], labels.get(values[k]))
+            code = (
+                self._level(number, label, renumbered) if self.variable.levels else self._number(number, text)
+            )
+            values[k] = np.nan if code is None else code
+            if code is None:
+                refused[k] = self._refusal(label or text)
+        values[list(known)], tally.live[list(known)] = list(known.values()), True
+        return Matched(tally.by_row(values), _rows_by_reason(tally, refused))
+
+    @cached_property
+    def _labelled(self) -> dict[str, float]:
+        """The code that each word stands for."""
+        pairs = [
+            *self.variable.spellings.items(),
+            *((level.label, level.code) for level in self.variable.levels),
+        ]
+        named = [(word, code) for word, code in pairs if self.variable.text or word != spelt_number(code)]
+        return {folded(word): code for word, code in named}
+
+    @cached_property
+    def _levels(self) -> dict[float, tuple[float, bool]]:
+        """Each level's code and whether it has a label, by that code in Stata's single precision."""
+        return {
+            _rounded(each.code): (each.code, each.label != spelt_number(each.code))
+            for each in self.variable.levels
+        }
+
+    def _take_missing(self, cells: Cells, tally: Tally, labels: dict[Code, str]) -> None:
+        """What was missing when the model was fitted, and what this file words as no answer."""
+        given = [codes for word, codes in self.study.missing_codes.items() if self._is_named([word])]
+        override = Override(missing_codes=sum(given, self.variable.missing_codes))
+        draft = Draft(self.variable.name, cells, override, tally, labels)
+        draft.take_declared()
+        draft.take_given()
+        if not self._is_named(self.study.keep_codes):
+            draft.take_non_answers()
+
+    def _is_named(self, words: Collection[str]) -> bool:
+        name = self.variable.name
+        return any(word.casefold() == name.casefold() or globbed(word, [name]) for word in words)
+
+    def _tally(self, cells: Cells, decimal: str | None) -> Tally:
+        if cells.values.dtype.kind in "fiu" and not (self.variable.levels or cells.value_labels):
+            # Sorting out the distinct values of a measurement would take longer than all the rest.
+            numbers = cells.values.astype(float, copy=False)
+            return Tally(np.where(np.isnan(numbers), -1, np.arange(len(numbers))), numbers, [])
+        tally = tally_of(cells, decimal)
+        if tally.unclear and not self.variable.text:
+            if self.study.decimal:
+                return tally_of(cells, self.study.decimal)
+            raise InputError(
+                f"In {self.variable.name}, {tally.unclear} can be read in two ways. "
+                "Give --decimal point or --decimal comma.",
+                "decimal",
+            )
+        return tally
+
+    def _by_label(self, tally: Tally, labels: Mapping[Code, str]) -> dict[int, float]:
+        """The distinct values that a label identifies. They are answers, whatever their codes once meant."""
+        if not self._labelled or not (self.variable.levels or tally.texts):
+            return {}
+        # A bare number is a code, unless the column is seen to hold labels.
+        worded = any(folded(word) in self._labelled for word in tally.words().values())
+        known = {}
+        for k in np.flatnonzero(
+            tally.live if self.variable.levels else np.isnan(tally.numbers) & tally.live
+        ).tolist():
+            number = float(tally.numbers[k])
+            text = tally.texts[k] if tally.texts else spelt_number(number)
+            label = labels.get(text if np.isnan(number) else number)
+            if label:
+                words = [f"{label} ({text})", label, *[text] * (self.variable.text and math.isnan(number))]
+            elif np.isnan(number):
+                words = [text, _typed(text)[1] or text]
+            else:
+                words = [text] * (worded or self.variable.text)
+            if found := [self._labelled[word] for word in map(folded, words) if word in self._labelled]:
+                known[k] = found[0]
+        return known
+
+    def _level(self, number: float, label: str | None, renumbered: bool) -> float | None:
+        """The code of a value that no label identifies, unless the files disagree on what codes mean."""
+        if self.variable.text or renumbered or np.isnan(number):
+            return None
+        if level := self._levels.get(_rounded(number)):
+            return None if label and level[1] else level[0]
+        first, last = self.variable.levels[0].code, self.variable.levels[-1].code
+        return number if self.variable.kind == "ordered" and first < number < last else None
+
+    def _number(self, number: float, text: str) -> float | None:
+        if is_moment(text) and self._is_named(self.study.numeric):
+            try:
+                return days_since_1970(self.variable.name, [text])[0]
+            except InputError:
+                return None
+        return number if abs(number) <= LARGEST_VALUE else None
+
+    def _refusal(self, text: str) -> str:
+        name = self.variable.name
+        return (
+            _unseen(name, text)
+            if self.variable.levels
+            else f"{name} holds {_quoted(text)}, not a usable number"
+        )
+
+
+def _typed(text: str) -> tuple[float, str | None]:
+    """The code and label in an answer typed as "4 - Agree" or as True."""
+    if text.lower() in ("true", "false"):
+        return float(text.lower() == "true"), text
+    answers = None if is_non_answer(text) else coded_answers([text])
+    return answers[text] if answers else (np.nan, None)
+
+
+def _rounded(code: float) -> float:
+    return float(np.float32(code)) if abs(code) < 1e6 and code % 1 else code
+
+
+def _unseen(name: str, text: str) -> str:
+    return f"{name} has the unseen category {_quoted(text)}"
+
+
+def _quoted(text: str) -> str:
+    return f"'{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '…'}'"
+
+
+def _rows_by_reason(tally: Tally, refused: Mapping[int, str]) -> dict[str, Ints]:
+    if not refused:
+        return {}
+    reasons, which = np.unique(list(refused.values()), return_inverse=True)
+    of_value = np.full(len(tally.numbers) + 1, -1)
+    of_value[list(refused)] = which
+    rows = np.flatnonzero(of_value[tally.index] >= 0)
+    return dict(zip(reasons.tolist(), _grouped(rows, of_value[tally.index[rows]]), strict=True))
+
+
+def _grouped(rows: Ints, groups: Ints) -> list[Ints]:
+    return np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])

@@ -1,0 +1,62 @@
+"""What a study says of how each variable is to be read."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from surveyml.codebook.names import find_column, find_columns
+from surveyml.errors import InputError, listed
+from surveyml.study import Study
+
+LISTS = ("categorical", "numeric", "keep_codes")
+ROLES = ("weights", "strata", "cluster", "fpc", "split")
+
+
+@dataclass(frozen=True)
+class Override:
+    categorical: bool = False
+    numeric: bool = False
+    keep_codes: bool = False
+    missing_codes: tuple[float | str, ...] = ()
+    role: str | None = None
+    """Its declared part in the design or the split, which no rule may second-guess."""
+    decimal: str | None = None
+
+    @property
+    def guessing(self) -> bool:
+        return not (self.keep_codes or self.role)
+
+
+def variable_options(study: Study, names: Collection[str]) -> dict[str, Any]:
+    """The study's options that name variables, with globs spelt out."""
+
+    def columns(words: Sequence[str], option: str) -> list[str]:
+        return find_columns([w for w in words if w not in study.scale or w in names], names, option)
+
+    codes: dict[str, tuple[float | str, ...]] = {}
+    for word, given in study.missing_codes.items():
+        for name in columns([word], "missing_codes"):
+            codes[name] = codes.get(name, ()) + given
+    return {option: columns(getattr(study, option), option) for option in LISTS} | {"missing_codes": codes}
+
+
+def overrides_of(study: Study, names: Collection[str]) -> dict[str, Override]:
+    options = variable_options(study, names)
+    categorical, numeric, kept = (set(options[option]) for option in LISTS)
+    # A name wins over a glob, so that `--categorical 'q*' --numeric q7` can be said.
+    categorical -= set(study.numeric) - set(study.categorical)
+    numeric -= set(study.categorical) - set(study.numeric)
+    if both := sorted(categorical & numeric):
+        raise InputError(f"--categorical and --numeric both name {listed(both)}. Keep one.", "numeric")
+    roles = {find_column(word, names, role): role for role in ROLES if (word := getattr(study, role))}
+    return {
+        name: Override(
+            categorical=name in categorical,
+            numeric=name in numeric,
+            keep_codes=name in kept,
+            missing_codes=options["missing_codes"].get(name, ()),
+            role=roles.get(name),
+            decimal=study.decimal,
+        )
+        for name in names
+    }

@@ -1,1 +1,0 @@
-"""What the fitted models rest on: importance, effects, learning curves and measurement error."""

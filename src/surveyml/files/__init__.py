@@ -1,0 +1,87 @@
+"""Readers for every kind of data file. A file's first bytes choose its reader, since names mislead."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from surveyml.errors import Cancelled, InputError, did_you_mean
+from surveyml.files.cells import Table
+from surveyml.files.encoding import check_encoding
+from surveyml.study import Study
+
+_SIGNATURES = {
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"HEADER RECORD*******": "xport",
+    bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1\x15": "parquet",
+    b"ARROW1\x00": "feather",
+    b"\x1f\x8b": "gzip",
+}
+_SUFFIXES = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".xpt": "xport"}
+_SUFFIXES |= {".sas7bdat": "sas7bdat"}
+_UNREAD = {".rds", ".rda", ".rdata", ".json", ".jsonl", ".xml", ".html", ".pdf", ".docx", ".zip", ".numbers"}
+_UNREAD |= {".spv", ".sps", ".do", ".toml", ".pkl"}
+
+
+def open_file(path: Path, study: Study) -> Table:
+    if study.encoding:
+        check_encoding(study.encoding)
+    with failing_clearly(str(path)):
+        start = _first_bytes(path)
+        kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
+        kind = kind or _SUFFIXES.get(path.suffix.lower())
+        if kind is None or kind == "gzip":
+            from surveyml.files.delimited import Delimited
+
+            return Delimited(path, study, zipped=kind == "gzip")
+        if kind == "workbook":
+            from surveyml.files.workbook import Workbook
+
+            return Workbook(path, study)
+        if kind in ("parquet", "feather"):
+            from surveyml.files.frames import read_arrow
+
+            return read_arrow(path, kind)
+        from surveyml.files.labelled import Labelled
+
+        old_stata = kind == "dta" and (b"<release>117" in start or not start.startswith(b"<"))
+        return Labelled(path, kind, study, declares_encoding=not (old_stata or kind == "xport"))
+
+
+@contextmanager
+def failing_clearly(title: str) -> Iterator[None]:
+    """Turn whatever a reading library makes of a damaged file into one message."""
+    try:
+        yield
+    except (InputError, Cancelled, MemoryError):
+        raise
+    except PermissionError:
+        raise InputError(
+            f"{title} cannot be opened. Close any program that is using it, and check that you may read it."
+        ) from None
+    except Exception as error:
+        reason = " ".join(str(error).split())[:120].rstrip(".") or type(error).__name__
+        raise InputError(
+            f"{title} cannot be read ({reason}). It may be damaged, cut short or protected by a password. "
+            "Open it in the program that made it, and save it again."
+        ) from error
+
+
+def _first_bytes(path: Path) -> bytes:
+    if not path.exists():
+        beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise InputError(f"There is no file {path}.{did_you_mean(path.name, beside) or ' Check the path.'}")
+    if not path.is_file():
+        raise InputError(
+            f"{path} is {'a folder' if path.is_dir() else 'no ordinary file'}. Name a data file."
+        )
+    if path.suffix.lower() in _UNREAD:
+        raise InputError(
+            f"surveyml does not read {path.suffix} files. Give the data as CSV, Excel, SPSS, Stata or SAS."
+        )
+    with path.open("rb") as file:
+        return file.read(64)

@@ -1,0 +1,106 @@
+"""What every reader gives: columns of cells, as the file has them, and the limits on their size."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surveyml.errors import InputError, Note, listed
+
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 200_000_000
+"""Of the columns that one command reads, not of the file."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column before any rule is applied."""
+
+    values: NDArray[Any]
+    """Floats, or objects: text, numbers, dates and None."""
+    label: str = ""
+    value_labels: Mapping[float | str, str] = field(default_factory=dict)
+    missing: tuple[float | str, ...] = ()
+    """Values that the file declares missing. Stata's `.a` is the text "a"."""
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    categories: tuple[str, ...] = ()
+    """The categories of a frame's categorical column, in their order."""
+    ordered: bool = False
+    """Whether those categories are declared to be ordered."""
+    decimal: str | None = None
+    """The decimal mark that the rest of the file uses; "either" where even 1.234 is in doubt."""
+    format: str = ""
+    """The display format of an SPSS, Stata or SAS variable."""
+
+
+class Table:
+    """A file or frame whose column names are known and whose cells are read on demand."""
+
+    def __init__(self, title: str, names: Iterable[Any], labels: Iterable[str | None] = ()) -> None:
+        self.title = title
+        self.names, renamed = _distinct([" ".join(str(name).split()) for name in names])
+        self.labels = {name: (label or "").strip() for name, label in zip(self.names, labels, strict=False)}
+        self.positions = {name: position for position, name in enumerate(self.names)}
+        self.notes: list[Note] = []
+        if not self.names:
+            raise InputError(f"{title} is empty. It needs a row of column names and a row for each case.")
+        if len(self.names) > MAX_COLUMNS:
+            raise InputError(
+                f"{title} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}. "
+                "Save a copy with the columns you need, and one row for each case."
+            )
+        if renamed:
+            self.note("repeated_names", f"Column names that repeat were numbered: {listed(renamed)}.")
+
+    def read(
+        self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
+    ) -> dict[str, Cells]:
+        """Some columns, or their first `limit` rows. With `verbatim`, numbers in a text file stay text."""
+        raise NotImplementedError
+
+    def blocks(
+        self, names: Sequence[str], verbatim: Collection[str], rows: int
+    ) -> Iterator[dict[str, Cells]]:
+        """Some columns, `rows` at a time."""
+        whole = self.read(names, verbatim=True)
+        for start in range(0, len(whole[names[0]].values), rows):
+            yield {
+                name: replace(cells, values=cells.values[start : start + rows])
+                for name, cells in whole.items()
+            }
+
+    def note(self, code: str, text: str, caution: bool = False) -> None:
+        if (note := Note(code, text, caution=caution)) not in self.notes:
+            self.notes.append(note)
+
+    def check_size(self, rows: int, columns: int) -> None:
+        if rows > MAX_ROWS:
+            raise InputError(f"{self.title} has over {MAX_ROWS:,} rows, which is the limit. Use a sample.")
+        if rows * columns > MAX_CELLS:
+            raise InputError(
+                f"Reading {columns:,} columns of {self.title} takes over {MAX_CELLS:,} cells, which is the "
+                "limit. Name the variables that you need."
+            )
+
+
+def objects(values: Sequence[Any]) -> NDArray[Any]:
+    """Values as a flat array of objects, even where they are themselves lists."""
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _distinct(given: list[str]) -> tuple[list[str], list[str]]:
+    """Names for every column, no two alike, and those that had to be numbered."""
+    taken, names, renamed = set(given), dict[str, None](), list[str]()
+    for position, name in enumerate(given, 1):
+        if not name or name in names:
+            stem, number = (name, 2) if name else ("column", position)
+            while f"{stem}_{number}" in taken:
+                number += 1
+            renamed += [f"{stem}_{number}"] * bool(name)
+            name = f"{stem}_{number}"
+            taken.add(name)
+        names[name] = None
+    return list(names), renamed

@@ -1,0 +1,193 @@
+"""CSV, TSV and other delimited text."""
+
+import gzip
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import pandas as pd
+
+from surveyml.errors import InputError
+from surveyml.files.cells import Cells, Table
+from surveyml.files.encoding import detected_encoding
+from surveyml.files.layout import HEAD, find_layout
+from surveyml.files.records import Dialect, Records, lines_of
+from surveyml.files.spelling import decimal_of_table, is_number, spelt
+from surveyml.runtime import workers
+from surveyml.study import Study
+
+DELIMITERS = "\t;|,"
+"""In order of preference where two fit equally, since commas also occur inside numbers."""
+_BLOCK = 1 << 18
+_SAMPLE = 1 << 15
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,8}|(0|[1-9]\d*)\.\d+)")
+
+
+class Delimited(Table):
+    def __init__(self, path: Path, study: Study, zipped: bool = False) -> None:
+        self.path, self.zipped, self.title = path, zipped, path.name
+        self.encoding = study.encoding or detected_encoding(self._telling_bytes(), path.name)
+        with self._text() as file:
+            lines = lines_of(file, path.name)
+            first = list(islice(lines, HEAD))
+            self.dialect, spelling = _dialect(first), cache(spelt)
+            rows = islice(self.dialect.rows(chain(first, lines)), HEAD + (study.header_row or 0))
+            head = [list(map(spelling, row)) for row in rows]
+        if first and _declared(first[0]):
+            head[0] = []
+        self.layout = layout = find_layout(head, path.name, study.header_row)
+        super().__init__(path.name, layout.names, layout.labels)
+        layout.describe(self, head)
+        self.header, self.body = head[layout.header], [row for row in head[layout.start :] if any(row)]
+        self.width = max(len(self.header), layout.columns[-1] + 1)
+        cells = set(chain.from_iterable(self.body))
+        self.decimal = study.decimal or decimal_of_table(cells, self.dialect.delimiter == ";")
+        if not (study.encoding or self.encoding.lower().startswith(("utf", "ascii"))):
+            self.note(
+                "encoding", f"The text was read as {self.encoding}. If it looks wrong, give --encoding."
+            )
+
+    def read(
+        self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
+    ) -> dict[str, Cells]:
+        as_text = [name for name in names if verbatim or not self._plain(name)]
+        with self._text() as file, _quiet():
+            return self._cells(self._parse(file, names, as_text, nrows=limit), names)
+
+    def blocks(
+        self, names: Sequence[str], verbatim: Collection[str], rows: int
+    ) -> Iterator[dict[str, Cells]]:
+        as_text = verbatim if self.decimal == "point" else names
+        with self._text() as file, self._parse(file, names, as_text, chunksize=rows) as frames:
+            while True:
+                with _quiet():
+                    frame = next(frames, None)
+                if frame is None or frame.empty:
+                    return
+                yield self._cells(frame, names)
+
+    def _key(self, name: str) -> str:
+        return str(self.layout.columns[self.positions[name]])
+
+    def _plain(self, name: str) -> bool:
+        """Whether a column starts with plain numbers, which pandas parses faster than they are tallied."""
+        column = int(self._key(name))
+        cells = {row[column] for row in self.body if len(row) > column} - {"", "NA"}
+        return self.decimal == "point" and bool(cells) and all(map(_PLAIN.fullmatch, cells))
+
+    def _parse(self, file: TextIO, names: Sequence[str], as_text: Collection[str], **options: Any) -> Any:
+        keys, texts, delimiter = (
+            list(map(self._key, names)),
+            set(map(self._key, as_text)),
+            self.dialect.delimiter,
+        )
+
+        def runs() -> Iterator[str]:
+            yield delimiter.join(map(str, range(self.width))) + "\n"
+            total = 0
+            for text, rows in Records(file, self, self.layout, self.dialect, self.header, self.width).data():
+                if "chunksize" not in options:
+                    self.check_size(total := total + rows, len(names))
+                yield text
+
+        return pd.read_csv(
+            _Stream(runs()),
+            sep=r"\s+" if delimiter == " " else delimiter,
+            usecols=keys,
+            dtype=dict.fromkeys(texts, object),
+            keep_default_na=False,
+            na_values={key: ["", "NA"] for key in keys if key not in texts},
+            index_col=False,
+            skipinitialspace=self.dialect.spaced,
+            **options,
+        )
+
+    def _cells(self, frame: pd.DataFrame, names: Sequence[str]) -> dict[str, Cells]:
+        return {
+            name: Cells(frame[self._key(name)].to_numpy(), self.labels[name], decimal=self.decimal)
+            for name in names
+        }
+
+    def _open(self) -> gzip.GzipFile | io.BufferedReader:
+        return gzip.GzipFile(self.path) if self.zipped else self.path.open("rb")
+
+    def _telling_bytes(self) -> bytes:
+        """The first lines that are not plain ASCII, which in a large file may come late or never."""
+        with self._open() as file:
+            while block := file.read(_SAMPLE):
+                workers.check()
+                if not block.isascii() or b"\0" in block:
+                    return block + file.read(_SAMPLE) + file.readline(_BLOCK)
+        return b""
+
+    @contextmanager
+    def _text(self) -> Iterator[TextIO]:
+        with io.TextIOWrapper(self._open(), self.encoding) as file:
+            try:
+                yield file
+            except UnicodeError:
+                raise InputError(
+                    f"{self.title} is not all {self.encoding} text. Give its encoding, such as "
+                    "--encoding cp1252, or save it again as CSV UTF-8.",
+                    "encoding",
+                ) from None
+
+
+class _Stream(io.BufferedIOBase):
+    """Runs of records as a file for pandas to read."""
+
+    def __init__(self, runs: Iterator[str]) -> None:
+        self.runs, self.pending = runs, io.BytesIO()
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if part := self.pending.read(size):
+            return part
+        taken, length = list[str](), 0
+        while length < _BLOCK and (run := next(self.runs, None)) is not None:
+            taken.append(run)
+            length += len(run)
+        self.pending = io.BytesIO("".join(taken).encode())
+        return self.pending.read(size)
+
+    read1 = read
+
+    def readable(self) -> bool:
+        return True
+
+
+def _quiet() -> AbstractContextManager[Any]:
+    """pandas warns of columns that mix numbers and words, which the rules settle later."""
+    return warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+
+
+def _declared(line: str) -> str | None:
+    """The delimiter that Excel's first line, "sep=;", declares."""
+    line = line.strip('"\n')
+    return line[4] if line.lower().startswith("sep=") and len(line) > 4 and line[4].isascii() else None
+
+
+def _dialect(lines: list[str]) -> Dialect:
+    """The delimiter that splits the most rows into the same number of cells."""
+
+    @cache
+    def evenness(delimiter: str) -> float:
+        if not any(delimiter in line for line in lines):
+            return 0
+        widths = Counter(len(row) for row in Dialect(delimiter).rows(lines) if row)
+        rows = max((count for width, count in widths.items() if width > 1), default=0)
+        return rows / widths.total() if rows and widths[1] <= widths.total() / 2 else 0
+
+    best = max(DELIMITERS, key=evenness)
+    if not evenness(best):
+        # A single column of words also has spaces.
+        tabular = any('"' in line or any(map(is_number, line.split())) for line in lines[-3:])
+        best = " " if tabular and evenness(" ") > 0.7 else ","
+    best = (_declared(lines[0]) if lines else None) or best
+    return Dialect(best, best == " " or any(f'{best} "' in line for line in lines))

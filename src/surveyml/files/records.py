@@ -1,0 +1,190 @@
+"""The records of delimited text, checked before pandas parses them.
+
+Asked for a few columns, pandas sees neither a row with too many cells, which shifts its answers, nor an
+empty row. So every line's delimiters are counted first: a block at a time with NumPy, and with the csv module
+only where a block has a line that looks odd.
+"""
+
+import csv
+import io
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import TextIO
+
+import numpy as np
+
+from surveyml.arrays import Flags, Ints
+from surveyml.errors import InputError, counted
+from surveyml.files.cells import Table
+from surveyml.files.layout import TAIL, Layout, without_footer
+from surveyml.files.spelling import spelt
+from surveyml.runtime import workers
+
+LONGEST_LINE = 1 << 24
+_BLOCK = 1 << 19
+
+Run = tuple[str, int]
+"""Whole records as text, and how many they are; an empty row is no text and no record."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    spaced: bool = True
+    """Whether a space may stand between a delimiter and an opening quotation mark."""
+
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+        if self.delimiter == " ":
+            lines = (line.strip() for line in lines)
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.spaced)
+
+
+def lines_of(file: TextIO, title: str) -> Iterator[str]:
+    while line := file.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise InputError(f"{title} has a line of over {len(line):,} characters, which is the limit.")
+        yield line.lstrip("\ufeff")
+
+
+@dataclass
+class Records:
+    """One pass over a file."""
+
+    file: TextIO
+    table: Table
+    layout: Layout
+    dialect: Dialect
+    header: list[str]
+    width: int
+    _line: int = 0
+    _short: list[int] = field(default_factory=list)
+
+    def data(self) -> Iterator[Run]:
+        """The records that hold data: no header, empty row or footer, whichever columns are wanted."""
+        tail = deque[Run]()
+        for run in self._runs():
+            if run[1] or (tail and tail[-1][1]):
+                tail.append(run)
+            while len(tail) > (1 if run[1] >= TAIL else TAIL):
+                yield tail.popleft()
+        last: list[str] = []
+        while tail and len(last) < TAIL:
+            text, rows = tail.pop()
+            last[:0] = io.StringIO(text) if rows > 1 else [text]
+        yield from tail
+        cells = [list(map(spelt, next(self.dialect.rows([record]), []))) for record in last[-TAIL:]]
+        end = len(last) - len(cells) + without_footer(cells, self.layout, self.table)
+        yield "".join(last[:end]), sum(map(bool, last[:end]))
+
+    def _runs(self) -> Iterator[Run]:
+        rest = lines_of(self.file, self.table.title)
+        for _ in range(self.layout.start):
+            self._record(next(rest), rest)
+        while block := self.file.read(_BLOCK):
+            workers.check()
+            block += next(rest, "")
+            if rows := self._regular_rows(block):
+                self._line += rows
+                yield block, rows
+                continue
+            lines = io.StringIO(block)
+            for line in lines:
+                if run := self._checked(line.lstrip("\ufeff"), chain(lines, rest)):
+                    yield run
+        if self._short:
+            text = f"{counted(len(self._short), 'row')} ended early, first on line {self._short[0]:,}."
+            self.table.note("short_rows", f"{text} The cells that they lack are missing.", caution=True)
+
+    def _regular_rows(self, block: str) -> int:
+        """The number of lines, if each is one full row of data; else 0."""
+        if not block.endswith("\n") or "\0" in block or self.dialect.delimiter == " ":
+            return 0
+        text = np.frombuffer(block.encode(), np.uint8)
+        marked = text == ord("\n")
+        if '"' in block:
+            marked |= text == ord('"')
+        marks = np.flatnonzero(marked)
+        before = _before(text == ord(self.dialect.delimiter), marks)
+        is_end, is_quote = text[marks] == ord("\n"), text[marks] == ord('"')
+        ends, quotes, counts = marks[is_end], marks[is_quote], np.diff(before[is_end], prepend=0)
+        if len(quotes):
+            if (np.searchsorted(quotes, ends) % 2).any():
+                return 0
+            inside = np.diff(before[is_quote])[::2]
+            counts = counts - np.bincount(np.searchsorted(ends, quotes[::2]), inside, len(ends))
+        if (counts != self.width - 1).any():
+            return 0
+        # A row that is empty or the header again shows it in its first character.
+        starts = np.append(0, ends[:-1] + 1)
+        firsts = text[starts + (text[starts] == ord('"'))]
+        telling = np.zeros(256, bool)
+        telling[[*b' \t"\x1a\xc2\xef', ord(self.dialect.delimiter), *self.header[0].encode()[:1]]] = True
+        for line in np.flatnonzero(telling[firsts]).tolist():
+            if self._is_no_data(text[starts[line] : ends[line]].tobytes().decode().lstrip("\ufeff")):
+                return 0
+        return len(ends)
+
+    def _is_no_data(self, line: str) -> bool:
+        first = line.lstrip(f'{self.dialect.delimiter}" \t\n\xa0\x1a\0')
+        if first.startswith(next(filter(None, self.header), "\n")):
+            return list(map(spelt, next(self.dialect.rows([line])))) == self.header
+        return not first
+
+    def _checked(self, line: str, rest: Iterator[str]) -> Run | None:
+        """The record that starts with a line; None for one to pass over."""
+        number = self._line + 1
+        if line.count(self.dialect.delimiter) == self.width - 1 and line.count('"') % 2 == 0:
+            self._line, cells = number, None
+        else:
+            line, cells = self._record(line, rest)
+        if self._is_no_data(line):
+            if not any(map(spelt, next(self.dialect.rows([line]), []))):
+                return "", 0
+            self.table.note("repeated_header", "Rows that repeat the column names were left out.")
+            return None
+        if cells is not None and line.startswith("#") and len(cells) < self.width:
+            self.table.note("comments", "Lines that start with # were left out as comments.")
+            return None
+        if cells is not None:
+            self._check_width(number, cells)
+        return line.replace("\0", ""), 1
+
+    def _record(self, line: str, rest: Iterator[str]) -> tuple[str, list[str]]:
+        """The record that starts with a line, which runs on while a quotation is open, and its cells."""
+        taken, mark = [line], f"A quotation mark on line {self._line + 1:,} of {self.table.title}"
+
+        def lines() -> Iterator[str]:
+            yield line
+            for more in rest:
+                taken.append(more)
+                yield more
+            raise InputError(f"{mark} is never closed. Close or remove it.")
+
+        cells = next(self.dialect.rows(lines()))
+        self._line += len(taken)
+        if len(taken) > 2 and all(more.count(self.dialect.delimiter) >= self.width - 1 > 1 for more in taken):
+            raise InputError(f"{mark} swallows the {len(taken) - 1:,} rows under it. Close or remove it.")
+        return "".join(taken), cells
+
+    def _check_width(self, number: int, cells: list[str]) -> None:
+        if any(map(spelt, cells[self.width :])):
+            raise InputError(
+                f"Line {number:,} of {self.table.title} has {len(cells):,} cells, but the header has "
+                f"{self.width:,}. Put quotation marks around any cell that holds {self.dialect.delimiter!r}, "
+                "or give the row of names with --header-row."
+            )
+        if 1 < len(cells) <= self.layout.columns[-1]:
+            self._short.append(number)
+
+
+def _before(flags: Flags, places: Ints) -> Ints:
+    """How many flags are set before each place. Packed 64 to a word, they are summed 64 at a time."""
+    packed = np.packbits(flags, bitorder="little")
+    words = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
+    word, bit = np.divmod(places, 64)
+    later = np.bitwise_count(words[word] >> bit.astype(np.uint64))
+    counts: Ints = np.bitwise_count(words).cumsum(dtype=np.int64)[word] - later
+    return counts

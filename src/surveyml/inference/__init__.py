@@ -1,0 +1,1 @@
+"""From a fit to estimates with their covariance, tests and intervals."""

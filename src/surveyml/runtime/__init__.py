@@ -1,0 +1,1 @@
+"""Where work runs: threads, progress and cancelling, and Dask clusters."""

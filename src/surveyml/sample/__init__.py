@@ -1,0 +1,1 @@
+"""From a survey to a sample: terms, weights and groups as arrays."""

@@ -1,0 +1,115 @@
+"""The outcome as a number, an event or several classes."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from surveyml.arrays import Floats
+from surveyml.codebook.ranges import require_range
+from surveyml.codebook.survey import Level, Variable
+from surveyml.errors import InputError, counted, listed
+from surveyml.sample.levels import categorical_column, find_level, level_indexes, levels_present
+from surveyml.sample.sample import Column
+from surveyml.study import Study
+
+MIN_EVENTS = 5
+MAX_CLASSES = 30
+
+_YES = re.compile(r"(yes|true|positive|present|ja|oui|s[ií]|sim)\b.*|y|t|pos", re.IGNORECASE)
+_NO = re.compile(r"(no|not|never|none|false|negative|absent|nein|nei|nee|não|did not)\b.*|non.*", re.I)
+
+
+def code_outcome(
+    variable: Variable, codes: Floats, study: Study, reference: str | None
+) -> tuple[Column, Floats]:
+    """The outcome's column and values, from its codes in the rows of the analysis."""
+    name = variable.name
+    if np.ptp(codes) == 0:
+        only = levels_present(variable, codes)[0].label
+        raise InputError(
+            f"The outcome {name} is constant: it is {only} in all {counted(len(codes), 'usable row')}, so "
+            "there is nothing to predict. Choose another outcome, or more rows.",
+            "outcome",
+        )
+    if study.event is not None or variable.kind == "binary":
+        return _binary(variable, codes, study.event)
+    if variable.kind != "nominal" and not study.ordered:
+        require_range(name, codes)
+        return Column(name, variable.label, "numeric"), codes
+    levels = levels_present(variable, codes)
+    if len(levels) == 2:
+        return _binary(variable, codes, None)
+    if len(levels) > MAX_CLASSES:
+        remedy = (
+            "Choose an outcome with fewer" if variable.text else f"Read it as a number (--numeric {name})"
+        )
+        raise InputError(
+            f"The outcome {name} has {len(levels):,} different values, and at most {MAX_CLASSES} classes "
+            f"can be modelled. {remedy}, or set one value against the rest with --event.",
+            "outcome",
+        )
+    if study.ordered:
+        return _ordered(variable, codes, levels)
+    column, indexes = categorical_column(variable, codes, reference)
+    _require_enough(column, indexes)
+    return column, indexes
+
+
+def _binary(variable: Variable, codes: Floats, wanted: str | None) -> tuple[Column, Floats]:
+    levels = levels_present(variable, codes)
+    event = (
+        _default_event(variable, levels, codes)
+        if wanted is None
+        else find_level(wanted, variable, levels, "event")
+    )
+    others = [level.label for level in levels if level != event]
+    other = others[0] if len(others) == 1 else f"not {event.label}"
+    column = Column(variable.name, variable.label, "binary", (other, event.label))
+    happened = (codes == event.code).astype(float)
+    _require_enough(column, happened)
+    return column, happened
+
+
+def _default_event(variable: Variable, levels: Sequence[Level], codes: Floats) -> Level:
+    """A yes-like label (or the one opposite a no-like label), else 1 of 0/1, else the rarer level."""
+    yes = [level for level in levels if _YES.fullmatch(level.label)]
+    not_no = [level for level in levels if not _NO.fullmatch(level.label)]
+    for candidates in (yes, not_no):
+        if len(candidates) == 1:
+            return candidates[0]
+    if not variable.text and [level.code for level in levels] == [0, 1]:
+        return levels[1]
+    return min(reversed(levels), key=lambda level: np.count_nonzero(codes == level.code))
+
+
+def _ordered(variable: Variable, codes: Floats, levels: Sequence[Level]) -> tuple[Column, Floats]:
+    labels = tuple(level.label for level in levels)
+    if variable.text and variable.kind == "nominal":
+        raise InputError(
+            f"--ordered needs to know the order of {variable.name}'s answers ({listed(labels)}), and the "
+            "words do not show it. Number them in the file, as in '1 - Low', or leave --ordered out.",
+            "ordered",
+        )
+    return Column(variable.name, variable.label, "ordered", labels), level_indexes(levels, codes)
+
+
+def _require_enough(column: Column, indexes: Floats) -> None:
+    counts = np.bincount(indexes.astype(np.intp), minlength=len(column.levels))
+    rare = [
+        f"{level!r} ({counted(int(count), 'row')})"
+        for level, count in zip(column.levels, counts, strict=True)
+        if count < MIN_EVENTS
+    ]
+    if not rare:
+        return
+    if column.kind == "binary":
+        found, remedy = "too few events", "Use more rows, or another outcome."
+    else:
+        found = "too few rows in a class"
+        remedy = "Merge it with another, leave it out with --where, or model one class with --event."
+    raise InputError(
+        f"The outcome {column.name} has {found}: {listed(rare)}. Each class needs at least {MIN_EVENTS}. "
+        f"{remedy}",
+        "outcome",
+    )

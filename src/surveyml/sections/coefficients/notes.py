@@ -1,0 +1,155 @@
+"""What a reader must know about a regression: dropped columns, separation and scarce degrees of freedom."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from surveyml.arrays import Flags, Ints
+from surveyml.errors import Note, counted, listed
+from surveyml.language.terms import Term
+from surveyml.models.regression import Regression, separated_rows
+from surveyml.models.regression.inference import Uncertainty
+from surveyml.sample.sample import Rows, Schema
+
+FEW_DEGREES = 8
+_MAX_NAMED = 10
+_MAX_TRIED = 30
+
+
+def regression_notes(
+    schema: Schema, errors: Uncertainty, terms: Sequence[Term], model: str
+) -> tuple[Note, ...]:
+    notes = [*_collinear(errors.fit, terms), *_separation(schema, errors.fit, terms), *_degrees(errors)]
+    notes += _lone_levels(schema, errors.fit.rows, terms)
+    if errors.fit.intercept and not schema.intercept:
+        notes.append(Note("intercept_kept", "An ordered logit needs its cut points, despite --no-intercept."))
+    if model == "regression":
+        return tuple(notes)
+    return tuple(replace(note, text=f"In {model}: {note.text}") for note in notes)
+
+
+def _collinear(fit: Regression, terms: Sequence[Term]) -> Iterator[Note]:
+    dropped = np.flatnonzero(~fit.kept)
+    named = dropped[:_MAX_NAMED]
+    for position, partners in zip(named, _partners(fit, named), strict=True):
+        name, term = fit.basis.headings[position].name, terms[fit.basis.owners[position]]
+        if partners:
+            text = (
+                f"{name} is left out of the regression: it is fully determined by {listed(partners)}, "
+                "whose coefficients take in its effect. To keep it, leave one of those out."
+            )
+        else:
+            text = f"{name} is left out of the regression: it has the same value in every row used."
+        yield Note("collinear", text, term.variables[0], caution=bool(partners))
+    if rest := fit.dropped[_MAX_NAMED:]:
+        yield Note("collinear", f"Also left out as constant or collinear: {listed(rest, most=40)}.")
+
+
+def _partners(fit: Regression, positions: Ints) -> list[list[str]]:
+    """For some dropped columns, the terms whose columns add up to each."""
+    names = np.array([heading.term for heading in fit.basis.headings], dtype=object)[fit.kept]
+    return [list(dict.fromkeys(names[own])) for own in fit.made_up_of(positions, 1e-5).T]
+
+
+def _separation(schema: Schema, fit: Regression, terms: Sequence[Term]) -> Iterator[Note]:
+    if fit.separation is None:
+        return
+    ruled_out = fit.ruled_out
+    count = int(ruled_out.any(axis=1).sum())
+    moved = np.abs(fit.transform @ fit.separation)[fit.positions >= 0]
+    moved *= np.tile(fit.columns.spreads[int(fit.intercept) :], fit.equations)
+    owners = fit.basis.owners[fit.positions[fit.positions >= 0]]
+    suspects = [terms[owner] for owner in np.unique(owners[moved > 1e-4 * moved.max(initial=0)])]
+    causes = _causes(schema, fit.rows, suspects, count)
+    what = "the outcome is predicted perfectly" if schema.classes == 2 else "a class never occurs"
+    remedy = (
+        "a small pseudo-observation of every class was added to each row"
+        if fit.method == "ordered"
+        else "it was fitted by Firth's penalised likelihood"
+    )
+    kind = "Complete" if ruled_out.all() else "Quasi-complete"
+    text = (
+        f"{kind} separation by {listed(list(causes.values())) or 'the intercept'}: {what} for "
+        f"{counted(count, 'row')}. The ordinary regression has no finite "
+        f"estimates, so {remedy}. Read those coefficients as rough; merge rare categories, or leave out a "
+        "variable that restates the outcome."
+    )
+    yield Note("separation", text, next((term.variables[0] for term in causes), None), caution=True)
+
+
+def _causes(schema: Schema, rows: Rows, suspects: list[Term], count: int) -> dict[Term, str]:
+    """The terms that separate some rows alone, and the fewest others that bring those rows up to `count`."""
+    alone = {term: found for term in suspects if (found := separated_rows(schema, rows, [term])).any()}
+    causes = {term: _named(schema, rows, term, found) for term, found in alone.items()}
+    if alone and np.logical_or.reduce(list(alone.values())).sum() >= count:
+        return causes
+    needed = suspects
+    for term in [term for term in reversed(suspects) if term not in alone][:_MAX_TRIED]:
+        others = [other for other in needed if other != term]
+        if separated_rows(schema, rows, others).sum() >= count:
+            needed = others
+    return causes | {term: term.name for term in needed if term not in causes}
+
+
+def _named(schema: Schema, rows: Rows, term: Term, separated: Flags) -> str:
+    """A term; for a factor, with the levels at fault."""
+    position = schema.position(term.variables[0])
+    levels = schema.predictors[position].levels
+    if len(term.parts) > 1 or not levels:
+        return term.name
+    at_fault = [levels[int(level)] for level in np.unique(rows.values[separated, position])]
+    return f"{term.name} ({listed(at_fault)})"
+
+
+def _lone_levels(schema: Schema, rows: Rows, terms: Sequence[Term]) -> Iterator[Note]:
+    """Within one sampling unit a category's residuals add up to zero, which hides its own variance."""
+    if not rows.design_based or rows.design.degrees_of_freedom < 1:
+        return
+    for name in dict.fromkeys(variable for term in terms for variable in term.variables):
+        position = schema.position(name)
+        if not (levels := schema.predictors[position].levels):
+            continue
+        codes, some_unit = rows.values[:, position].astype(np.intp), np.full(len(levels), -1)
+        some_unit[codes] = rows.design.units
+        elsewhere = np.bincount(codes, rows.design.units != some_unit[codes], len(levels))
+        if lone := [levels[level] for level in np.flatnonzero((some_unit >= 0) & (elsewhere == 0))]:
+            text = (
+                f"In {name}, {listed(lone)} {'each occur' if lone[1:] else 'occurs'} in a single sampling "
+                "unit, so design-based standard errors and p-values for such a category, and for the whole "
+                "term, are too small. Merge it with another."
+            )
+            yield Note("single_unit_category", text, name, caution=True)
+
+
+def _degrees(errors: Uncertainty) -> Iterator[Note]:
+    rows, slopes = errors.fit.rows, len(errors.fit.columns.gram) - 1
+    if not rows.design_based:
+        if errors.df == 0:
+            text = (
+                f"The regression has as many coefficients as rows ({len(rows):,}), so it fits them exactly "
+                "and has no standard errors. Use fewer terms."
+            )
+            yield Note("no_degrees_of_freedom", text, caution=True)
+        return
+    available = rows.design.degrees_of_freedom
+    has = f"The design has {counted(available, 'degree')} of freedom (sampling units minus strata)"
+    if errors.df == 0:
+        text = (
+            f"{has}, so there are no standard errors. Check that --cluster and --strata name the right "
+            "columns, and that --where leaves two or more units in some stratum."
+        )
+        yield Note("no_degrees_of_freedom", text, caution=True)
+    elif errors.exhausted:
+        text = (
+            f"{has}, too few for {counted(slopes, 'slope')}: R's svyglm would give no p-values. These use "
+            f"the design's {available:,}, as Stata does, and are optimistic; no more than {available:,} "
+            "coefficients can be tested together. Use fewer terms."
+        )
+        yield Note("no_degrees_of_freedom", text, caution=True)
+    elif errors.df < FEW_DEGREES:
+        text = (
+            f"{has}, and {counted(slopes, 'slope')} leave only {errors.df:.0f}, so the intervals are wide "
+            "and the standard errors are themselves uncertain. Fewer terms would sharpen them."
+        )
+        yield Note("few_degrees_of_freedom", text, caution=True)

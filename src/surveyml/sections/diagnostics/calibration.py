@@ -1,0 +1,36 @@
+"""Do a logistic regression's probabilities match how often the event happens?"""
+
+import numpy as np
+
+from surveyml.models.regression.score_tests import score_tests
+from surveyml.sections.diagnostics.check import LARGE_SHARE, Check, CheckedModel, judged, points
+from surveyml.sections.diagnostics.statistics import bin_means, hosmer_lemeshow, quantile_bins
+
+_GROUPS = 10
+
+
+def calibration(model: CheckedModel) -> Check:
+    rows, predicted = model.rows, model.fit.fitted
+    # Rounding keeps rows with the same answers in one group.
+    bins = quantile_bins(predicted.round(12), _GROUPS)
+    if bins.max() < 2:
+        return Check("unchecked", "The regression gives too few distinct probabilities to compare.")
+    observed = bin_means(bins, rows.outcome, rows.weights, rows.design)
+    expected = bin_means(bins, predicted, rows.weights).means
+    if rows.design_based:
+        groups = np.arange(bins.max() + 1)
+        (found,) = score_tests(model.errors, (bins[:, None] == groups).astype(float), [groups])
+        name, test, share = "Score test of the tenths of risk", found.test, found.share
+    else:
+        name, test = "Hosmer–Lemeshow", hosmer_lemeshow(bins, rows.outcome, predicted)
+        share = test.statistic / len(rows)
+    status, gap = judged(test.p, share >= LARGE_SHARE), float(np.abs(observed.means - expected).max())
+    off = f"differ from the observed rates by up to {100 * gap:.1f} percentage points"
+    text = {
+        "failed": f"The fitted probabilities {off}. Look for a missing curve or interaction before "
+        "quoting them.",
+        "minor": f"The fitted probabilities {off}: detectable, but too little to matter.",
+        "unchecked": "There are too few groups or sampling units to test the fitted probabilities.",
+    }.get(status, "The fitted probabilities do not clearly differ from the observed rates.")
+    plotted = points(expected, observed.means, 1.96 * observed.errors)
+    return Check(status, text, {name: test}, {"largest_gap": gap}, plotted)

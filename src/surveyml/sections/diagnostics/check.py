@@ -1,0 +1,92 @@
+"""What every check of an assumption takes and gives."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from surveyml.arrays import Floats, Ints
+from surveyml.inference.wald import Test
+from surveyml.models.regression import Regression
+from surveyml.models.regression.inference import Uncertainty
+from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.sections.diagnostics.statistics import bin_means, quantile_bins
+from surveyml.sections.result import as_records, marked
+
+Status = Literal["ok", "minor", "failed", "handled", "unchecked"]
+"""`minor` is clear but too small to matter; `handled` is an assumption that the design removes."""
+
+LEVEL = 0.01
+"""A departure is clear below this p-value, divided among a check's tests."""
+LARGE_SHARE = 0.01
+"""A misfit is large from this share of the variation that the regression leaves unexplained."""
+
+
+@dataclass(frozen=True)
+class CheckedModel:
+    """The regression under examination."""
+
+    schema: Schema
+    errors: Uncertainty
+    positions: Ints
+
+    @property
+    def fit(self) -> Regression:
+        return self.errors.fit
+
+    @property
+    def rows(self) -> Rows:
+        return self.errors.fit.rows
+
+    @cached_property
+    def residuals(self) -> dict[str, Floats]:
+        """Observed less predicted: of the class's number if ordered, of each common class if multinomial."""
+        fit, outcome = self.fit, self.rows.outcome
+        if fit.method in ("linear", "logistic"):
+            return {"": fit.residuals}
+        predicted = fit.model.predict(self.rows.values)
+        if fit.method == "ordered":
+            return {"": outcome - predicted @ np.arange(fit.levels)}
+        commonest = np.sort(np.argsort(-predicted.sum(axis=0))[: min(4, len(fit.classes))])
+        return {self.schema.outcome.levels[k]: (outcome == k) - predicted[:, k] for k in commonest}
+
+
+@dataclass(frozen=True)
+class Check:
+    status: Status
+    text: str
+    """What was found and, if anything, what to do."""
+    tests: Mapping[str, Test] = field(default_factory=dict)
+    figures: Mapping[str, float] = field(default_factory=dict)
+    points: Records = field(default_factory=list)
+    tables: Mapping[str, Records] = field(default_factory=dict)
+    variable: str | None = None
+
+
+def judged(p: float, is_large: bool) -> Status:
+    if np.isnan(p):
+        return "unchecked"
+    return "ok" if p >= LEVEL else "failed" if is_large else "minor"
+
+
+def gravest(statuses: Iterable[Status]) -> Status:
+    return min(statuses, key=("failed", "minor", "ok", "unchecked").index)
+
+
+def points(
+    x: Floats, y: Floats, reach: Floats | float = np.nan, panel: str = "", series: str = ""
+) -> Records:
+    """Rows of `assumption_plots`, with a band that reaches so far on each side."""
+    return marked(
+        as_records({"x": x, "y": y, "low": y - reach, "high": y + reach}), panel=panel, series=series
+    )
+
+
+def binned(rows: Rows, x: Floats, y: Floats, panel: str = "", series: str = "") -> Records:
+    """The mean of `y`, with its 95% band, within up to 20 bins of `x` that have a few rows each."""
+    bins = quantile_bins(x, int(np.clip(np.sqrt(len(x)) / 2, 4, 20)))
+    heights = bin_means(bins, y, rows.weights, rows.design)
+    across, shown = bin_means(bins, x, rows.weights).means, np.bincount(bins) >= min(5, len(x) // 10)
+    return points(across[shown], heights.means[shown], 1.96 * heights.errors[shown], panel, series)

@@ -1,0 +1,96 @@
+"""The statistics behind the checks of a regression's assumptions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import solve_triangular
+
+from surveyml.arrays import Floats, Ints
+from surveyml.inference.wald import Test
+from surveyml.solvers.matrices import r_factor
+from surveyml.solvers.univariate import group_means, standard_scores
+from surveyml.stats.design import Design
+
+
+def skewness_and_kurtosis(residuals: Floats, weights: Floats) -> tuple[float, float]:
+    """The kurtosis is the excess over a normal distribution's."""
+    scores = standard_scores(residuals, weights)
+    squares, shares = scores**2, weights / weights.sum()
+    return float(shares @ (squares * scores)), float(shares @ squares**2 - 3)
+
+
+def jarque_bera(rows: int, skewness: float, kurtosis: float) -> Test:
+    return Test.of(rows * (skewness**2 / 6 + kurtosis**2 / 24), 2)
+
+
+def durbin_watson(residuals: Floats) -> float:
+    return float(np.square(np.diff(residuals)).sum() / (residuals @ residuals))
+
+
+def autocorrelations(residuals: Floats, lags: int) -> Floats:
+    """At lags from 1."""
+    centred = residuals - residuals.mean()
+    total = centred @ centred
+    return np.array([centred[lag:] @ centred[:-lag] / total for lag in range(1, lags + 1)])
+
+
+def association(first: Floats, second: Floats, weights: Floats, design: Design) -> Test:
+    """The design-based test that two variables are uncorrelated."""
+    products = weights * standard_scores(first, weights) * standard_scores(second, weights)
+    error = design.standard_error(products) or np.nan
+    return Test.of((products.sum() / error) ** 2, 1, design.degrees_of_freedom)
+
+
+def quantile_bins(values: Floats, count: int) -> Ints:
+    """Each value's bin, from 0: about equally full, or one per value if few. Ties share a bin."""
+    ordered = np.sort(values)
+    edges = ordered[1:][np.diff(ordered) > 0]
+    if len(edges) >= count:
+        edges = np.unique(
+            ordered[np.ceil(np.arange(1, count) * (len(values) - 1) / count + 1e-9).astype(int)]
+        )
+    return np.searchsorted(edges[edges > ordered[0]], values, side="right")
+
+
+@dataclass(frozen=True)
+class Means:
+    means: Floats
+    errors: Floats
+
+
+def bin_means(bins: Ints, values: Floats, weights: Floats, design: Design | None = None) -> Means:
+    """Weighted means by bin, with standard errors that allow for weights and for a design's clusters."""
+    means = group_means(bins, values, weights)
+    deviations = weights * (values - means[bins])
+    if design is not None and design.clustered:
+        squares = sparse.csr_array((deviations, (design.units, bins))).power(2).sum(axis=0)
+    else:
+        squares = np.bincount(bins, deviations**2)
+    return Means(means, np.sqrt(squares) / np.bincount(bins, weights))
+
+
+def hosmer_lemeshow(bins: Ints, outcome: Floats, probabilities: Floats) -> Test:
+    rows, observed, expected = (np.bincount(bins, each) for each in (None, outcome, probabilities))
+    variances = np.maximum(expected * (1 - expected / rows), 1e-12)
+    return Test.of(float(((observed - expected) ** 2 / variances).sum()), len(rows) - 2)
+
+
+def variance_inflation(root: Floats, groups: Sequence[Ints]) -> Floats:
+    """Fox and Monette's GVIF of each group of slopes, in a model of just these groups.
+
+    `root` is a triangular R whose R'R is the slopes' information. A GVIF is the determinant of the group's
+    information times that of its covariance; working from R keeps the digits that high powers would lose.
+    """
+    chosen = root[:, np.concatenate(groups)]
+    factor = r_factor(chosen / np.linalg.norm(chosen, axis=0))
+    inverse = solve_triangular(factor, np.eye(len(factor)))
+    places = np.split(np.arange(len(factor)), np.cumsum([len(group) for group in groups])[:-1])
+    logs = [_log_volume(factor[:, place]) + _log_volume(inverse[place].T) for place in places]
+    return np.asarray(np.exp(np.minimum(logs, 700)))
+
+
+def _log_volume(columns: Floats) -> float:
+    """The log determinant of the columns' cross-products."""
+    return 2 * float(np.log(np.abs(np.diag(r_factor(columns)))).sum())

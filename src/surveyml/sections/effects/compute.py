@@ -1,0 +1,128 @@
+"""The tables `marginal_effects` and `effect_curves`, from the final fits on their training rows."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from surveyml.arrays import Floats
+from surveyml.inference.wald import wald_intervals
+from surveyml.models.regression import Regression
+from surveyml.models.regression.inference import Uncertainty
+from surveyml.runtime import workers
+from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.sections.coefficients.compute import uncertainties
+from surveyml.sections.effects.averaging import averagers, by_class, point_words, random_rows
+from surveyml.sections.effects.margins import Margin, Margins
+from surveyml.sections.effects.scenarios import CURVE_POINTS, curve_points, secant
+from surveyml.sections.result import Findings
+from surveyml.validation.challengers import BASELINE
+from surveyml.validation.crossfit import CrossFit
+
+MAX_ROWS = 200_000
+MAX_CELLS = 10_000_000
+MAX_CURVE_ROWS = 10_000
+
+Mean = TypeVar("Mean", Margin, Floats)
+
+
+def regression_effects(
+    schema: Schema,
+    fit: Regression,
+    curved: Collection[int],
+    seed: int,
+    pooled: dict[str, Uncertainty] | None = None,
+) -> Findings:
+    """With delta-method intervals. Curves are drawn for the variables at the `curved` positions.
+
+    `pooled` replaces the fit and its errors after multiple imputation.
+    """
+    errors = pooled or uncertainties(fit)
+    fit = errors[""].fit
+    most = min(MAX_ROWS, MAX_CELLS // len(fit.columns.gram))
+    many = Margins(fit, random_rows(fit.rows, most, seed))
+    is_large = len(many.rows) > MAX_CURVE_ROWS
+    few = Margins(fit, random_rows(fit.rows, MAX_CURVE_ROWS, seed)) if is_large else many
+
+    def means(position: int, points: Floats) -> list[Margin]:
+        return [(many if schema.predictors[position].levels else few).at(position, x) for x in points]
+
+    def figures(margin: Margin, name: str) -> dict[str, Floats]:
+        # A variable that was dropped as collinear has no effect to estimate, which is not an effect of zero.
+        unknown = 0.0 if margin.gradient.any() or name == "prediction" else np.nan
+        found = {name: margin.value + unknown}
+        for prefix, each in errors.items():
+            se = margin.errors(each.working) + unknown
+            p, low, high = wald_intervals(found[name], se, each.df)
+            if schema.classes and name == "prediction":
+                low, high = np.maximum(low, 0), np.minimum(high, 1)
+            tests = {"se": se, "p": p} if name == "estimate" else {}
+            found |= {prefix + column: x for column, x in (tests | {"low": low, "high": high}).items()}
+        return found
+
+    return _Tables(schema, fit.rows, means, many.slope, figures).findings(BASELINE, curved, len(many.rows))
+
+
+def challenger_effects(
+    schema: Schema, rows: Rows, crossed: CrossFit, curved: Collection[int], seed: int
+) -> Findings:
+    few, many = averagers(crossed, rows, seed)
+
+    def means(position: int, points: Floats) -> list[Floats]:
+        over = many if 0 < len(schema.predictors[position].levels) <= CURVE_POINTS else few
+        return list(over.curve({position: points}))
+
+    def slope(position: int) -> Floats:
+        return many.across(secant(rows, many.rows, position))
+
+    tables = _Tables(schema, rows, means, slope, lambda mean, name: {name: mean})
+    return tables.findings(crossed.recipe.name, curved, len(many.rows))
+
+
+@dataclass(frozen=True)
+class _Tables(Generic[Mean]):
+    """One model's rows of both tables, from its mean predictions and slopes."""
+
+    schema: Schema
+    rows: Rows
+    means: Callable[[int, Floats], list[Mean]]
+    slope: Callable[[int], Mean]
+    figures: Callable[[Mean, str], dict[str, Floats]]
+    """The columns for a mean, given the name of the first."""
+
+    def findings(self, model: str, curved: Collection[int], averaged: int) -> Findings:
+        found = workers.threaded(
+            lambda p: self._factor(p) if self.schema.predictors[p].levels else self._number(p, p in curved),
+            range(len(self.schema.predictors)),
+        )
+        effects = [{"model": model, **record, "rows": averaged} for own, _ in found for record in own]
+        curves = [{"model": model, **record} for _, own in found for record in own]
+        return Findings(tables={"marginal_effects": effects, "effect_curves": curves})
+
+    def _number(self, position: int, curved: bool) -> tuple[Records, Records]:
+        words = {"variable": self.schema.predictors[position].name, "level": None, "reference": None}
+        effects = by_class(self.schema, words, **self.figures(self.slope(position), "estimate"))
+        if not curved:
+            return effects, []
+        points = curve_points(self.rows, position)
+        return effects, self._curve(position, points, self.means(position, points))
+
+    def _factor(self, position: int) -> tuple[Records, Records]:
+        """Each level against the reference, or against the first if the training rows lack that."""
+        column, points = self.schema.predictors[position], np.unique(self.rows.values[:, position])
+        means, base = self.means(position, points), int(np.argmax(points == column.reference))
+        levels, effects = [column.levels[int(x)] for x in points], Records()
+        for place in np.delete(np.arange(len(points)), base):
+            words = {"variable": column.name, "level": levels[place], "reference": levels[base]}
+            effects += by_class(self.schema, words, **self.figures(means[place] - means[base], "estimate"))
+        return effects, self._curve(position, points, means)
+
+    def _curve(self, position: int, points: Floats, means: list[Mean]) -> Records:
+        return [
+            record
+            for x, mean in zip(points, means, strict=True)
+            for record in by_class(
+                self.schema, point_words(self.schema, position, x), **self.figures(mean, "prediction")
+            )
+        ]

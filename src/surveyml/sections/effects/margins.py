@@ -1,0 +1,109 @@
+"""A regression's mean prediction under a scenario, with its gradient for the delta method."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from surveyml.arrays import Floats
+from surveyml.models.linear import Linear
+from surveyml.models.regression import Regression
+from surveyml.sample.basis import Basis
+from surveyml.sample.sample import Rows
+from surveyml.sections.effects.scenarios import Contrast, columns_of, secant
+from surveyml.solvers.univariate import mean_and_sd
+
+_NUDGE, _LOGIT_NUDGE = 1e-4, 1e-6
+"""In standard deviations. A logit bends more sharply, and its predictions are too small to lose digits."""
+
+
+@dataclass(frozen=True)
+class Margin:
+    """One figure for each output of the model."""
+
+    value: Floats
+    gradient: Floats
+    """Outputs × working parameters."""
+
+    def __sub__(self, other: Self) -> Self:
+        return replace(self, value=self.value - other.value, gradient=self.gradient - other.gradient)
+
+    def errors(self, working_covariance: Floats) -> Floats:
+        variances = (self.gradient @ working_covariance * self.gradient).sum(axis=1)
+        return np.asarray(np.sqrt(np.maximum(variances, 0)))
+
+
+class Margins:
+    """Weighted means over some rows. A scenario recomputes only the columns of the variable that it sets."""
+
+    def __init__(self, fit: Regression, rows: Rows) -> None:
+        form = fit.model.form
+        assert isinstance(form, Linear)
+        self.fit, self.rows, self.form = fit, rows, form
+        self.matrix = fit.basis.matrix(rows.values)
+        self.index = self.matrix @ form.coefficients
+
+    def at(self, position: int, x: Floats | float, step: Floats | float = 1.0) -> Margin:
+        """The mean of each row's prediction over its `step`, with one variable set to `x`."""
+        own = columns_of(self.fit.basis, position)
+        change = _columns(self.fit.basis, self.rows.values, position, x) - self.matrix[:, own]
+        index = self.index + change @ self.form.coefficients[own]
+        predictions = replace(self.form, coefficients=np.eye(index.shape[1])).predict(index)
+        shares, gradients = self.rows.weights / self.rows.weights.sum() / step, []
+        for output in range(predictions.shape[1]):
+            rates = shares * self._rates(index, predictions, output)
+            slopes = rates @ self.matrix
+            slopes[:, own] += rates @ change
+            gradients.append(self._by_parameter(rates.sum(axis=1), slopes[:, self.fit.kept]))
+        return Margin(shares @ predictions, np.array(gradients) @ self.fit.transform)
+
+    def across(self, contrast: Contrast) -> Margin:
+        position, step = contrast.position, contrast.step
+        return self.at(position, contrast.high, step) - self.at(position, contrast.low, step)
+
+    def slope(self, position: int) -> Margin:
+        """The mean derivative; a secant for a number that enters as categories."""
+        kinds = {c.kind for block in self.fit.basis.blocks for c in block if c.position == position}
+        if "lookup" in kinds:
+            return self.across(secant(self.fit.rows, self.rows, position))
+        x = self.rows.values[:, position]
+        size = mean_and_sd(x, self.rows.weights)[1] or 1.0
+        share = _NUDGE if self.fit.method == "linear" else _LOGIT_NUDGE
+        nudge = share * (np.minimum(x, size) if "log" in kinds else size)
+        low, high = x - nudge, x + nudge
+        return self.across(Contrast(position, low, high, high - low))
+
+    def _rates(self, index: Floats, predictions: Floats, output: int) -> Floats:
+        """Constants × rows: how fast one output moves with each intercept or cut point."""
+        classes, own = np.array(self.fit.classes), predictions[:, output]
+        if self.fit.method == "linear":
+            return np.ones((1, len(own)))
+        if self.fit.method == "logistic":
+            return np.asarray(own * (1 - own))[None]
+        if self.fit.method == "multinomial":
+            return np.asarray(own * ((classes[1:, None] == output) - predictions.T[classes[1:]]))
+        below = expit(self.fit.estimates[: self.fit.cuts, None] - index.T)
+        return np.asarray(below * (1 - below) * -np.diff(1.0 * (classes == output))[:, None])
+
+    def _by_parameter(self, constants: Floats, slopes: Floats) -> Floats:
+        if self.fit.method == "ordered":
+            return np.concatenate([constants, -slopes.sum(axis=0)])
+        return (np.column_stack([constants, slopes]) if self.fit.intercept else slopes).ravel()
+
+
+def _columns(basis: Basis, values: Floats, position: int, x: Floats | float) -> Floats:
+    """The columns that depend on a variable, when it is `x`."""
+    own = columns_of(basis, position)
+    blocks = [basis.blocks[owner] for owner in np.unique(basis.owners[own])]
+    used = sorted({position, *(coding.position for block in blocks for coding in block)})
+    narrow = values[:, used]
+    narrow[:, used.index(position)] = x
+    part = Basis(
+        tuple(tuple(replace(c, position=used.index(c.position)) for c in block) for block in blocks),
+        tuple(basis.headings[column] for column in np.flatnonzero(own)),
+        basis.owners[own],
+        basis.centre[own],
+        basis.scale[own],
+    )
+    return part.matrix(narrow)

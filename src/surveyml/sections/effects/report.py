@@ -1,0 +1,162 @@
+"""Effect curves over the regression's line, and average marginal effects."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from surveyml.errors import listed
+from surveyml.render import charts
+from surveyml.render.blocks import Block, Cell, Chapter, Chart, Table
+from surveyml.render.numbers import count, interval, p_value, significant
+from surveyml.sample.sample import Records
+from surveyml.sections.coefficients.report import errors_prefix, term_rows
+from surveyml.sections.effects.wording import by_importance, charted_models, predicted, ranked_variables
+from surveyml.sections.records import Record, is_numeric, records, the_model, variable_titles
+from surveyml.sections.result import Result
+
+MAX_CURVES = 9
+MAX_FACTORS = 4
+MAX_LEVELS = 12
+_BENT = 0.25
+"""A curve bends if it leaves its own straight line by this share of its range."""
+
+
+def effects_section(result: Result) -> Chapter:
+    if not (effects := records(result, "marginal_effects")):
+        return Chapter("Effects", [])
+    curves = records(result, "effect_curves")
+    numbers, levels = ([row for row in curves if (row["level"] is None) == flag] for flag in (True, False))
+    blocks = [*_curves(result, numbers), *_levels(result, levels), _table(result, effects)]
+    gist = _foremost(result, effects) or "curves and average marginal effects"
+    if bent := _bent(result, numbers):
+        gist = f"{listed(bent, most=3)} {'bends' if len(bent) == 1 else 'bend'}; average marginal effects"
+    return Chapter("Effects", blocks, gist)
+
+
+def effects_methods(result: Result) -> list[str]:
+    if "marginal_effects" not in result.tables:
+        return []
+    weighted = "weighted " * bool(result.study.weights)
+    return [
+        f"Effects are {weighted}mean predictions with one variable set and the others as observed (partial "
+        "dependence; Friedman, 2001), and the regression's average marginal effects have delta-method "
+        "intervals."
+    ]
+
+
+def _foremost(result: Result, effects: Records) -> str:
+    """The regression's effect of the variable that it relies on most, if one figure gives it."""
+    useful = by_importance(records(result, "importance", model="regression", useful=True))
+    own = [
+        r for r in effects if useful and (r["model"], r["variable"]) == ("regression", useful[0]["variable"])
+    ]
+    if len(own) != 1:
+        return ""
+    (row,) = own
+    size = f"{significant(row['estimate'], 2, signed=True)}{'' if is_numeric(result) else ' in probability'}"
+    step = "per unit" if row["level"] is None else f"for {row['level']} against {row['reference']}"
+    return f"{variable_titles(result)[row['variable']]}: {size} {step}"
+
+
+def _bent(result: Result, curves: Records) -> list[str]:
+    """The variables that are useful to a winning challenger, and whose curve is far from straight."""
+    summary, best, bent = result.summary, result.summary["best"], []
+    if summary["verdict"] != "ml_better" or summary["outcome_kind"] not in ("numeric", "binary"):
+        return []
+    for name in ranked_variables(result, records(result, "importance", model=best, useful=True)):
+        points = [(r["x"], r["prediction"]) for r in curves if (r["model"], r["variable"]) == (best, name)]
+        if len(points) > 2:
+            x, y = np.transpose(points)
+            if np.abs(y - np.polynomial.Polynomial.fit(x, y, 1)(x)).max() > _BENT * np.ptp(y) > 0:
+                bent.append(variable_titles(result)[name])
+    return bent
+
+
+def _ends(row: Record, prefix: str) -> tuple[Any, Any]:
+    return row[f"{prefix}low"], row[f"{prefix}high"]
+
+
+def _panels(result: Result, rows: Records, most: int) -> tuple[list[tuple[str, str | None, Records]], str]:
+    """The rows of each panel, a variable and perhaps a class; and a sentence if some are left out."""
+    models, titles = charted_models(result, rows), variable_titles(result)
+    classes = list(dict.fromkeys(row["class"] for row in rows))
+    variables = ranked_variables(result, rows)
+    shown = variables[: max(most * (1 + (len(classes) > 1)) // len(classes), 1)]
+    charted = [row | {"series": models[row["model"]]} for row in rows if row["model"] in models]
+    panels = [
+        (titles[name], of_class, [r for r in charted if (r["variable"], r["class"]) == (name, of_class)])
+        for name, of_class in itertools.product(shown, classes)
+    ]
+    return panels, " The most important are shown; effect_curves.csv has more." * (
+        len(shown) < len(variables)
+    )
+
+
+def _curves(result: Result, rows: Records) -> list[Block]:
+    if not rows:
+        return []
+    (panels, more), prefix, plots = _panels(result, rows, MAX_CURVES), errors_prefix(result), []
+    for title, of_class, own in panels:
+        points = [charts.Point(r["x"], r["prediction"], r["series"], *_ends(r, prefix)) for r in own]
+        plots.append((title + f": {of_class}" * bool(of_class), charts.lines(points, "", predicted(result))))
+    note = (
+        "The mean prediction if everyone had this value and kept their other answers, with the "
+        "regression's 95% band. These describe the models, not causes."
+    )
+    return [Chart("effect_curves", "Effect curves", charts.panels(plots, share_y=True), note + more)]
+
+
+def _levels(result: Result, rows: Records) -> list[Block]:
+    many = {row["variable"] for row in rows if row["x"] >= MAX_LEVELS}
+    if not (rows := [row for row in rows if row["variable"] not in many]):
+        return []
+    (panels, more), prefix, plots = _panels(result, rows, MAX_FACTORS), errors_prefix(result), []
+    for title, of_class, own in panels:
+        means = [charts.Estimate(r["level"], r["prediction"], *_ends(r, prefix), r["series"]) for r in own]
+        plots.append((title, charts.intervals(means, predicted(result, of_class))))
+    note = "The mean prediction if everyone were in this category, with the regression's 95% interval."
+    return [Chart("effect_levels", "Predictions by category", charts.panels(plots, columns=2), note + more)]
+
+
+def _table(result: Result, effects: Records) -> Table:
+    others = {m: title for m, title in charted_models(result, effects).items() if m != "regression"}
+    estimates = {(r["model"], r["variable"], r["level"], r["class"]): r["estimate"] for r in effects}
+    prefix, titles = errors_prefix(result), variable_titles(result)
+    own = [r for r in effects if r["model"] == "regression"]
+
+    def as_term(row: Record) -> dict[str, Any]:
+        level = ": ".join(filter(None, [row["level"], row["class"] and f"P({row['class']})"]))
+        beside = [significant(estimates[m, row["variable"], row["level"], row["class"]]) for m in others]
+        words = {"role": "slope", "whole_term": row["variable"], "label": titles[row["variable"]]}
+        return {**row, **words, "level": level, "beside": beside}
+
+    def cells(row: Record) -> list[Cell]:
+        inference = [
+            significant(row[f"{prefix}se"]),
+            interval(*_ends(row, prefix)),
+            p_value(row[f"{prefix}p"]),
+        ]
+        return [significant(row["estimate"]), *inference, *row["beside"]]
+
+    lines = term_rows([as_term(row) for name in titles for row in own if row["variable"] == name], cells)
+    columns = ["", "Regression", "HC3 SE" if prefix else "SE", "95% CI", "p", *others.values()]
+    return Table("marginal_effects", "Average marginal effects", columns, lines, _note(result, effects))
+
+
+def _note(result: Result, effects: Records) -> str:
+    what = predicted(result)
+    note = (
+        f"The mean change in the {what[0].lower()}{what[1:]} for one more unit of a number, or against the "
+        "reference category. The regression's errors are by the delta method"
+        f"{', design-based' * bool(result.summary.get('design'))}."
+    )
+    rows = {row["model"]: row["rows"] for row in effects}
+    if rows["regression"] < result.summary["training_rows"]:
+        note += f" Its effects are averaged over {count(rows['regression'])} rows drawn at random."
+    if others := [model for model in charted_models(result, effects) if model != "regression"]:
+        note += (
+            f" For {listed([the_model(result, model) for model in others])}, a slope is measured between "
+            f"nearby values, on {count(rows[others[0]])} rows, and has no interval."
+        )
+    return note

@@ -1,0 +1,154 @@
+"""What the search of `regression_plus` found: its terms, its coefficients and the list that refits it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from surveyml.errors import counted, listed
+from surveyml.models.regression_plus import NAME
+from surveyml.render.blocks import Block, Cell, Chapter, Code, Number, Paragraph, Row, Table, under
+from surveyml.render.numbers import bounded, count, percent, significant
+from surveyml.sample.sample import Records
+from surveyml.sections.coefficients.report import by_class, fit_statistics, term_rows
+from surveyml.sections.records import Record, in_prose, is_numeric, records, the_model
+from surveyml.sections.result import Result
+from surveyml.study import as_arguments
+
+_MAX_NAMED = 4
+
+
+def found_lead(result: Result) -> list[Block]:
+    if "refit_terms" not in result.summary:
+        return []
+    found = records(result, "added_terms", in_model=True)
+    if not found:
+        text = "A search found no curve, recoding or two-way interaction that the regression needs."
+    else:
+        largest = [_in_words(row) for row in sorted(found, key=lambda row: -row["gain"])]
+        which = ", above all" if len(found) > _MAX_NAMED else ":"
+        shown = largest if len(found) <= _MAX_NAMED else largest[: _MAX_NAMED - 1]
+        text = f"A search added {counted(len(found), 'term')} to the regression{which} {listed(shown)}."
+    return [Paragraph(" ".join([text, *_recovery(result, len(found))]))]
+
+
+def found_sections(result: Result) -> list[Chapter]:
+    terms = records(result, "added_terms")
+    if not terms:
+        return []
+    found = sum(row["in_model"] for row in terms)
+    blocks: list[Block] = [_terms_table(result, terms), *_coefficient_tables(result)]
+    if found:
+        text = (
+            "To fit this model as your regression, give these terms in place of your own. The p-values of "
+            "that run are valid on new data, not on the rows that chose the terms."
+        )
+        blocks += [Paragraph(text), Code(as_arguments({"predictors": result.summary["refit_terms"]}))]
+    gist = counted(found, "term") + " added" if found else "no term added"
+    return [Chapter("What the regression was missing", blocks, gist)]
+
+
+def found_methods(result: Result) -> list[str]:
+    if not (searches := records(result, "term_search")):
+        return []
+    search, found = searches[0], records(result, "added_terms", in_model=True)
+    tests = "design-based" if result.summary["design"] else "robust"
+    sentences = [
+        "The extended regression came from a forward search over squares, natural splines, recodings "
+        f"to categories and two-way interactions. A term was added if its {tests} score test was significant "
+        f"at {bounded(search['level'], 2 if search['level'] >= 0.01 else 6)} divided by the number of "
+        f"candidates ({count(search['candidates'])}). The search was repeated within every set of training "
+        "rows, so held-out scores allow for it."
+    ]
+    if search["rows"] < result.summary["training_rows"]:
+        sentences.append(
+            f"It ran on a random sample of {count(search['rows'])} rows, and the terms that it chose were "
+            "then fitted to all the training rows."
+        )
+    added = listed([_in_words(row) for row in found], most=30) if found else "no term"
+    return [*sentences, f"For the final model it added {added}."]
+
+
+def _in_words(row: Record) -> str:
+    names = [in_prose(name) for name in row["labels"]]
+    if row["kind"] == "interaction":
+        return " × ".join(names)
+    return f"a curve in {names[0]}" if row["kind"] == "curve" else f"{names[0]} as categories"
+
+
+def _recovery(result: Result, found: int) -> list[str]:
+    """What the added terms are worth on held-out rows, beside the best other challenger if it has a gain."""
+    share, own = result.summary["recovered"], records(result, "gains", model=NAME)[0]
+    if share is None:
+        if not found or own["gain"] is None:
+            return []
+        if own["low"] > 0:
+            return [f"This extended regression raises held-out R² by {bounded(own['gain'])}."]
+        return [f"This extended regression has no clear held-out gain ({bounded(own['gain'], signed=True)})."]
+    other = the_model(result, result.summary["recovered_from"])
+    if not found:
+        return [f"The gain of {other} comes from something else."]
+    if share >= 1:
+        return [f"This extended regression gains at least as much as the best other challenger, {other}."]
+    amount = percent(share) if share > 0 else "none"
+    return [f"This extended regression recovers {amount} of the gain of {other}, the best other challenger."]
+
+
+def _terms_table(result: Result, terms: Records) -> Table:
+    summary, search = result.summary, records(result, "term_search")[0]
+    crossed = summary["part"] == "cv"
+    labelled = any(list(row["labels"]) != list(row["variables"]) for row in terms)
+
+    def cells(row: Record) -> list[Cell]:
+        words = [row["term"], *[" × ".join(row["labels"])] * labelled, row["kind"]]
+        return [*words, *[_folds(row)] * crossed, bounded(row["gain"])]
+
+    found = [Row(cells(row)) for row in terms if row["in_model"]]
+    others = under("In some folds only", (cells(row) for row in terms if not row["in_model"]))
+    measure = "R²" if is_numeric(result) else "McFadden's R²"
+    note = f"In the order found, among {counted(search['candidates'], 'candidate')}. "
+    note += "Each fold searched its own training rows; trust a term that most folds chose. " * crossed
+    note += f"The gain is the rise in {measure} on the rows searched, when the term entered."
+    if search["rows"] < summary["training_rows"]:
+        note += f" The search used a random sample of {count(search['rows'])} rows."
+    if len(found) >= search["most"]:
+        note += f" It stopped at its limit; --set {NAME}.most_terms=N raises that."
+    columns = ["Term", *["Variables"] * labelled, "Kind", *[f"Folds (of {summary['folds']})"] * crossed]
+    return Table("added_terms", "Terms found by search", [*columns, "Gain"], found + others, note)
+
+
+def _folds(row: Record) -> Number:
+    chosen, in_any_form = count(row["folds_chosen"]), count(row["folds_in_any_form"])
+    return chosen if chosen == in_any_form else replace(chosen, text=f"{chosen} ({in_any_form} in any form)")
+
+
+def _coefficient_tables(result: Result) -> Iterator[Table]:
+    coefficients = [
+        row | {"label": row["label"] + " †" * row["found_by_search"]}
+        for row in records(result, "coefficients", model=NAME)
+    ]
+    logit = not is_numeric(result)
+
+    def cells(row: Record) -> list[Cell]:
+        odds = significant(row["odds_ratio"]) if logit and row["role"] != "cut" else ""
+        return [significant(row["estimate"]), significant(row.get("robust_se") or row["se"]), *[odds] * logit]
+
+    title = f"Extended regression of {result.summary['outcome_label']}, with terms found by search"
+    for number, contrast, rows in by_class(coefficients):
+        columns, note = ["", "B", "SE", *["Odds ratio"] * logit], _note(result, rows[0], logit)
+        yield Table(f"coefficients_{NAME}{number}", title + contrast, columns, term_rows(rows, cells), note)
+
+
+def _note(result: Result, first: Record, logit: bool) -> str:
+    summary, fit = result.summary, fit_statistics(result, NAME)
+    sentences = [
+        f"N = {count(fit['rows'])}.",
+        summary["event"] is not None and f"The event is “{summary['event']}”.",
+        "B is in log odds." if logit else "B is in the variables' own units.",
+        "penalised" in fit and "The classes are separated, so the estimates are penalised.",
+        summary["design"] and f"Standard errors are design-based ({summary['design']}).",
+        "draws" in fit and "Pooled over imputations of the missing predictors.",
+        first.get("robust_se") and "Standard errors are HC3.",
+        "† Found by search on these same rows. The standard errors do not allow for that, so no p-values or "
+        "intervals are given. A variable in an interaction has its main effect where the other is zero or "
+        "at its reference.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)

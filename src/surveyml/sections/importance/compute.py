@@ -1,0 +1,98 @@
+"""The table `importance`: what each variable is worth to each model."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from surveyml.errors import Note, listed
+from surveyml.models import regression_plus
+from surveyml.sample.sample import Records
+from surveyml.sections.importance.budget import is_regression
+from surveyml.sections.importance.drop_one import (
+    Changes,
+    Method,
+    Panel,
+    by_permuting,
+    by_refitting,
+    by_refitting_terms,
+    is_useful,
+)
+from surveyml.sections.result import Findings
+from surveyml.sections.verdict.gains import UNKNOWN_GAIN
+from surveyml.validation.challengers import BASELINE
+from surveyml.validation.crossfit import CrossFit, Plan
+
+_ROUNDING = 1e-12
+_SLIGHT = 0.25
+
+
+def importance_findings(plan: Plan, fits: Mapping[str, CrossFit], methods: Mapping[str, Method]) -> Findings:
+    """For the models in `methods`, the regression first."""
+    panel = Panel.of(plan)
+    if not panel.judge.able:
+        text = "Importance was not measured: too few test rows are independent of the training rows."
+        return Findings(notes=(Note("no_importance", text),))
+    measured = {name: _changes(panel, fits[name], method) for name, method in methods.items()}
+    records, notes = [], []
+    for name, changes in measured.items():
+        own = _records(panel, changes)
+        if not fits[name].recipe.learner.linear:
+            _mark_flexible_only(panel, own, changes, measured[BASELINE])
+        records += [{"model": name, **record, "method": methods[name]} for record in own]
+        notes += _failures(name, own)
+    return Findings({"importance_rows": len(panel.judge.rows)}, {"importance": records}, tuple(notes))
+
+
+def _changes(panel: Panel, crossed: CrossFit, method: Method) -> Changes:
+    schema, name = panel.plan.schema, crossed.recipe.name
+    if method == "permutation":
+        return by_permuting(panel, crossed)
+    if name == BASELINE:
+        return by_refitting_terms(panel, crossed, [schema.terms] * len(crossed.folds))
+    if is_regression(crossed):
+        found = [regression_plus.found_terms(schema, fold.fit.setting) for fold in crossed.folds]
+        return by_refitting_terms(
+            panel, crossed, [regression_plus.with_terms(schema.terms, own) for own in found]
+        )
+    return by_refitting(panel, crossed)
+
+
+def _records(panel: Panel, changes: Changes) -> Records:
+    judge, unit = panel.judge, panel.judge.baseline_loss
+    gains = [UNKNOWN_GAIN if isinstance(change, str) else judge.gain_in(change) for change in changes]
+    total = float(np.nansum([abs(gain.gain) for gain in gains]))
+    return [
+        {
+            "variable": predictor.name,
+            "loss_change": gain.gain * unit,
+            "low": gain.low * unit,
+            "high": gain.high * unit,
+            "rvi": abs(gain.gain) / total if total > _ROUNDING else np.nan,
+            "r2_change": gain.gain,
+            "r2_low": gain.low,
+            "r2_high": gain.high,
+            "useful": is_useful(gain),
+            "flexible_only": False,
+            "reason": change if isinstance(change, str) else None,
+        }
+        for predictor, gain, change in zip(panel.plan.schema.predictors, gains, changes, strict=True)
+    ]
+
+
+def _mark_flexible_only(panel: Panel, records: Records, changes: Changes, of_regression: Changes) -> None:
+    """Useful here and not to the regression, by a clear and large difference: a near miss does not count."""
+    for record, own, base in zip(records, changes, of_regression, strict=True):
+        if record["useful"] and not isinstance(own, str) and not isinstance(base, str):
+            plain, beyond = panel.judge.gain_in(base), panel.judge.gain_in(own - base)
+            is_slight = not is_useful(plain) and plain.gain < _SLIGHT * record["r2_change"]
+            record["flexible_only"] = is_slight and is_useful(beyond)
+
+
+def _failures(model: str, records: Records) -> list[Note]:
+    if not (failed := [record for record in records if record["reason"]]):
+        return []
+    text = (
+        f"The importance of {listed([record['variable'] for record in failed])} to {model} is unknown, and "
+        f"left out of its RVI: {failed[0]['reason'].rstrip('.')}."
+    )
+    return [Note("importance_failed", text, caution=True)]

@@ -1,0 +1,49 @@
+"""What was done about missing predictors in a coefficient table, in words."""
+
+from surveyml.render.blocks import Number
+from surveyml.render.numbers import bounded
+from surveyml.sections.records import Record, records
+from surveyml.sections.result import Result
+
+
+def chained_phrase(radial: bool, clustered: bool) -> str:
+    models = "least-squares support vector machines" if radial else "linear models"
+    return (
+        f"chained equations, with predictive mean matching (Little, 1988) on {models} "
+        f"fitted to a Bayesian bootstrap of the {'clusters' if clustered else 'records'}"
+    )
+
+
+def imputation_methods(result: Result) -> list[str]:
+    """Sentences for a methods paragraph; none where no table was pooled."""
+    if not (pooled := records(result, "fit", statistic="draws")):
+        return []
+    study, model = result.study, pooled[0]["model"]
+    slopes = records(result, "coefficients", model=model, role="slope")
+    shares = [row["missing_information"] for row in slopes if row.get("missing_information") is not None]
+    tests = ", and whole terms tested by pooled Wald tests (Li et al., 1991)" * (
+        "term_tests" in result.tables
+    )
+    return [
+        f"For the coefficients, missing predictors were imputed {pooled[0]['value']:.0f} times by "
+        f"{chained_phrase(study.missing == 'svm', bool(study.cluster))}. The imputation used the outcome and "
+        "the regression's terms, and assumes that values are missing at random.",
+        "Estimates were pooled by Rubin's rules (Rubin, 1987) with small-sample degrees of freedom "
+        f"(Barnard & Rubin, 1999){tests}.",
+        *([f"The fraction of missing information was at most {bounded(max(shares), 2)}."] if shares else []),
+    ]
+
+
+def missing_information(row: Record) -> list[Number]:
+    """The last cell of a pooled coefficient's row; none for a coefficient that was not pooled."""
+    return [] if (share := row.get("missing_information")) is None else [bounded(share, 2)]
+
+
+def pooling_note(fit: Record) -> list[str]:
+    """For the note under a coefficient table, given the model's fit statistics."""
+    if "draws" not in fit:
+        return []
+    return [
+        f"Pooled by Rubin's rules over {fit['draws']:.0f} imputations of the missing predictors, with "
+        "Barnard–Rubin degrees of freedom. FMI is the fraction of missing information."
+    ]

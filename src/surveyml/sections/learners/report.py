@@ -1,0 +1,138 @@
+"""What particular models have to show: coefficients side by side, the tree, degrees and loss curves."""
+
+import math
+from collections.abc import Iterator
+
+from surveyml.errors import counted, listed
+from surveyml.render.blocks import Cell, Chapter, Chart, Row, Table
+from surveyml.render.charts import Point, lines
+from surveyml.render.numbers import count, p_value, significant
+from surveyml.sections.coefficients.report import by_class, errors_prefix, term_rows
+from surveyml.sections.learners.tree_drawing import tree_blocks
+from surveyml.sections.records import Record, is_numeric, records
+from surveyml.sections.result import Result
+
+_TITLES = {"sgd": "SGD", "svm_linear": "Linear SVM", "elastic_net": "Elastic net"}
+_UPDATES = {
+    "plain": "Plain",
+    "momentum": "Momentum",
+    "adagrad": "Adagrad",
+    "rmsprop": "RMSProp",
+    "adam": "Adam",
+}
+
+
+def learner_sections(result: Result) -> list[Chapter]:
+    """A section for each of these tables that the result has."""
+    return [*_side_by_side(result), *_tree(result), *_degrees(result), *_loss_curve(result)]
+
+
+def _side_by_side(result: Result) -> Iterator[Chapter]:
+    if not (found := records(result, "side_by_side")):
+        return
+    regression = [row for row in found if row["model"] == "regression"]
+    others = list(dict.fromkeys(row["model"] for row in found))[1:]
+    estimates = {(row["model"], row["term"], row.get("class")): row["estimate"] for row in found}
+    prefix, disputed = errors_prefix(result), sum(row["signs_disagree"] for row in regression)
+
+    def cells(row: Record) -> list[Cell]:
+        beside = [significant(estimates[model, row["term"], row.get("class")]) for model in others]
+        marks = ["disagree" * row["signs_disagree"]] if disputed else []
+        return [significant(row["estimate"]), p_value(row[f"{prefix}p"]), *beside, *marks]
+
+    columns = ["", "Regression", "p", *(_TITLES[model] for model in others), *["Signs"] * bool(disputed)]
+    title, note = (
+        "Coefficients of the linear models",
+        _side_by_side_note(result, others, found[0]["refitted"]),
+    )
+    tables = [
+        Table(f"side_by_side{number}", title + contrast, columns, term_rows(rows, cells), note)
+        for number, contrast, rows in by_class(regression)
+    ]
+    gist = f"signs disagree on {counted(disputed, 'coefficient')}" if disputed else "every sign agrees"
+    yield Chapter("Coefficients side by side", tables, gist)
+
+
+def _side_by_side_note(result: Result, models: list[str], refitted: bool) -> str:
+    units = "the variables' own units" if is_numeric(result) else "log odds for one unit of each variable"
+    sentences = [f"Coefficients are in {units}."]
+    if refitted:
+        sentences.append(
+            "For this table the regression was refitted with an intercept and main effects alone."
+        )
+    sentences.append(
+        "Only the regression has p-values: the usual tests do not hold for tuned or penalised models."
+    )
+    if records(result, "fit", model="regression", statistic="draws"):
+        sentences.append("The regression is pooled over imputations; the others saw one filling of the gaps.")
+    if "elastic_net" in models:
+        sentences.append("The elastic net sets weak coefficients to zero, and may merge a factor's levels.")
+    if "svm_linear" in models and not is_numeric(result):
+        sentences.append("The SVM's decision values are calibrated to log odds.")
+    return " ".join(sentences)
+
+
+def _tree(result: Result) -> Iterator[Chapter]:
+    if not (nodes := records(result, "tree", model="tree")):
+        return
+    classes = {node["class"] for node in nodes}
+    predicts = f"the mean of “{result.summary['outcome_label']}”"
+    if not is_numeric(result):
+        predicts = f"the probability of “{nodes[0]['class']}”" if len(classes) == 1 else "the likeliest class"
+        predicts += " with its probability" * (len(classes) > 1)
+        predicts += " among the balanced rows" * bool(result.study.balance)
+    gist = counted(sum(node["leaf"] for node in nodes), "leaf", "leaves")
+    if len(nodes) > 1:
+        gist += f"; the first split is on {nodes[1]['label']}"
+    yield Chapter("Decision tree", tree_blocks(nodes, not is_numeric(result), predicts), gist)
+
+
+def _error(result: Result, loss: float) -> float:
+    return math.sqrt(max(loss, 0)) if is_numeric(result) else loss
+
+
+def _error_name(result: Result) -> str:
+    return "RMSE" if is_numeric(result) else "Brier score"
+
+
+def _degrees(result: Result) -> Iterator[Chapter]:
+    if not (found := records(result, "degrees", model="polynomial")):
+        return
+    lowest, name = min(found, key=lambda row: row["held_out"]), _error_name(result)
+    chosen = next(row["degree"] for row in found if row["chosen"])
+    errors = [(row["degree"], _error(result, row["held_out"]), _error(result, row["train"])) for row in found]
+    # One wild extrapolation would flatten the rest of the chart.
+    in_view = [each for each in errors if each[1] <= 3 * errors[0][1]]
+    points = [Point(degree, held, "Held out", marked=degree == chosen) for degree, held, _ in in_view]
+    points += [Point(degree, train, "Training") for degree, _, train in errors]
+    limit = {_error(result, lowest["held_out"] + lowest["se"]): "best + 1 SE"}
+    spec = lines(points, "Degree", name, dots=True, y_references=limit)
+    for layer in spec["layer"]:
+        if "axis" in (x := layer["encoding"].get("x", {})):
+            x["axis"] |= {"values": [degree for degree, _, _ in errors], "format": "d"}
+    note = "The ring marks the lowest degree whose held-out error is within one standard error of the best."
+    if beyond := [str(each[0]) for each in errors if each not in in_view]:
+        note += f" The held-out error is off the chart at degree {listed(beyond)}."
+    rows = [
+        Row([count(d), significant(train, 4), significant(held, 4)], "strong" if d == chosen else "plain")
+        for d, held, train in errors
+    ]
+    columns = ["Degree", f"Training {name}", f"Held-out {name}"]
+    table = Table("degrees", "Error by degree", columns, rows, "From the final model's tuning folds.")
+    chart = Chart("error_by_degree", "Training and held-out error by degree", spec, note)
+    yield Chapter("Polynomial degree", [chart, table], f"degree {chosen} was chosen")
+
+
+def _loss_curve(result: Result) -> Iterator[Chapter]:
+    if not (found := records(result, "loss_curve", model="sgd")):
+        return
+    names = [f"{_UPDATES[row['update']]}, rate {row['rate']:g}" for row in found]
+    errors = [_error(result, row["loss"]) for row in found]
+    points = [Point(row["epoch"], error, name) for row, error, name in zip(found, errors, names, strict=True)]
+    low, start = min(errors), errors[0]
+    span = (low - (start - low) / 20, start) if low < start < max(errors) else None
+    spec = lines(points, "Passes over the data", f"Training {_error_name(result)}", y_range=span)
+    note = "The learning rate starts as shown and falls to zero by the last pass."
+    if len(set(names)) > 1:
+        note += " Each update has its own best rate, and the dark line is the one that was chosen."
+    yield Chapter("Gradient descent", [Chart("loss_curve", "Loss curve", spec, note)], names[0])

@@ -1,0 +1,136 @@
+"""Every score, the confusion matrices, and predictions drawn against outcomes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from surveyml.render import charts
+from surveyml.render.blocks import Block, Cell, Chapter, Chart, Row, Table, under
+from surveyml.render.numbers import bounded, count, fixed, interval
+from surveyml.sections.performance.metric_names import METRICS, scores_of
+from surveyml.sections.performance.scoring import PLOTTED_ROWS
+from surveyml.sections.records import model_titles, records
+from surveyml.sections.result import Result
+from surveyml.sections.verdict.report import evaluation_phrase
+
+
+def performance_sections(result: Result) -> list[Chapter]:
+    kind = result.summary["outcome_kind"]
+    plots = {"numeric": "Predicted against observed", "binary": "ROC and calibration"}.get(
+        kind, "Calibration"
+    )
+    return [
+        Chapter("Scores", [_overfitting(result), _scores(result)], "every metric, over-fitting and time"),
+        Chapter("Classification", _classification(result), "confusion matrices and each class's scores"),
+        Chapter(plots, _curves(result), "held-out predictions"),
+    ]
+
+
+def _featured(result: Result) -> dict[str, str]:
+    """The regression and the best challenger, with their titles."""
+    shown = ("regression", result.summary["best"])
+    return {model: title for model, title in model_titles(result).items() if model in shown}
+
+
+def _overfitting(result: Result) -> Table:
+    titles, timing = model_titles(result), {row["model"]: row for row in records(result, "timing")}
+    rows = []
+    for row in records(result, "models"):
+        cells: list[Cell] = [titles[row["model"]]]
+        if seconds := timing.get(row["model"]):
+            cells += [bounded(row[name]) for name in ("train_r2", "held_out_r2", "gap")]
+            cells += [fixed(seconds["seconds"]), fixed(seconds["all_folds_seconds"])]
+        rows.append(Row(cells))
+    columns = ["Model", "Training R²", "Held-out R²", "Gap", "One fit (s)", "All folds (s)"]
+    note = "A wide gap shows a model fitting noise; only the held-out score counts. Times include tuning."
+    return Table("overfitting", "Training against held-out scores", columns, rows, note)
+
+
+def _scores(result: Result) -> Table:
+    held_out, trained = scores_of(result, result.summary["part"]), scores_of(result, "train")
+    titles, rows = model_titles(result), []
+    for name, metric in METRICS.items():
+        if name not in trained["regression"]:
+            continue
+        rows.append(Row([metric.title], "heading"))
+        for model in ["regression"] if name == "majority_accuracy" else trained:
+            score = held_out[model][name]
+            cells = [metric.style(score["value"]), interval(score["low"], score["high"], metric.style)]
+            label = "Any model" if name == "majority_accuracy" else titles[model]
+            rows.append(Row([label, *cells, metric.style(trained[model][name]["value"])], "indented"))
+    note = f"Held-out scores are from {evaluation_phrase(result)}."
+    if result.summary["outcome_kind"] in ("nominal", "ordered"):
+        note += (
+            " Sensitivity, specificity, precision, F1 and AUC are macro averages of each class against the "
+            "rest."
+        )
+    reasons = {
+        row["reason"] for row in records(result, "scores") if row["reason"] and row["model"] in trained
+    }
+    note += f" A dash means that {' or '.join(sorted(reasons))}." if reasons else ""
+    return Table("scores", "Every score", ["", "Held out", "95% CI", "Training"], rows, note)
+
+
+def _classification(result: Result) -> list[Block]:
+    if "confusion" not in result.tables:
+        return []
+    part, titles = result.summary["part"], model_titles(result)
+    levels = list(dict.fromkeys(result.tables["confusion"]["actual"]))
+    matrix, by_class = [], []
+    for model in dict.fromkeys(result.tables["confusion"]["model"]):
+        counts = {
+            (r["actual"], r["predicted"]): r["count"]
+            for r in records(result, "confusion", model=model, part=part)
+        }
+        lines: list[list[Cell]] = [[f"Actually {a}", *(count(counts[a, p]) for p in levels)] for a in levels]
+        matrix += under(titles[model], lines)
+        by_class += under(titles[model], _class_lines(result, model))
+    note = "Counts of held-out rows, unweighted."
+    if result.summary["outcome_kind"] == "binary":
+        cut = result.study.threshold
+        words = "a threshold tuned in each training fold" if cut == "tuned" else f"a probability of {cut:g}"
+        note += f" The event is predicted from {words} up."
+    predictions, measures = (f"Predicted {level}" for level in levels), ["Precision", "Recall", "F1", "Rows"]
+    return [
+        Table("confusion", "Confusion matrices", ["", *predictions], matrix, note),
+        Table("classes", "Each class's scores", ["", *measures], by_class, "On held-out rows."),
+    ]
+
+
+def _class_lines(result: Result, model: str) -> Iterator[list[Cell]]:
+    classes = records(result, "classes", model=model, part=result.summary["part"])
+    measures, present = ("precision", "recall", "f1"), [c for c in classes if c["support"]]
+    yield from ([c["class"], *(bounded(c[m]) for m in measures), count(c["support"])] for c in classes)
+    scores = [[c[m] or 0 for m in measures] for c in present]
+    for name, weights in (("Macro", None), ("Weighted", [c["share"] for c in present])):
+        yield [f"{name} average", *map(bounded, np.average(scores, axis=0, weights=weights))]
+
+
+def _curves(result: Result) -> list[Block]:
+    def points(table: str, model: str, x: str = "predicted", y: str = "observed") -> list[charts.Point]:
+        return [charts.Point(row[x], row[y], shown[model]) for row in records(result, table, model=model)]
+
+    def both(table: str, *axes: str) -> list[charts.Point]:
+        return [point for model in shown for point in points(table, model, *axes)]
+
+    shown, blocks = _featured(result), list[Block]()
+    if "predicted" in result.tables:
+        plots = []
+        for model, title in shown.items():
+            dots, line = points("predicted", model), points("calibration", model)
+            plots.append((title, charts.scatter(dots, "Predicted", "Observed", line=line, diagonal=True)))
+        title = f"Predicted against observed {result.summary['outcome_label']}"
+        note = (
+            f"Up to {PLOTTED_ROWS} held-out rows. The solid line joins the means of ten bins, and should "
+            "follow the diagonal."
+        )
+        return [Chart("predicted", title, charts.panels(plots, columns=2, share_y=True), note)]
+    if roc := both("roc", "false_positive_rate", "true_positive_rate"):
+        ends = (0, 1)
+        spec = charts.lines(roc, "1 − specificity", "Sensitivity", diagonal=True, x_range=ends, y_range=ends)
+        note = "The further above the diagonal, the better a model ranks the rows."
+        blocks.append(Chart("roc", "ROC curves", spec, note))
+    means = both("calibration")
+    spec = charts.lines(means, "Predicted probability", "Observed share", dots=True, diagonal=True)
+    note = "Held-out rows in ten bins. On the diagonal, predicted probabilities match the observed shares."
+    return [*blocks, Chart("calibration", "Calibration", spec, note)]

@@ -1,0 +1,102 @@
+"""The tables that describe one model's predictions on one part of the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surveyml.arrays import Floats, Ints
+from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.stats import curves
+from surveyml.stats.metrics import class_metrics, numeric_metrics, one_class_metrics, predicted_classes
+
+PLOTTED_ROWS = 400
+_UNDEFINED = {
+    "precision": "the model never predicts the event",
+    "correlation": "the predictions or the outcome do not vary",
+}
+
+
+@dataclass(frozen=True)
+class Scored:
+    schema: Schema
+    rows: Rows
+    predictions: Floats
+    threshold: Floats | float = 0.5
+
+    @property
+    def predicted(self) -> Ints:
+        return predicted_classes(self.predictions, self.threshold)
+
+    def scores(self, *, intervals: bool = True) -> Records:
+        targets, weights = self.schema.targets(self.rows.outcome), self.rows.weights
+        if self.schema.classes:
+            metrics = class_metrics(targets, self.predictions, self.predicted, weights)
+        else:
+            metrics = numeric_metrics(targets, self.predictions, weights)
+        records = []
+        for metric, estimate in metrics.items():
+            low, high = estimate.interval(self.rows.grouping) if intervals else (np.nan, np.nan)
+            reason = _UNDEFINED.get(metric, "a class is absent") if np.isnan(estimate.value) else None
+            records.append(
+                {"metric": metric, "value": estimate.value, "low": low, "high": high, "reason": reason}
+            )
+        return records
+
+    def confusion(self) -> Records:
+        """`count` is of rows; `weighted` sums their weights."""
+        levels = self.schema.outcome.levels
+        cells = self.rows.outcome.astype(np.intp) * len(levels) + self.predicted
+        counts, totals = (
+            np.bincount(cells, weights, len(levels) ** 2) for weights in (None, self.rows.weights)
+        )
+        pairs = [(actual, predicted) for actual in levels for predicted in levels]
+        return [
+            {"actual": actual, "predicted": predicted, "count": int(count), "weighted": float(total)}
+            for (actual, predicted), count, total in zip(pairs, counts, totals, strict=True)
+        ]
+
+    def per_class(self) -> Records:
+        records, predicted = [], self.predicted
+        for index, level in enumerate(self.schema.outcome.levels):
+            actual = self.rows.outcome == index
+            metrics = one_class_metrics(actual, predicted == index, self.rows.weights)
+            records.append(
+                {
+                    "class": level,
+                    "precision": metrics["precision"].value,
+                    "recall": metrics["sensitivity"].value,
+                    "f1": metrics["f1"].value,
+                    "support": int(actual.sum()),
+                    "share": float(np.average(actual, weights=self.rows.weights)),
+                }
+            )
+        return records
+
+    def roc(self) -> Records:
+        false, true = curves.roc_curve(self.rows.outcome == 1, self.predictions[:, 0], self.rows.weights)
+        return [{"false_positive_rate": x, "true_positive_rate": y} for x, y in zip(false, true, strict=True)]
+
+    def calibration(self) -> Records:
+        """Beyond two classes, every class's probability is pooled."""
+        targets = self.schema.targets(self.rows.outcome)
+        weights = np.repeat(self.rows.weights, targets.shape[1])
+        means = curves.calibration_curve(targets.ravel(), self.predictions.ravel(), weights)
+        return [{"predicted": x, "observed": y} for x, y in zip(*means, strict=True)]
+
+    def by_threshold(self) -> Records:
+        """The weighted confusion matrix at each hundredth."""
+        cuts, is_event = np.arange(1, 100) / 100, self.rows.outcome == 1
+        events, others = self.rows.weights * is_event, self.rows.weights * ~is_event
+        hits, alarms = (curves.totals_from(cuts, self.predictions[:, 0], side) for side in (events, others))
+        misses, rejections = np.maximum(events.sum() - hits, 0), np.maximum(others.sum() - alarms, 0)
+        names = ("threshold", "true_positive", "false_positive", "false_negative", "true_negative")
+        return [
+            dict(zip(names, row, strict=True))
+            for row in zip(cuts, hits, alarms, misses, rejections, strict=True)
+        ]
+
+    def points(self) -> Records:
+        """Predicted against observed, for rows spread evenly over the predictions."""
+        order = np.argsort(self.predictions[:, 0], kind="stable")
+        shown = order[np.unique(np.linspace(0, len(order) - 1, PLOTTED_ROWS).astype(np.intp))]
+        return [{"predicted": self.predictions[row, 0], "observed": self.rows.outcome[row]} for row in shown]

@@ -1,0 +1,53 @@
+"""Looking things up in a result's long tables."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from surveyml.sample.sample import Records
+from surveyml.sections.result import Result
+from surveyml.validation.challengers import with_article
+
+Record = Mapping[str, Any]
+
+
+def records(result: Result, table: str, **where: Any) -> Records:
+    """The rows of a table, which may be absent, whose columns have these values. A missing cell is None."""
+    if table not in result.tables or result.tables[table].empty:
+        return []
+    frame = result.tables[table]
+    for column, value in where.items():
+        frame = frame[frame[column] == value]
+    rows: Records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return rows
+
+
+def in_prose(label: str) -> str:
+    """A variable's label within a sentence, where several words need quotation marks."""
+    return f"“{label}”" if " " in label else label
+
+
+def model_titles(result: Result) -> dict[str, str]:
+    """Each model's name as a table or chart shows it, the regression first."""
+    return {row["model"]: capitalised(row["title"]) for row in records(result, "models")}
+
+
+def the_model(result: Result, model: str) -> str:
+    """A model's name within a sentence."""
+    return with_article(model, records(result, "models", model=model)[0]["title"])
+
+
+def variable_titles(result: Result) -> dict[str, str]:
+    """Each variable's label, or its name where it has none. A shared label is followed by the name."""
+    titles = {row["variable"]: row["label"] or row["variable"] for row in records(result, "variables")}
+    uses = Counter(titles.values())
+    return {name: title if uses[title] == 1 else f"{title} ({name})" for name, title in titles.items()}
+
+
+def is_numeric(result: Result) -> bool:
+    """Whether the outcome is a number rather than classes."""
+    return bool(result.summary["outcome_kind"] == "numeric")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,87 @@
+"""What every analysis gives back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from surveyml.errors import Note
+from surveyml.sample.sample import Records, Sample
+from surveyml.study import Study
+
+if TYPE_CHECKING:
+    from surveyml.validation.pipeline import Pipeline
+
+_PROMISED = {
+    "notes": ["code", "text", "variable", "caution"],
+    "gains": ["model", "gain", "low", "high"],
+    "tuning": ["model", "setting", "score", "chosen"],
+    "added_terms": ["term", "folds_chosen", "gain"],
+}
+"""The columns of the tables that are kept even when their step finds nothing."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """One piece of an analysis: its entries in the summary, its rows of long tables, and its notes."""
+
+    summary: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, Records] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """A report is made from `study`, `summary` and `tables` alone, which is what `results.json` holds."""
+
+    study: Study
+    summary: Mapping[str, Any]
+    tables: Mapping[str, pd.DataFrame]
+    models: Mapping[str, "Pipeline"] = field(default_factory=dict, repr=False)
+    """The fitted models, with the one to predict with by default first."""
+    sample: Sample | None = field(default=None, repr=False)
+    live: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """What an analysis keeps in memory for further questions, and never saves."""
+
+
+def marked(records: Records, **columns: Any) -> Records:
+    """The records, each led by the same `columns`, such as the model that they describe."""
+    return [columns | record for record in records]
+
+
+def as_records(columns: Mapping[str, Any]) -> Records:
+    """Records from arrays or lists of one length."""
+    lists = [values.tolist() if isinstance(values, np.ndarray) else values for values in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+
+
+def gather(sample: Sample, pieces: Iterable[Findings], models: Mapping[str, "Pipeline"]) -> Result:
+    """One result from its pieces. Tables of one name are stacked."""
+    summary, notes = dict(sample.facts), list(sample.notes)
+    records = {name: list(rows) for name, rows in sample.tables.items()}
+    for piece in pieces:
+        summary |= piece.summary
+        notes += piece.notes
+        for name, rows in piece.tables.items():
+            records.setdefault(name, []).extend(rows)
+    records["notes"] = [asdict(note) for note in dict.fromkeys(notes)]
+    tables = {name: table_of(name, rows) for name, rows in records.items() if rows or name in _PROMISED}
+    return Result(sample.study, summary, tables, models, sample)
+
+
+def table_of(name: str, rows: Records) -> pd.DataFrame:
+    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=_PROMISED.get(name, []))
+
+
+def notes_table(notes: Iterable[Note]) -> pd.DataFrame:
+    return table_of("notes", [asdict(note) for note in dict.fromkeys(notes)])
+
+
+def with_notes(result: Result, notes: Sequence[Note]) -> Result:
+    """The result with more notes, ahead of its own."""
+    if not notes:
+        return result
+    stacked = pd.concat([notes_table(notes), result.tables["notes"]], ignore_index=True)
+    return replace(result, tables={**result.tables, "notes": stacked})

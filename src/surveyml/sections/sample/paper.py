@@ -1,0 +1,73 @@
+"""The sentences on the sample that open every methods paragraph."""
+
+from surveyml import __version__
+from surveyml.errors import counted, listed
+from surveyml.render.numbers import bounded
+from surveyml.sections.imputation.report import imputation_methods
+from surveyml.sections.records import is_numeric, records, variable_titles
+from surveyml.sections.result import Result
+
+LONGEST_LABEL = 60
+
+
+def sample_sentences(result: Result) -> list[str]:
+    study, summary, words = result.study, result.summary, _variable_words(result)
+    predictors = records(result, "variables", role="predictor")
+    event = f" (event: {summary['event']})" if summary["event"] is not None else ""
+    sentences = [
+        f"We modelled {words[summary['outcome']]}{event} from {counted(len(predictors), 'predictor')}: "
+        f"{listed([words[row['variable']] for row in predictors], most=15)}.",
+        _rows_sentence(result),
+    ]
+    rated = [row for row in predictors if row["kind"] == "ordered"]
+    rated += records(result, "variables", role="outcome", kind="ordered") * is_numeric(result)
+    if rated:
+        sentences.append(
+            f"Ordered answers were treated as numbers ({listed([words[r['variable']] for r in rated])})."
+        )
+    if coded := [words.get(name, name) for name in study.missing_codes]:
+        sentences.append(f"Undeclared missing-value codes were set to missing in {listed(coded)}.")
+    if records(result, "notes", code="cells_filled"):
+        how = "medians and modes" if study.missing == "median" else "support vector machines"
+        sentences.append(
+            f"For prediction, missing predictors were filled by {how} learned from the training rows alone."
+        )
+    sentences += imputation_methods(result)
+    if alphas := {row["scale"]: row["alpha"] for row in records(result, "scale_items")}:
+        scales = listed([f"{name} (α = {bounded(alpha, 2)})" for name, alpha in alphas.items()], most=20)
+        sentences.append(f"Items were averaged into {scales}.")
+    if summary["design"]:
+        errors = ", with standard errors by linearisation (Binder, 1983)" * ("coefficients" in result.tables)
+        sentences.append(f"The survey design ({summary['design']}) was used throughout{errors}.")
+    return sentences
+
+
+def _variable_words(result: Result) -> dict[str, str]:
+    """Each variable as a sentence can name it: by its label, unless that is long or lists codes."""
+    return {
+        name: f"“{title}”" if title != name and len(title) <= LONGEST_LABEL and "=" not in title else name
+        for name, title in variable_titles(result).items()
+    }
+
+
+def _rows_sentence(result: Result) -> str:
+    used, total = result.summary["rows"], result.summary["rows_in_file"]
+    reasons = {
+        "outside the subpopulation": f"outside the subpopulation {result.study.where}",
+        "missing any predictor": "missing a predictor",
+    }
+    lost = [
+        f"{row['rows']:,} {reasons.get(row['reason'], row['reason'])}"
+        for row in records(result, "lost_rows")
+        if row["reason"] != "missing this predictor"
+    ]
+    if used == total:
+        return f"All {counted(total, 'record')} were used."
+    return f"Of {counted(total, 'record')}, {used:,} were used" + (
+        f", leaving out {listed(lost)}." if lost else "."
+    )
+
+
+def software_sentence(result: Result) -> str:
+    version = result.summary.get("versions", {}).get("surveyml", __version__)
+    return f"Analyses used surveyml {version} with seed {result.study.seed}."

@@ -1,0 +1,130 @@
+"""What every analysis reports of its sample: how variables were read, which rows were lost, and notes."""
+
+from pathlib import Path
+from typing import Any
+
+from surveyml.errors import counted, listed
+from surveyml.render.blocks import Block, Caution, Cell, Chapter, Code, Paragraph, Row, Table
+from surveyml.render.numbers import bounded, count, p_value, significant
+from surveyml.sections.records import Record, capitalised, records
+from surveyml.sections.result import Result
+from surveyml.study import as_command
+
+MAX_CAUTIONS = 6
+
+
+def subtitle(result: Result) -> str:
+    """The file, the rows, the event and the design."""
+    study, summary = result.study, result.summary
+    rows = counted(summary["rows"], "row")
+    if summary["rows_in_file"] != summary["rows"]:
+        rows = f"{summary['rows']:,} of {counted(summary['rows_in_file'], 'row')}"
+    event = f" = {summary['event']}" if summary["event"] is not None else ""
+    pieces = [study.data and Path(study.data).name, f"outcome {summary['outcome']}{event}", rows]
+    return " · ".join(filter(None, [*pieces, study.where and f"where {study.where}", summary["design"]]))
+
+
+def sample_lead(result: Result) -> list[Block]:
+    """What must be seen without unfolding anything: decisions about the data, then every caution."""
+    codes = [
+        f"{name} ({', '.join(map(_code, values))})" for name, values in result.study.missing_codes.items()
+    ]
+    left_out = [row["variable"] for row in records(result, "variables", role="left out")]
+    alphas = {row["scale"]: row["alpha"] for row in records(result, "scale_items")}
+    sentences = [
+        codes and f"Read as missing: {listed(codes)}.",
+        left_out and f"Not used as predictors: {listed(left_out)}.",
+        alphas and f"Cronbach's alpha: {listed([f'{name} {bounded(a, 2)}' for name, a in alphas.items()])}.",
+    ]
+    blocks: list[Block] = [Paragraph(text)] if (text := " ".join(s for s in sentences if s)) else []
+    cautions = [row["text"] for row in records(result, "notes", caution=True)]
+    blocks += map(Caution, cautions[:MAX_CAUTIONS])
+    if more := cautions[MAX_CAUTIONS:]:
+        blocks.append(Caution(f"{counted(len(more), 'more caution')}: see the report's notes."))
+    return blocks
+
+
+def sample_sections(result: Result) -> list[Chapter]:
+    """The closing sections of every report."""
+    return [_variables(result), _scales(result), _lost_rows(result), _notes(result), _rerun(result)]
+
+
+def _code(value: Any) -> str:
+    return value if isinstance(value, str) else f"{value:.15g}"
+
+
+def _variables(result: Result) -> Chapter:
+    variables = records(result, "variables")
+    rows = [Row([row["variable"], row["label"] or "", *_reading(row)]) for row in variables]
+    columns = ["Variable", "Label", "Role", "Read as", "Values", "Missing", "Missing codes"]
+    note = "An ordered predictor enters as one slope on its codes. Missing counts are for the whole file."
+    table = Table("variables", "How each variable was read", columns, rows, note)
+    used = sum(row["role"] == "predictor" for row in variables)
+    return Chapter("Variables", [table] if rows else [], counted(used, "predictor"))
+
+
+def _reading(row: Record) -> list[Cell]:
+    """A variable's role and, if it was used, how it was read."""
+    if row["role"] == "left out":
+        return ["left out" + f" ({row['left_out']})" * bool(row["left_out"])]
+    values = "" if row["role"] in ("cluster", "strata") else row["values"] or ""
+    codes = ", ".join(map(_code, row["missing_codes"] or ()))
+    return [row["role"], row["kind"], values, count(row["missing"]), codes]
+
+
+def _scales(result: Result) -> Chapter:
+    items = records(result, "scale_items")
+    tables, alphas = [], {row["scale"]: row for row in items}
+    for number, (name, first) in enumerate(alphas.items(), 1):
+        rows = []
+        for row in (row for row in items if row["scale"] == name):
+            figures = bounded(row["item_rest"], 2), bounded(row["alpha_without"], 2)
+            rows.append(Row([row["item"], row["label"] or "", "yes" * row["reversed"], *figures]))
+        note = (
+            f"Cronbach's alpha = {bounded(first['alpha'])}, on the {count(first['rows'])} rows that answer "
+            "every item."
+        )
+        if any(row["reversed"] for row in items if row["scale"] == name):
+            note += f" A reversed item is {first['pivot']:g} minus the answer."
+        columns = ["Item", "Label", "Reversed", "Item-rest r", "Alpha without it"]
+        tables.append(Table(f"scale_{number}", f"The scale {name}", columns, rows, note))
+    gist = listed([f"{name}: alpha {bounded(row['alpha'], 2)}" for name, row in alphas.items()])
+    return Chapter("Scales", tables, gist)
+
+
+def _lost_rows(result: Result) -> Chapter:
+    lost, summary = records(result, "lost_rows"), result.summary
+    if not lost:
+        return Chapter("Lost rows", [])
+    compared, rows = "p" in lost[0], []
+    for row in lost:
+        cells: list[Cell] = [capitalised(row["reason"]), row["variable"] or "", count(row["rows"])]
+        if compared and row["outcome_lost"] is not None:
+            cells.append(count(row["alone"]) if row["variable"] else "")
+            cells += [significant(row["outcome_lost"]), significant(row["outcome_kept"]), p_value(row["p"])]
+        rows.append(Row(cells, "strong" if row["reason"] == "missing any predictor" else "plain"))
+    columns = ["Reason", "Variable", "Rows"]
+    columns += ["Only this missing", "Outcome if lost", "Outcome if kept", "p"] * compared
+    note = (
+        "A row can miss several predictors. The outcome is a mean, or a share of the event or of the "
+        "commonest class; p tests whether the lost rows differ from the kept."
+    )
+    gist = f"{summary['rows_in_file'] - summary['rows']:,} of {summary['rows_in_file']:,}"
+    table = Table("lost_rows", "Which rows were lost, and why", columns, rows, note * compared)
+    return Chapter("Lost rows", [table], gist)
+
+
+def _notes(result: Result) -> Chapter:
+    rows = [
+        Row([row["text"], row["code"]], "strong" if row["caution"] else "plain")
+        for row in records(result, "notes")
+    ]
+    table = Table("notes", "What was decided or found on the way", ["Note", "Code"], rows)
+    return Chapter("Notes", [table] if rows else [], counted(len(rows), "note"))
+
+
+def _rerun(result: Result) -> Chapter:
+    text = "The study.toml beside this report repeats the analysis with surveyml run. So does this command:"
+    return Chapter(
+        "To repeat it", [Paragraph(text), Code(as_command(result.study))] if result.study.data else []
+    )

@@ -1,0 +1,116 @@
+"""What a reader must know about a search."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from surveyml.errors import InputError, Note, counted, listed
+from surveyml.sections.subsets.searching import Searched
+from surveyml.sections.subsets.spec import SearchSpec
+from surveyml.sections.subsets.suitability import EVENTS_PER_SLOPE
+
+RARE_LEVEL = 5
+
+
+def search_notes(spec: SearchSpec, searched: Searched, *, filled: bool) -> tuple[Note, ...]:
+    return (
+        *spec.data.candidates.notes,
+        *_on_candidates(spec),
+        *_on_search(spec, searched, filled),
+    )
+
+
+def nothing_qualifies(spec: SearchSpec, searched: Searched) -> InputError:
+    require = listed(spec.study.require)
+    if not searched.exact:
+        return InputError(
+            f"The search stopped before it found a model that passes --require {require}.", "require"
+        )
+    return InputError(
+        f"No model passes --require {require}. Require less, or offer other candidates.", "require"
+    )
+
+
+def _on_candidates(spec: SearchSpec) -> Iterator[Note]:
+    data = spec.data
+    candidates, rows = data.candidates, data.rows
+    tangled = [term.name for term, tied in zip(candidates.terms, data.problem.tangled, strict=True) if tied]
+    if tangled and not spec.too_wide:
+        text = (
+            f"Some of {listed(tangled)} are exact combinations of each other. A model is charged only for "
+            "the coefficients that it can estimate, one with a term that adds nothing is not listed, and "
+            "models that say the same in other terms tie."
+        )
+        yield Note("collinear_candidates", text, caution=True)
+    fewest = {
+        term.name: np.unique(rows.values[:, block[0].position], return_counts=True)[1].min()
+        for term, block in zip(candidates.every, candidates.basis.blocks, strict=True)
+        if len(block) == 1 and block[0].kind == "lookup"
+    }
+    if rare := [name for name, count in fewest.items() if count < RARE_LEVEL]:
+        text = (
+            f"A level of {listed(rare)} has fewer than {RARE_LEVEL} rows, so its coefficient rests on almost "
+            "nothing. Merging it with another level would be safer."
+        )
+        yield Note("rare_level", text)
+
+
+def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[Note]:
+    data, study, figures = spec.data, spec.study, searched.listed.figures
+    if not searched.exact:
+        if study.time_limit is None:
+            why = (
+                "the design-based penalty gives only weak bounds. Use --search all, or --time-limit to go "
+                "on longer"
+            )
+        else:
+            why = f"the search stopped at its limit of {study.time_limit:g} seconds"
+        yield Note("not_exact", f"The ranking is the best found, and is not proved: {why}.", caution=True)
+    elif unproved := int((~searched.proved[searched.by_size.figures["size"]]).sum()):
+        text = (
+            f"The ranking is proved, but for {counted(unproved, 'size')} the best model of that size is "
+            "only the best found. --criterion deviance proves the closest fit of every size, however long "
+            "that takes."
+        )
+        yield Note("sizes_not_proved", text)
+    if separated := int(figures["separated"].sum()):
+        which = (
+            "The best model is"
+            if figures["separated"][0]
+            else f"Of the listed models, {separated} {'is' if separated == 1 else 'are'}"
+        )
+        text = (
+            f"{which} separated: some rows are predicted perfectly, so the deviance is a limit that no "
+            "finite coefficients reach, and it flatters the model. To leave such models out, add --require "
+            "no_separation."
+        )
+        yield Note("separated_model", text, caution=bool(figures["separated"][0]))
+    if not spec.screen.flag("events", searched.listed)[0]:
+        cases = "of the rarer outcome" if data.problem.logistic else "rows"
+        text = (
+            f"The best model has {counted(int(figures['rank'][0]) - 1, 'slope')}, with fewer than "
+            f"{EVENTS_PER_SLOPE} {cases} for each, so it may well be over-fitted. --require events rules "
+            "that out."
+        )
+        yield Note("few_events", text, caution=True)
+    if filled:
+        text = (
+            "The search, its criteria and the corrected p-values use one filling of the missing "
+            "predictors, made without the outcome, which makes incomplete variables look weaker than they "
+            "are. The chosen model's estimates and intervals are pooled over several random completions "
+            "instead."
+        )
+        yield Note("filled_once", text)
+    if data.rows.design_based:
+        text = (
+            "Under a design, AIC charges each model for its design effects, and the deviance uses weights "
+            "with a mean of 1. BIC, AICc and the Hosmer–Lemeshow test assume independent rows, and are "
+            "left empty."
+        )
+        yield Note("design_based_aic", text)
+    if not data.problem.logistic and figures["deviance"][0] < 1e-10 * data.null_deviance:
+        text = (
+            "The best model fits the outcome exactly, so its criteria mean nothing. Leave out what defines "
+            "the outcome."
+        )
+        yield Note("perfect_fit", text, caution=True)

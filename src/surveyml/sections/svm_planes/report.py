@@ -1,0 +1,108 @@
+"""An SVM on two predictors, drawn in their plane."""
+
+import numpy as np
+
+from surveyml.render.blocks import Chapter, Chart
+from surveyml.render.charts.style import (
+    INK,
+    MUTED,
+    Spec,
+    frame,
+    keys,
+    number_axis,
+    series_channels,
+    wrapped,
+)
+from surveyml.render.numbers import count, percent
+from surveyml.sample.sample import Records
+from surveyml.sections.records import Record, is_numeric, model_titles, records, variable_titles
+from surveyml.sections.result import Result
+
+_WIDTH, _HEIGHT = 440, 360
+_JITTER = 0.15
+_LINES = {
+    "numeric": "The lines join equal predictions. Support vectors lie outside the tube of tolerated error.",
+    "binary": "The heavy line is the boundary and the thin ones are the margins. Support vectors lie on a "
+    "margin or on its wrong side.",
+}
+
+
+def planes_section(result: Result) -> Chapter:
+    planes, titles = {row["model"]: row for row in records(result, "svm_planes")}, model_titles(result)
+    blocks = [
+        Chart(f"plane_{model}", titles[model], _spec(result, model), _note(result, plane))
+        for model, plane in planes.items()
+    ]
+    what = "contours" if is_numeric(result) else "boundary, margins"
+    return Chapter("Inside the SVM", blocks, f"{what} and support vectors")
+
+
+def _note(result: Result, plane: Record) -> str:
+    note = _LINES.get(result.summary["outcome_kind"], "The lines are where the likeliest class changes.")
+    if not any(row["line"] != "margin" for row in records(result, "svm_lines", model=plane["model"])):
+        note = "No boundary or contour passes through the data: this SVM treats every row alike."
+    share = percent(plane["supports"] / plane["rows"])
+    note += (
+        f" Solid marks are support vectors: {count(plane['supports'])} of {count(plane['rows'])} rows "
+        f"({share})."
+    )
+    shown = len(records(result, "svm_points", model=plane["model"]))
+    drawn = f" {count(shown)} rows are drawn." if shown < plane["rows"] else ""
+    return f"{note}{drawn} Tied values are jittered."
+
+
+def _spec(result: Result, model: str) -> Spec:
+    points, segments = (records(result, table, model=model) for table in ("svm_points", "svm_lines"))
+    titles, axes = variable_titles(result), result.summary["svm_axes"]
+    place = {
+        field: number_axis(field, titles[axis["variable"]], length, nice=False, padding=12)
+        for field, axis, length in zip("xy", axes, (_WIDTH, _HEIGHT), strict=True)
+    }
+    labels = []
+    for field, axis in zip("xy", axes, strict=True):
+        if axis["levels"]:
+            place[field]["axis"] |= {"labels": False, "values": list(range(len(axis["levels"])))}
+            place[field]["axis"] |= {"titlePadding": 24 if field == "x" else 100}
+            labels.append(_level_labels(field, axis["levels"], place[field]))
+    classes = keys((row["class"] or "" for row in sorted(points, key=lambda row: row["outcome"])), 36, 1)
+    values = [
+        {"x": x, "y": y, "level": row["outcome"], "series": classes[row["class"] or ""]}
+        | {"support": row["support"]}
+        for row, x, y in zip(points, _jittered(points, "x"), _jittered(points, "y"), strict=True)
+    ]
+    shade: Spec = {"field": "level", "type": "quantitative", "scale": {"scheme": "viridis"}}
+    shade |= {"title": wrapped(result.summary["outcome_label"], 16, 3), "legend": {"orient": "right"}}
+    look = {"color": shade} if is_numeric(result) else series_channels(classes, "color", "shape")
+    layers: list[Spec] = [
+        {
+            "mark": {"type": "point", "filled": True, "size": size, "opacity": opacity},
+            "encoding": place | look,
+            "transform": [{"filter": test}],
+        }
+        for test, size, opacity in (("!datum.support", 18, 0.25), ("datum.support", 34, 0.85))
+    ]
+    for kind, width, colour in (("margin", 1.2, MUTED), ("boundary", 2.6, INK), ("contour", 2.6, INK)):
+        if own := [
+            {n: row[n] for n in ("x", "y", "x2", "y2", "level")} for row in segments if row["line"] == kind
+        ]:
+            ends = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
+            mark = {"type": "rule", "strokeWidth": width, "strokeCap": "round", "color": colour}
+            encoding = place | ends | (look if is_numeric(result) else {})
+            layers.append({"data": {"values": own}, "mark": mark, "encoding": encoding})
+    return frame(values, _WIDTH, _HEIGHT) | {"layer": layers + labels}
+
+
+def _level_labels(field: str, levels: list[str], channel: Spec) -> Spec:
+    """Names along an axis that holds a factor's codes. They are data, so that users' text stays text."""
+    values = [{field: code, "text": wrapped(level, 16, 1)[0]} for code, level in enumerate(levels)]
+    where = {"y": "height", "dy": 15} if field == "x" else {"x": 0, "dx": -8, "align": "right"}
+    mark = {"type": "text", "fontSize": 12, "color": INK, **where}
+    return {"data": {"values": values}, "mark": mark, "encoding": {field: channel, "text": {"field": "text"}}}
+
+
+def _jittered(points: Records, field: str) -> list[float]:
+    """Moved by a little of the smallest gap between values, which is next to nothing for a measurement."""
+    x = np.array([row[field] for row in points], dtype=float)
+    gaps = np.diff(np.unique(x))
+    noise = np.random.default_rng(ord(field)).uniform(-_JITTER, _JITTER, len(x))
+    return [float(value) for value in x + noise * (gaps.min() if gaps.size else 0)]

@@ -1,0 +1,33 @@
+"""The classes that a results folder may hold, by the tag that they are saved under.
+
+Tags and field names are the file format. To move or rename a class, change only the right-hand side.
+"""
+
+SAVED_CLASSES = {
+    "Basis": "sample.basis:Basis",
+    "Bins": "solvers.trees.binning:Bins",
+    "Coding": "sample.basis:Coding",
+    "Column": "sample.sample:Column",
+    "Ensemble": "solvers.trees.ensemble:Ensemble",
+    "GapMachine": "validation.missing.svm_filling:GapMachine",
+    "Heading": "sample.basis:Heading",
+    "Kernel": "solvers.svm.kernels:Kernel",
+    "KernelSum": "models.svm_kernel:KernelSum",
+    "Level": "codebook.survey:Level",
+    "Linear": "models.linear:Linear",
+    "Machines": "solvers.svm.engine:Machines",
+    "MedianFilling": "validation.missing.filling:MedianImputer",
+    "Model": "models.base:Model",
+    "Network": "models.descent:Network",
+    "Part": "language.terms:Part",
+    "Pipeline": "validation.pipeline:Pipeline",
+    "Polynomial": "models.polynomial:Polynomial",
+    "Scale": "sample.sample:Scale",
+    "Schema": "sample.sample:Schema",
+    "Sigmoids": "models.svm_kernel:Sigmoids",
+    "SvmFilling": "validation.missing.svm_filling:SvmImputer",
+    "Term": "language.terms:Term",
+    "Trees": "models.tree_form:Trees",
+    "Unsaved": "models.unsaved:Unsaved",
+    "Variable": "codebook.survey:Variable",
+}

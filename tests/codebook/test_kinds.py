@@ -1,0 +1,203 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from surveyml.errors import InputError
+from tests.codebook.reading_support import column, labelled, labels, read
+
+SCALES = [
+    "Strongly disagree|Disagree|Neither agree nor disagree|Agree|Strongly agree",
+    "Disagree strongly|Disagree a little|Neutral|Agree a little|Agree strongly",
+    "Strongly disagree|Disagree|Somewhat disagree|Somewhat agree|Agree|Strongly agree",
+    "Very dissatisfied|Dissatisfied|Satisfied|Very satisfied",
+    "Extremely unlikely|Somewhat unlikely|Neither likely nor unlikely|Somewhat likely|Extremely likely",
+    "Not at all important|Slightly important|Moderately important|Very important|Extremely important",
+    "Never|Rarely|Sometimes|Often|Always",
+    "Never|Sometimes|About half the time|Most of the time|Always",
+    "Never|Less than once a month|Once a month|Several times a month|Once a week|2-3 times a week|Daily",
+    "Not at all|Several days|More than half the days|Nearly every day",
+    "Poor|Fair|Good|Very good|Excellent",
+    "None at all|A little|A moderate amount|A lot|A great deal",
+    "Low|Medium|High",
+    "Under 18|18-24|25 to 34|35–64|65+",
+    "Less than $10,000|$10,000 - $49,999|$50,000 - $99,999|$100,000 or more",
+    "Less than 30 minutes|Between 1 and 2 hours|More than 2 hours",
+    "None|One|Two|Three or more",
+]
+CATEGORIES = [
+    "A11|A12|A13",
+    "Group 1|Group 2|Group 3",
+    "North|South|East",
+    "Yes|No|Maybe",
+    "Agree|Disagree|It depends",
+    "1 Private|11 Govt|SELF",
+    "Never married|Married|Divorced",
+    "Often|Rarely|Blue",
+]
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_english_scales_are_ordered_in_words_and_in_labels(scale, tmp_path):
+    answers = scale.split("|")
+    variable, _ = column(sorted(answers) * 3)
+    assert (variable.kind, labels(variable)) == ("ordered", answers)
+    assert [level.code for level in variable.levels] == [*range(1, len(answers) + 1)]
+    falling = dict(enumerate(answers[::-1], 1))
+    assert labelled(tmp_path, falling, falling)[0].kind == "ordered"
+
+
+@pytest.mark.parametrize("categories", CATEGORIES)
+def test_other_answers_are_nominal(categories, tmp_path):
+    answers = dict(enumerate(categories.split("|"), 1))
+    assert column([*answers.values()] * 3)[0].kind == "nominal"
+    assert labelled(tmp_path, answers, answers)[0].kind == "nominal"
+
+
+def test_a_step_that_nobody_chose_keeps_its_place():
+    variable, _ = column(["Strongly disagree", "Neutral", "Agree", "Strongly agree"])
+    assert [level.code for level in variable.levels] == [1, 3, 4, 5]
+
+
+def test_scale_words_whose_codes_are_out_of_order_are_nominal(tmp_path):
+    names = {1: "Better", 2: "Worse", 3: "About the same"}
+    assert labelled(tmp_path, names, names)[0].kind == "nominal"
+
+
+@pytest.mark.parametrize("form", ["{} - {}", "{}. {}", "{} = {}", "({}) {}", "{} {}", "{1} ({0})", "{}: {}"])
+def test_answers_typed_with_their_codes_become_labelled_codes(form):
+    names = {1: "Disagree", 2: "Neutral", 4: "Agree", 9: "Don't know"}
+    variable, values = column([form.format(*pair) for pair in names.items()])
+    assert (variable.kind, variable.text, values) == ("ordered", False, [1, 2, 4, None])
+    assert labels(variable) == ["Disagree", "Neutral", "Agree"]
+
+
+def test_a_scale_labelled_only_at_its_ends_is_ordered(tmp_path):
+    variable, _ = labelled(tmp_path, range(11), {0: "Left", 10: "Right"})
+    assert (variable.kind, labels(variable)[:2]) == ("ordered", ["Left", "1"])
+    assert labelled(tmp_path, [1, 2, 3], {1: "Cold", 3: "Hot"})[0].kind == "ordered"
+    assert column(["1 - Cold", "2", "3", "4", "5 - Hot"])[1] == [1, 2, 3, 4, 5]
+    assert column(["Very satisfied", "1", "2", "3", "Very dissatisfied"])[1] == [4, 1, 2, 3, 0]
+
+
+def test_a_labelled_code_that_does_not_occur_is_no_level(tmp_path):
+    variable, _ = labelled(tmp_path, [1, 2, 4], {1: "1 North", 2: "2 South", 3: "3 East", 4: "4 West"})
+    assert (variable.kind, labels(variable)) == ("nominal", ["North", "South", "West"])
+
+
+def test_two_codes_with_one_label_stay_apart(tmp_path):
+    variable, values = labelled(tmp_path, [1, 2, 3], {1: "Labour", 2: "Other", 3: "Other"})
+    assert (labels(variable), values) == (["Labour", "Other (2)", "Other (3)"], [1, 2, 3])
+
+
+def test_a_count_with_a_labelled_top_is_numeric(tmp_path):
+    assert labelled(tmp_path, [*range(18, 90)] * 2, {89: "89 or older"})[0].kind == "numeric"
+    variable, values = column([*map(str, range(18, 89)), "89 or older"] * 2)
+    assert (variable.kind, values[-1], variable.spellings["89 or older"]) == ("numeric", 89, 89)
+    assert column(["0", "1", "2", "More than 2"])[1] == [0, 1, 2, 3]
+
+
+def test_numbers_with_one_unit_are_numbers():
+    assert column(["170 cm", "182cm", "165"])[1] == [170, 182, 165]
+    assert column(["1 year", "2 years", "10 years"])[1] == [1, 2, 10]
+
+
+def test_ticked_boxes_are_not_decimals():
+    variable, values = column(["1", "2", "3", "1,3", "2,4", "4"] * 2)
+    assert (variable.kind, values[3], variable.questions) == ("nominal", "1,3", ())
+    assert column(["1", "1,5", "2,5", "3"])[1] == [1, 1.5, 2.5, 3]
+
+
+def test_any_two_values_are_binary():
+    assert [column(values)[0].kind for values in ([1, 2], ["m", "f"], [True, False], [0.5, 7.5])] == [
+        "binary"
+    ] * 4
+    assert column(["TRUE", "false", None])[1] == [1, 0, None]
+
+
+def test_padded_and_differently_cased_answers_are_one():
+    variable, values = column(["Yes", "Yes", " yes.", "ＹＥＳ\xa0", "No  way", "No way"])
+    assert values == ["Yes"] * 4 + ["No way"] * 2
+    assert [note.code for note in variable.notes] == ["joined_answers"]
+
+
+def test_text_clusters_keep_their_case_and_have_codes():
+    survey = read(pd.DataFrame({"c": ["aB", "Ab", "aB", "Refused", None]}), cluster="c")
+    codes = survey.codes("c")
+    assert (len(set(codes[:4])), codes[0] == codes[2], np.isnan(codes[4])) == (3, True, True)
+
+
+def test_stray_words_among_numbers_are_asked_about():
+    typed = [*map(str, range(20, 60))] * 2 + ["twenty"]
+    (question,) = column(typed)[0].questions
+    assert "'twenty'" in question.text
+    assert column(typed, **question.answers[0].options)[1][-2:] == [59, None]
+    assert column(typed, **question.answers[1].options)[0].kind == "nominal"
+
+
+@pytest.mark.parametrize("stray", ["6 months", "5 ft 10", "TRUE", "30 or so"])
+def test_a_stray_cell_that_holds_a_number_is_not_taken_at_its_word(stray):
+    assert column([*map(str, range(20, 60))] * 2 + [stray])[0].questions
+
+
+def test_very_large_numbers_stay_numbers():
+    assert column([str(10**18), str(3 * 10**18), "5"])[1] == [1e18, 3e18, 5]
+
+
+def test_kinds_can_be_overridden():
+    assert column([1, 2, 3], categorical=["x"])[0].kind == "nominal"
+    assert column(["Low", "Medium", "High"], categorical=["x"])[0].kind == "nominal"
+    assert column(["High", "Low", "Medium"], numeric=["x"])[1] == [3, 1, 2]
+    assert column(["1970-01-02", "1970-02-01", "1971-01-01"], numeric=["x"])[1] == [1, 31, 365]
+    survey = read(pd.DataFrame({"q1": [1, 2, 3], "q2": [1, 2, 3]}), categorical=["q*"], numeric=["q2"])
+    assert [variable.kind for variable in survey.variables.values()] == ["nominal", "numeric"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"numeric": ["x"]}, "x holds 'East', which is no number"),
+        ({"categorical": ["y"]}, "There is no column 'y'"),
+        ({"categorical": ["x"], "numeric": ["x"]}, "both name x"),
+    ],
+)
+def test_an_override_that_cannot_apply_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        column(["North", "South", "East"], **options)
+
+
+def test_infinite_values_stay_infinite():
+    assert column(["1.5", "inf", "-Infinity"])[1] == [1.5, np.inf, -np.inf]
+    assert column([1, np.inf])[0].kind == "numeric"
+
+
+RANDOM = np.random.default_rng(1)
+ROWS = 200
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("x1", RANDOM.permutation(ROWS) + 1, "id"),
+        ("ResponseId", [f"R_{k:x}z" for k in range(ROWS)], "id"),
+        ("hhid", np.arange(ROWS) // 4 * 13, "id"),
+        ("key", [str(10**17 + k) for k in range(ROWS)], "id"),
+        ("when", pd.date_range("2024-01-01", periods=ROWS, freq="h"), "timestamp"),
+        ("when", [f"4/{k % 28 + 1}/2022 19:18:47" for k in range(ROWS)], "timestamp"),
+        ("why", [f"because of reason {k}" for k in range(ROWS)], "free text"),
+        ("town", [f"town{k % 60}" for k in range(ROWS)], "many categories"),
+        ("wave", [3] * ROWS, "constant"),
+        ("skipped", [None] * ROWS, "empty"),
+        ("pspwght", RANDOM.gamma(4, 100, ROWS), "weights"),
+        ("weight", RANDOM.gamma(16, 1 / 16, ROWS), "weights"),
+        ("SDMVSTRA", np.arange(ROWS) % 14 + 90, "strata"),
+        ("psu", np.arange(ROWS) % 3, "cluster"),
+        ("part", ["train", "test"] * 100, "split"),
+        ("weight", RANDOM.normal(75, 12, ROWS), None),
+        ("bwt", RANDOM.integers(700, 5000, ROWS), None),
+        ("PID", np.arange(ROWS) % 7, None),
+        ("paid", RANDOM.choice(90_000, ROWS, replace=False), None),
+        ("income", np.sort(RANDOM.choice(90_000, ROWS, replace=False)), None),
+    ],
+)
+def test_columns_that_are_no_predictors_are_left_out(name, values, reason):
+    assert column(values, name)[0].left_out == reason

@@ -1,0 +1,85 @@
+"""A finished selection answers filters for the whole model space, from its table or by a new search."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import surveyml
+from surveyml.sections.subsets.explore import model_detail, refine, search_size
+from surveyml.study import Study
+from tests.sections.subsets.brute import every_model, fit, sets, survey
+
+FRAME = survey(0, rows=250)
+TERMS = ["b", "c", "d", "owner", "b:owner", "a:c"]
+
+
+@cache
+def selection(search):
+    return surveyml.select(FRAME, "y", TERMS, keep="a", search=search, top=2, checks="none", folds=2)
+
+
+@cache
+def models():
+    return every_model(FRAME, TERMS, keep=("a",))
+
+
+def significant(row):
+    exempt = {"a", *(part for term in row["order"] if ":" in term for part in term.split(":"))}
+    return all(
+        p < 0.05 or term in exempt for term, p in zip(row["order"], row["model"].pvalues[1:], strict=True)
+    )
+
+
+@pytest.mark.parametrize("search", ["all", "bound"])
+@pytest.mark.parametrize(
+    ("filters", "passes"),
+    [
+        ({"criterion": "bic"}, lambda row: True),
+        ({"include": ["b:owner"]}, lambda row: "b:owner" in row["terms"]),
+        ({"exclude": ["b"], "include": ["d"]}, lambda row: "b" not in row["terms"] and "d" in row["terms"]),
+        ({"min_size": 4, "max_size": 5}, lambda row: 4 <= row["size"] <= 5),
+        ({"max_size": 1}, lambda row: row["size"] == 1),
+        ({"require": "significant"}, significant),
+    ],
+)
+def test_a_filter_gives_the_best_of_all_the_models_that_pass(search, filters, passes):
+    wanted = models()[models().apply(passes, axis=1)].nsmallest(5, filters.get("criterion", "aic"))
+    found = refine(selection(search), top=5, **filters)
+    assert (selection(search).live["table"] is not None) == (search == "all")
+    assert sets(found.tables["subsets"]) == sets(wanted) and found.summary["exact"]
+    np.testing.assert_allclose(found.tables["subsets"]["aic"], wanted["aic"], atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("search", ["all", "bound"])
+def test_a_filter_that_nothing_passes_gives_no_models(search):
+    for filters in ({"min_size": 9}, {"include": ["b:owner"], "max_size": 2}):
+        assert "subsets" not in refine(selection(search), **filters).tables
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"include": ["e"]}, "not among the terms"),
+        ({"exclude": ["a"]}, "kept in every model"),
+        ({"include": ["b:owner"], "exclude": ["owner"]}, "both in and out"),
+    ],
+)
+def test_a_contradictory_filter_gets_a_message(filters, message):
+    with pytest.raises(surveyml.InputError, match=message):
+        refine(selection("all"), **filters)
+
+
+def test_any_model_has_its_coefficients():
+    found = model_detail(selection("all"), ["a", "c", "d"]).tables["coefficients"]
+    np.testing.assert_allclose(found["estimate"], fit(FRAME, ["a", "c", "d"]).params[[0, 2, 3, 1]], rtol=1e-6)
+
+
+def test_the_size_of_a_search_is_known_before_it_runs():
+    size = search_size(Study("select", outcome="y", predictors=TERMS, keep="a"), FRAME)
+    assert (size.models, size.candidates, size.kept, size.method) == (
+        len(models()),
+        tuple(TERMS),
+        ("a",),
+        "all",
+    )
