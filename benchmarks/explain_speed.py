@@ -14,9 +14,19 @@ from timing import outcome, print_header, print_row, timed
 
 import surveyml
 from surveyml.runtime.workers import Workers
-from surveyml.sections.explain import explain_findings
+from surveyml.sections.comparison import Comparison
+from surveyml.sections.effects.report import EFFECTS
+from surveyml.sections.importance.report import IMPORTANCE
+from surveyml.sections.result import Findings, joined
 
 CASES = ((2_000, 12, "numeric"), (2_000, 12, "binary"), (20_000, 40, "numeric"), (20_000, 40, "binary"))
+
+
+def explained(run, best):
+    found = Findings({"best": best})
+    for section in (IMPORTANCE, EFFECTS):
+        found = joined([found, *section.compute(run, found)])
+    return found
 
 
 def measure(rows, predictors, kind):
@@ -26,8 +36,10 @@ def measure(rows, predictors, kind):
     plan = replace(plan, study=replace(plan.study, importance="best"))
     for best in list(fits)[1:]:
         with Workers():
-            added, pieces = timed(lambda best=best: explain_findings(result.sample, plan, fits, best))
-        method = pieces[0].tables["importance"][-1]["method"]
+            added, pieces = timed(
+                lambda best=best: explained(Comparison(result.sample, plan, (), fits, {}), best)
+            )
+        method = pieces.tables["importance"][-1]["method"]
         figures = (f"{comparison:.1f}", f"{added:.2f}", f"{added / comparison:.0%}", "100%")
         print_row(f"{rows:,} × {predictors}, {kind}", best, method, *figures, outcome(added <= comparison))
 

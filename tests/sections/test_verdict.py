@@ -6,7 +6,7 @@ import surveyml
 from benchmarks.verdict_simulation import BEND, draw, simulate
 from surveyml.errors import FitError
 from surveyml.models import elastic_net
-from surveyml.sections.verdict.paper import methods_section
+from surveyml.sections.verdict.paper import comparison_method
 from surveyml.validation.gains import Gain, best_of, verdict_on
 
 X = ["age", "trust", "region"]
@@ -82,4 +82,4 @@ def test_a_repeated_header_row_is_not_reported_as_repeated_records(people, tmp_p
     (file := tmp_path / "joined.csv").write_text("\n".join([header, *lines[:100], header, *lines[100:]]))
     result = surveyml.compare(file, "score", ["age", "trust"], models=["elastic_net"], importance="none")
     assert "repeated_header" in set(result.tables["notes"]["code"])
-    assert "repeated records" not in methods_section(result).blocks[0].text
+    assert "repeated records" not in " ".join(comparison_method(result))

@@ -7,7 +7,7 @@ from surveyml.render.numbers import bounded, count
 from surveyml.sections.performance.metric_names import METRICS
 from surveyml.sections.records import model_titles, records
 from surveyml.sections.result import Result
-from surveyml.sections.verdict.report import evaluation_phrase
+from surveyml.sections.verdict.paper import evaluation_phrase
 
 _RIGHT = ("true_positive", "true_negative")
 _WRONG = ("false_positive", "false_negative")

@@ -4,34 +4,55 @@ from dataclasses import replace
 from typing import Any
 
 from surveyml.errors import InputError
-from surveyml.render.blocks import Chapter, Document, Paragraph
-from surveyml.runtime import workers
+from surveyml.render.blocks import Document
 from surveyml.sample.prepare import prepare
-from surveyml.sections.coefficients.pooled import PooledRegression
-from surveyml.sections.coefficients.report import coefficient_blocks
-from surveyml.sections.diagnostics.compute import assumption_findings
-from surveyml.sections.diagnostics.report import assumption_sections
-from surveyml.sections.explain import check_explanations, explain_findings
-from surveyml.sections.explain_report import explain_lead, explain_sections
-from surveyml.sections.found_terms.compute import deferring_to_search, found_findings
-from surveyml.sections.found_terms.report import found_lead, found_sections
-from surveyml.sections.imputation.compute import coefficient_findings, filler_for
-from surveyml.sections.learners.compute import side_by_side_findings
-from surveyml.sections.learners.report import learner_sections
-from surveyml.sections.learners.tuning_report import tuning_section
-from surveyml.sections.performance.compute import failure_findings, model_findings, plan_findings
-from surveyml.sections.performance.report import performance_sections
-from surveyml.sections.quantiles.report import quantile_sections
+from surveyml.sections.coefficients.report import COEFFICIENTS
+from surveyml.sections.comparison import Comparison
+from surveyml.sections.diagnostics.report import DIAGNOSTICS
+from surveyml.sections.effects.report import EFFECTS
+from surveyml.sections.found_terms.report import FOUND_TERMS
+from surveyml.sections.importance.report import IMPORTANCE
+from surveyml.sections.imputation.compute import filler_for
+from surveyml.sections.interactions.report import INTERACTIONS
+from surveyml.sections.learners.report import LEARNERS
+from surveyml.sections.learning_curve.report import LEARNING_CURVE
+from surveyml.sections.measurement_error.reliabilities import reliabilities_of
+from surveyml.sections.measurement_error.report import MEASUREMENT_ERROR
+from surveyml.sections.performance.report import PERFORMANCE
+from surveyml.sections.quantiles.report import QUANTILES
 from surveyml.sections.records import records
-from surveyml.sections.result import Findings, Result, gather
-from surveyml.sections.sample.report import sample_lead, sample_sections, subtitle
-from surveyml.sections.verdict.compute import verdict_findings
-from surveyml.sections.verdict.paper import methods_section
-from surveyml.sections.verdict.report import gain_blocks
+from surveyml.sections.result import Result, gather
+from surveyml.sections.sample.report import RECORD, SAMPLE, subtitle
+from surveyml.sections.section import Section, findings_of, report_from
+from surveyml.sections.svm_planes.report import SVM_PLANES
+from surveyml.sections.verdict.report import VERDICT
 from surveyml.study import Study
 from surveyml.validation.challengers import BASELINE, recipes_of
-from surveyml.validation.crossfit import CrossFit, Plan, cross_fit, make_plan
+from surveyml.validation.crossfit import cross_fit, make_plan
 from surveyml.validation.requirements import check_options, check_size
+
+SECTIONS: tuple[Section[Comparison], ...] = (
+    SAMPLE,
+    VERDICT,
+    COEFFICIENTS,
+    QUANTILES,
+    FOUND_TERMS,
+    IMPORTANCE,
+    EFFECTS,
+    INTERACTIONS,
+    SVM_PLANES,
+    LEARNING_CURVE,
+    MEASUREMENT_ERROR,
+    DIAGNOSTICS,
+    PERFORMANCE,
+    LEARNERS,
+    RECORD,
+)
+_HEADLINES = {
+    "ml_better": "Machine learning beats the regression",
+    "no_meaningful_gain": "Machine learning adds nothing that matters",
+    "inconclusive": "The data cannot tell",
+}
 
 
 def analyse(study: Study, data: Any) -> Result:
@@ -39,7 +60,7 @@ def analyse(study: Study, data: Any) -> Result:
     sample = prepare(study, data)
     check_options(study, sample.schema)
     check_size(sample, challenged=len(recipes) > 1)
-    check_explanations(sample)
+    reliabilities_of(sample)  # Refuses a --reliability that cannot be used, before any fitting.
     plan = make_plan(sample, filler_for(study))
     able = [recipe for recipe in recipes if recipe.learner.multiclass or sample.schema.classes <= 2]
     fits, failures = cross_fit(plan, able)
@@ -49,85 +70,16 @@ def analyse(study: Study, data: Any) -> Result:
     if BASELINE in failures:
         raise InputError(f"The regression cannot be fitted: {failures[BASELINE].rstrip('.')}.", "predictors")
 
-    verdict, pooled = verdict_findings(plan, fits, failures), PooledRegression.of(plan)
-    # The checks see a random completion, since a pile of equal guesses would pass for a curve.
-    training = pooled.first.fit.rows if pooled else plan.complete(plan.final)
-    checks = assumption_findings(plan.schema, training, sample.positions[~plan.final.test])
-    regression = pooled.findings() if pooled else coefficient_findings(plan)
-    pieces = [
-        verdict,
-        plan_findings(plan),
-        *workers.threaded(lambda crossed: model_findings(plan, crossed), fits.values()),
-        failure_findings(plan, recipes, failures),
-        regression,
-        deferring_to_search(checks, plan, fits),
-        _side_by_side(plan, fits, regression),
-        *found_findings(plan, fits),
-        *explain_findings(sample, plan, fits, verdict.summary["best"], pooled),
-    ]
-    if study.quantiles:
-        pieces.append(_quantiles(plan, pooled))
-    favoured = verdict.summary["best"] if verdict.summary["verdict"] == "ml_better" else BASELINE
+    found = findings_of(SECTIONS, Comparison(sample, plan, recipes, fits, failures))
+    favoured = found.summary["best"] if found.summary["verdict"] == "ml_better" else BASELINE
     pipelines = {name: fits[name].final.pipeline for name in [favoured, *fits]}
-    return replace(gather(sample, pieces, pipelines), live={"plan": plan, "fits": fits})
-
-
-def _side_by_side(plan: Plan, fits: dict[str, CrossFit], regression: Findings) -> Findings:
-    return side_by_side_findings(
-        plan.schema,
-        plan.complete(plan.final),
-        {name: fit.final.fit for name, fit in fits.items()},
-        {name: fit.final.pipeline.odds for name, fit in fits.items()},
-        lambda schema: (
-            regression if schema == plan.schema else coefficient_findings(replace(plan, schema=schema))
-        ),
-    )
-
-
-def _quantiles(plan: Plan, pooled: PooledRegression | None) -> Findings:
-    from surveyml.sections.quantiles.compute import quantile_findings
-    from surveyml.sections.quantiles.pooled import pooled_quantile_findings
-
-    if pooled:
-        return pooled_quantile_findings(pooled, plan.study.quantiles)
-    return quantile_findings(plan.schema, plan.complete(plan.final), plan.study.quantiles)
-
-
-_HEADLINES = {
-    "ml_better": "Machine learning beats the regression",
-    "no_meaningful_gain": "Machine learning adds nothing that matters",
-    "inconclusive": "The data cannot tell",
-}
+    return replace(gather(sample, [found], pipelines), live={"plan": plan, "fits": fits})
 
 
 def document(result: Result) -> Document:
     summary = result.summary
-    # With nothing to compare, the coefficients are the answer.
-    alone, coefficients = len(records(result, "models")) == 1, coefficient_blocks(result)
-    sections = [
-        Chapter("The regression", [] if alone else coefficients, "coefficients and fit", folded=False),
-        *quantile_sections(result),
-        *found_sections(result),
-        *explain_sections(result),
-        *assumption_sections(result),
-        *performance_sections(result),
-        *learner_sections(result),
-        tuning_section(result),
-        methods_section(result),
-        *sample_sections(result),
-    ]
-    undecided = "The regression alone" if alone else "No verdict"
-    return Document(
-        f"Predicting: {summary['outcome_label']}",
-        subtitle(result),
-        _HEADLINES[summary["verdict"]] if summary["best"] else undecided,
-        [
-            Paragraph(summary["text"]),
-            *(coefficients if alone else []),
-            *gain_blocks(result),
-            *found_lead(result),
-            *explain_lead(result),
-            *sample_lead(result),
-        ],
-        sections,
+    undecided = "The regression alone" if len(records(result, "models")) == 1 else "No verdict"
+    headline = _HEADLINES[summary["verdict"]] if summary["best"] else undecided
+    return report_from(
+        SECTIONS, result, f"Predicting: {summary['outcome_label']}", subtitle(result), headline
     )

@@ -57,18 +57,22 @@ def as_records(columns: Mapping[str, Any]) -> Records:
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
-def gather(sample: Sample, pieces: Iterable[Findings], models: Mapping[str, "Pipeline"]) -> Result:
-    """One result from its pieces. Tables of one name are stacked."""
-    summary, notes = dict(sample.facts), list(sample.notes)
-    records = {name: list(rows) for name, rows in sample.tables.items()}
+def joined(pieces: Iterable[Findings]) -> Findings:
+    """Several pieces as one. Tables of one name are stacked."""
+    summary, tables, notes = dict[str, Any](), dict[str, Records](), list[Note]()
     for piece in pieces:
         summary |= piece.summary
         notes += piece.notes
         for name, rows in piece.tables.items():
-            records.setdefault(name, []).extend(rows)
-    records["notes"] = [asdict(note) for note in dict.fromkeys(notes)]
-    tables = {name: table_of(name, rows) for name, rows in records.items() if rows or name in _PROMISED}
-    return Result(sample.study, summary, tables, models, sample)
+            tables.setdefault(name, []).extend(rows)
+    return Findings(summary, tables, tuple(notes))
+
+
+def gather(sample: Sample, pieces: Iterable[Findings], models: Mapping[str, "Pipeline"]) -> Result:
+    """One result from the sample's own facts and these pieces."""
+    found = joined([Findings(sample.facts, sample.tables, sample.notes), *pieces])
+    tables = {name: table_of(name, rows) for name, rows in found.tables.items() if rows or name in _PROMISED}
+    return Result(sample.study, found.summary, tables | {"notes": notes_table(found.notes)}, models, sample)
 
 
 def table_of(name: str, rows: Records) -> pd.DataFrame:

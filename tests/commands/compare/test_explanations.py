@@ -6,9 +6,10 @@ import pytest
 
 import surveyml
 from benchmarks.explain_simulation import USEFUL, USELESS, survey
+from surveyml.commands import document_of
 from surveyml.render.blocks import Chart
 from surveyml.render.pictures import svg
-from surveyml.sections.explain_report import explain_lead, explain_methods, explain_sections
+from surveyml.sections.importance.report import IMPORTANCE
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -21,8 +22,13 @@ def data(rows=250):
     return frame.assign(event=np.where(frame.y > 1, "yes", "no"), band=np.digitize(frame.y, [0, 1]))
 
 
+def method_of(result):
+    (text,) = (each for each in document_of(result).sections if each.title == "Text for a paper")
+    return text.blocks[0].text
+
+
 def gists(result):
-    return {section.title: section.gist for section in explain_sections(result)}
+    return {section.title: section.gist for section in document_of(result).sections}
 
 
 @pytest.mark.parametrize(
@@ -44,8 +50,9 @@ def test_a_saved_run_reports_everything(outcome, options, tmp_path):
     assert result.tables["marginal_effects"].estimate.notna().all()
     assert {"What matters", "Effects", "Learning curve", "Measurement error"} <= gists(result).keys()
     loaded = surveyml.load(result.save(tmp_path / "results"))
-    assert explain_sections(loaded) == explain_sections(result)
-    assert "Cook & Stefanski, 1994" in " ".join(explain_methods(loaded))
+    assert gists(loaded) == gists(result)
+    assert method_of(loaded) == method_of(result)
+    assert "Cook & Stefanski, 1994" in method_of(loaded)
 
 
 def test_threads_and_the_scale_of_the_weights_change_nothing():
@@ -60,12 +67,12 @@ def test_threads_and_the_scale_of_the_weights_change_nothing():
     assert set(one.tables["importance"].method) == {"refit", "permutation"}
     for name in EXPLAINED:
         pd.testing.assert_frame_equal(one.tables[name], other.tables[name], check_exact=True)
-    assert any("permuted" in sentence for sentence in explain_methods(one))
+    assert "permuted" in method_of(one)
 
 
 def test_the_lead_has_one_sentence_and_the_gists_tell_the_rest():
     result = surveyml.compare(data(1000), "y", USEFUL + USELESS, models=["regression_plus"], **EVERYTHING)
-    (lead,) = explain_lead(result)
+    (lead,) = IMPORTANCE.lead(result)
     assert lead.text.count(".") == 1
     assert "curve and moderator" in lead.text
     assert gists(result)["What matters"] == "to the flexible model alone: curve and moderator"
@@ -74,9 +81,10 @@ def test_the_lead_has_one_sentence_and_the_gists_tell_the_rest():
     assert gists(result)["Measurement error"].endswith("the verdict holds with more error")
 
 
-def test_none_explains_nothing():
+def test_without_importance_the_regression_keeps_its_marginal_effects():
     result = surveyml.compare(data(100), "y", USEFUL, models=["regression"], importance="none")
-    assert explain_lead(result) + explain_sections(result) + explain_methods(result) == []
+    assert "importance" not in result.tables
+    assert set(result.tables["marginal_effects"].variable) == set(USEFUL)
 
 
 @pytest.mark.parametrize("outcome", ["y", "event", "band"])
@@ -84,7 +92,7 @@ def test_an_svm_is_drawn_on_two_predictors_with_their_own_words(outcome):
     frame = data(150).replace({"group": {"a": "<i>'a'.b"}})
     options = {"categorical": ["band"]} if outcome == "band" else {}
     result = surveyml.compare(frame, outcome, ["line", "group"], models=["svm_rbf"], folds=2, **options)
-    (section,) = (section for section in explain_sections(result) if section.title == "Inside the SVM")
+    (section,) = (section for section in document_of(result).sections if section.title == "Inside the SVM")
     (chart,) = section.blocks
     assert isinstance(chart, Chart)
     assert "&lt;i&gt;'a'.b" in svg(chart)

@@ -5,12 +5,17 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from surveyml.render.blocks import Cell, Number, Row, Table, under
+from surveyml.errors import listed
+from surveyml.render.blocks import Cell, Chapter, Number, Row, Table, under
 from surveyml.render.numbers import Style, bounded, count, finite, fixed, interval, p_value, significant
 from surveyml.sample.sample import Records
+from surveyml.sections.coefficients import TABLES
+from surveyml.sections.comparison import Comparison
+from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.sections.imputation.report import missing_information, pooling_note
 from surveyml.sections.records import Record, records
-from surveyml.sections.result import Result
+from surveyml.sections.result import Findings, Result
+from surveyml.sections.section import Section
 
 _FIT: dict[str, tuple[str, Style]] = {
     "rows": ("Rows", count),
@@ -190,3 +195,52 @@ def _fit_table(key: str, fit: Record, prefix: str) -> Table:
         rows.append(Row(["p (all slopes zero)", p_value(fit[f"{prefix}p"])]))
     pooled = " Means over the imputations, and a pooled Wald test." * ("draws" in fit)
     return Table(key, "Fit of the regression", ["", "Value"], rows, f"On the rows used to fit it.{pooled}")
+
+
+_REGRESSIONS = {
+    "numeric": "linear regression",
+    "binary": "logistic regression",
+    "nominal": "multinomial logit",
+    "ordered": "ordered logit",
+}
+
+
+def regression_method(result: Result) -> list[str]:
+    study, summary = result.study, result.summary
+    plain = {row["variable"] for row in records(result, "variables")}
+    slopes = records(result, "coefficients", model="regression", role="slope")
+    shaped = list(dict.fromkeys(row["whole_term"] for row in slopes if row["whole_term"] not in plain))
+    terms = f", including {listed(shaped, most=20)}" if shaped else " on the main effects"
+    origin = ", through the origin" * study.no_intercept
+    sentences = [f"The baseline was {_REGRESSIONS[summary['outcome_kind']]}{terms}{origin}."]
+    if errors_prefix(result):
+        sentences.append("Its residual variance was not constant, so we report HC3 standard errors.")
+    if records(result, "fit", model="regression", statistic="penalised"):
+        firth = summary["outcome_kind"] != "ordered"
+        sentences.append(
+            "Some predictors separated the classes, wholly or in part, so its likelihood was penalised"
+            + " (Firth, 1993)" * firth
+            + "."
+        )
+    return sentences
+
+
+def _findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    yield run.pooled.findings() if run.pooled else coefficient_findings(run.plan)
+
+
+def _is_alone(result: Result) -> bool:
+    """With nothing to compare, the coefficients are the answer."""
+    return len(records(result, "models")) == 1
+
+
+def _lead(result: Result) -> list[Table]:
+    return coefficient_blocks(result) if _is_alone(result) else []
+
+
+def _chapters(result: Result) -> Iterator[Chapter]:
+    if not _is_alone(result):
+        yield Chapter("The regression", coefficient_blocks(result), "coefficients and fit", folded=False)
+
+
+COEFFICIENTS = Section(TABLES, _findings, _lead, _chapters, regression_method)

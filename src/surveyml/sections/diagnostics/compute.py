@@ -10,6 +10,7 @@ from surveyml.models.regression import fit_regression
 from surveyml.models.regression.inference import uncertainty
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.coefficients.compute import as_row, null_deviance
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.calibration import calibration
 from surveyml.sections.diagnostics.check import Check, CheckedModel
 from surveyml.sections.diagnostics.collinearity import collinearity
@@ -18,6 +19,7 @@ from surveyml.sections.diagnostics.influence import influential_rows
 from surveyml.sections.diagnostics.linearity import linearity
 from surveyml.sections.diagnostics.proportional_odds import proportional_odds
 from surveyml.sections.diagnostics.residuals import constant_variance, normal_residuals
+from surveyml.sections.found_terms.compute import deferring_to_search
 from surveyml.sections.result import Findings, marked
 
 _CHECKS = {
@@ -60,3 +62,11 @@ def _tables(name: str, check: Check) -> Iterator[tuple[str, Records]]:
     yield "assumption_figures", [named | {"name": k, "value": float(v)} for k, v in check.figures.items()]
     yield "assumption_plots", [named | point for point in check.points]
     yield from check.tables.items()
+
+
+def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    plan = run.plan
+    # The checks see a random completion, since a pile of equal guesses would pass for a curve.
+    training = run.pooled.first.fit.rows if run.pooled else plan.complete(plan.final)
+    checks = assumption_findings(plan.schema, training, run.sample.positions[~plan.final.test])
+    yield deferring_to_search(checks, plan, run.fits)

@@ -6,9 +6,12 @@ from surveyml.errors import listed
 from surveyml.render.blocks import Block, Caution, Chapter, Paragraph, Row, Table
 from surveyml.render.numbers import Style, bounded, count, fixed, p_phrase, percent, significant
 from surveyml.sections.coefficients.report import significance_cells
+from surveyml.sections.diagnostics import TABLES
 from surveyml.sections.diagnostics.charts import assumption_chart
+from surveyml.sections.diagnostics.compute import findings
 from surveyml.sections.records import Record, records
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 
 _TITLES = {
     "linearity": "Linearity",
@@ -113,3 +116,6 @@ def _details(result: Result, check: str) -> Iterator[Table]:
         columns = ["Data row", "Cook's distance", "Leverage", "DFBETAS", "Coefficient"]
         note = "DFBETAS is the most that the row moves a numeric predictor's coefficient, in standard errors."
         yield Table(check, "The most influential rows", columns, rows, note)
+
+
+DIAGNOSTICS = Section(TABLES, findings, chapters=assumption_sections)

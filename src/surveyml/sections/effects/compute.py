@@ -1,6 +1,6 @@
 """The tables `marginal_effects` and `effect_curves`, from the final fits on their training rows."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -13,6 +13,7 @@ from surveyml.models.regression.inference import Uncertainty
 from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.coefficients.compute import uncertainties
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.effects.averaging import averagers, by_class, point_words, random_rows
 from surveyml.sections.effects.margins import Margin, Margins
 from surveyml.sections.effects.scenarios import CURVE_POINTS, curve_points, secant
@@ -22,6 +23,7 @@ from surveyml.validation.crossfit import CrossFit
 
 MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000
+MAX_CURVES = 24
 MAX_CURVE_ROWS = 10_000
 
 Mean = TypeVar("Mean", Margin, Floats)
@@ -126,3 +128,19 @@ class _Tables(Generic[Mean]):
                 self.schema, point_words(self.schema, position, x), **self.figures(mean, "prediction")
             )
         ]
+
+
+def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
+    """The regression's effects, and those of each challenger that is explained."""
+    schema, seed, pooled = run.plan.schema, run.plan.study.seed, run.pooled
+    curved = _foremost(schema, found.tables.get("importance", []))
+    yield regression_effects(schema, run.regression, curved, seed, pooled.uncertainties() if pooled else None)
+    for name in run.explained(found.summary["best"])[1:]:
+        yield challenger_effects(schema, run.regression.rows, run.fits[name], curved, seed)
+
+
+def _foremost(schema: Schema, importance: Records) -> list[int]:
+    """The positions of the variables that get a curve: those that matter most to any model."""
+    known = sorted((row for row in importance if not row["reason"]), key=lambda row: -row["r2_change"])
+    names = dict.fromkeys([row["variable"] for row in known] + [each.name for each in schema.predictors])
+    return [schema.position(name) for name in list(names)[:MAX_CURVES]]

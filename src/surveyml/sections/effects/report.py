@@ -11,9 +11,12 @@ from surveyml.render.blocks import Block, Cell, Chapter, Chart, Table
 from surveyml.render.numbers import count, interval, p_value, significant
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import errors_prefix, term_rows
+from surveyml.sections.effects import TABLES
+from surveyml.sections.effects.compute import findings
 from surveyml.sections.effects.wording import by_importance, charted_models, predicted, ranked_variables
 from surveyml.sections.records import Record, is_numeric, records, the_model, variable_titles
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 
 MAX_CURVES = 9
 MAX_FACTORS = 4
@@ -22,16 +25,16 @@ _BENT = 0.25
 """A curve bends if it leaves its own straight line by this share of its range."""
 
 
-def effects_section(result: Result) -> Chapter:
+def _chapters(result: Result) -> list[Chapter]:
     if not (effects := records(result, "marginal_effects")):
-        return Chapter("Effects", [])
+        return []
     curves = records(result, "effect_curves")
     numbers, levels = ([row for row in curves if (row["level"] is None) == flag] for flag in (True, False))
     blocks = [*_curves(result, numbers), *_levels(result, levels), _table(result, effects)]
     gist = _foremost(result, effects) or "curves and average marginal effects"
     if bent := _bent(result, numbers):
         gist = f"{listed(bent, most=3)} {'bends' if len(bent) == 1 else 'bend'}; average marginal effects"
-    return Chapter("Effects", blocks, gist)
+    return [Chapter("Effects", blocks, gist)]
 
 
 def effects_methods(result: Result) -> list[str]:
@@ -160,3 +163,6 @@ def _note(result: Result, effects: Records) -> str:
             f"nearby values, on {count(rows[others[0]])} rows, and has no interval."
         )
     return note
+
+
+EFFECTS = Section(TABLES, findings, chapters=_chapters, method=effects_methods)

@@ -1,6 +1,6 @@
 """What the search of `regression_plus` found, and how much of the flexible models' gain it recovers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from surveyml.language.terms import Part, Term
 from surveyml.models.base import Fit
 from surveyml.models.regression_plus import NAME, found_terms, with_terms
 from surveyml.sample.sample import Records, Schema
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import gains_over_baseline
@@ -113,3 +114,7 @@ def _coefficients(plan: Plan, terms: Sequence[Term], found: Sequence[Term]) -> F
     # These notes are about one table; whatever also afflicts the user's regression is a caution there.
     notes = tuple(replace(note, caution=False) for note in findings.notes)
     return Findings(tables={"coefficients": coefficients, "fit": fit}, notes=notes)
+
+
+def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    yield from found_findings(run.plan, run.fits)

@@ -9,8 +9,11 @@ from surveyml.render.blocks import Block, Cell, Chapter, Code, Number, Paragraph
 from surveyml.render.numbers import bounded, count, percent, significant
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import by_class, fit_statistics, term_rows
+from surveyml.sections.found_terms import TABLES
+from surveyml.sections.found_terms.compute import findings
 from surveyml.sections.records import Record, in_prose, is_numeric, records, the_model
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 from surveyml.study import as_arguments
 
 _MAX_NAMED = 4
@@ -152,3 +155,6 @@ def _note(result: Result, first: Record, logit: bool) -> str:
         "at its reference.",
     ]
     return " ".join(sentence for sentence in sentences if sentence)
+
+
+FOUND_TERMS = Section(TABLES, findings, found_lead, found_sections, found_methods)

@@ -1,13 +1,14 @@
 """The table `importance`: what each variable is worth to each model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from surveyml.errors import Note, listed
 from surveyml.models import regression_plus
 from surveyml.sample.sample import Records
-from surveyml.sections.importance.budget import is_regression
+from surveyml.sections.comparison import Comparison
+from surveyml.sections.importance.budget import is_regression, method_for
 from surveyml.sections.importance.drop_one import (
     Changes,
     Method,
@@ -96,3 +97,9 @@ def _failures(model: str, records: Records) -> list[Note]:
         f"left out of its RVI: {failed[0]['reason'].rstrip('.')}."
     )
     return [Note("importance_failed", text, caution=True)]
+
+
+def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
+    if explained := run.explained(found.summary["best"]):
+        methods = {name: method_for(run.plan, run.fits, name) for name in explained}
+        yield importance_findings(run.plan, run.fits, methods)

@@ -6,8 +6,11 @@ from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Table
 from surveyml.render.numbers import gain_cells, percent, significant
 from surveyml.sample.sample import Records
 from surveyml.sections.effects.wording import by_importance, charted_models, loss_name
+from surveyml.sections.importance import TABLES
+from surveyml.sections.importance.compute import findings
 from surveyml.sections.records import Record, in_prose, model_titles, records, the_model, variable_titles
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 
 MAX_CHARTED = 15
 _MARK = "★"
@@ -26,9 +29,9 @@ def importance_sentence(result: Result) -> str:
     return top and f"The predictions of {the_model(result, model)} rest most on {top}."
 
 
-def importance_section(result: Result) -> Chapter:
+def _chapters(result: Result) -> list[Chapter]:
     if not (rows := records(result, "importance")):
-        return Chapter("What matters", [])
+        return []
     titles, best = variable_titles(result), result.summary["best"]
     useful = list(dict.fromkeys(titles[row["variable"]] for row in by_importance(rows) if row["useful"]))
     gist = listed(useful, most=4) if useful else "no variable makes a detectable contribution"
@@ -41,7 +44,7 @@ def importance_section(result: Result) -> Chapter:
             "has no term for."
         )
         blocks.insert(1, Paragraph(text))
-    return Chapter("What matters", blocks, gist)
+    return [Chapter("What matters", blocks, gist)]
 
 
 def importance_methods(result: Result) -> list[str]:
@@ -133,3 +136,10 @@ def _reading(row: Record) -> str:
     if row["flexible_only"]:
         return "useful, unlike in the regression"
     return "useful" if row["useful"] else "no detectable contribution"
+
+
+def _lead(result: Result) -> list[Paragraph]:
+    return [Paragraph(text)] if (text := importance_sentence(result)) else []
+
+
+IMPORTANCE = Section(TABLES, findings, _lead, _chapters, importance_methods)

@@ -1,13 +1,14 @@
 """The table `interaction_curves`: the models' predictions across each pair that the search joined."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.models import regression_plus
 from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.effects.averaging import averagers, by_class, point_words
 from surveyml.sections.effects.mean_predictions import Effects
 from surveyml.sections.effects.scenarios import curve_points
@@ -74,3 +75,8 @@ def _lines(schema: Schema, rows: Rows, position: int) -> Floats:
 def _commonest(rows: Rows, position: int, most: int) -> Floats:
     seen, codes = np.unique(rows.values[:, position], return_inverse=True)
     return np.sort(seen[np.argsort(-np.bincount(codes, rows.weights), kind="stable")[:most]])
+
+
+def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
+    if run.explained(best := found.summary["best"]):
+        yield interaction_findings(run.plan.schema, run.regression.rows, run.fits, best, run.plan.study.seed)

@@ -9,11 +9,14 @@ from surveyml.render.charts.style import Spec
 from surveyml.render.numbers import significant
 from surveyml.sample.sample import Records
 from surveyml.sections.effects.wording import charted_models, predicted
+from surveyml.sections.interactions import TABLES
+from surveyml.sections.interactions.compute import findings
 from surveyml.sections.records import records, variable_titles
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 
 
-def interactions_section(result: Result) -> Chapter:
+def _chapters(result: Result) -> list[Chapter]:
     titles, names, blocks = variable_titles(result), list[str](), list[Block]()
     pairs = itertools.groupby(records(result, "interaction_curves"), lambda row: (row["variable"], row["by"]))
     for number, ((along, by), group) in enumerate(pairs, 1):
@@ -28,7 +31,7 @@ def interactions_section(result: Result) -> Chapter:
             spec["resolve"] = {"scale": {"x": "shared"}}
         note = "Mean predictions with both variables set. The interaction is how the two panels differ."
         blocks.append(Chart(f"interaction_{number}", names[-1], spec, note))
-    return Chapter("Interactions", blocks, listed(names, most=2))
+    return [Chapter("Interactions", blocks, listed(names, most=2))]
 
 
 def _most_affected(rows: Records) -> Records:
@@ -57,3 +60,6 @@ def _plot(result: Result, rows: Records, along: str, by: str) -> Spec:
     return charts.intervals(
         [charts.Estimate(row["level"], row["prediction"], series=name) for row, name in pairs], title
     )
+
+
+INTERACTIONS = Section(TABLES, findings, chapters=_chapters)

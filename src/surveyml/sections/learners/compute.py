@@ -1,6 +1,6 @@
 """The coefficients of the straight-line models, on the same terms and in the variables' own units."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import cast
 
@@ -15,7 +15,10 @@ from surveyml.models.regression import method_of
 from surveyml.sample.basis import Basis, term_basis
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.coefficients.compute import regression_findings
+from surveyml.sections.comparison import Comparison
+from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.sections.result import Findings
+from surveyml.validation.challengers import BASELINE
 
 MODELS = ("sgd", "svm_linear", "elastic_net")
 
@@ -100,3 +103,19 @@ def _estimate(coefficients: Mapping[str, Floats], row: Mapping[str, str], schema
     if "class" not in row:
         return float(outputs[0])
     return float(outputs[levels.index(row["class"])] - outputs[levels.index(row["base_class"])])
+
+
+def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
+    plan, fits = run.plan, run.fits
+    own = {"coefficients": [row for row in found.tables["coefficients"] if row["model"] == BASELINE]}
+    yield side_by_side_findings(
+        plan.schema,
+        plan.complete(plan.final),
+        {name: fit.final.fit for name, fit in fits.items()},
+        {name: fit.final.pipeline.odds for name, fit in fits.items()},
+        lambda schema: (
+            Findings(tables=own)
+            if schema == plan.schema
+            else coefficient_findings(replace(plan, schema=schema))
+        ),
+    )

@@ -8,9 +8,13 @@ from surveyml.render.blocks import Cell, Chapter, Chart, Row, Table
 from surveyml.render.charts import Point, lines
 from surveyml.render.numbers import count, p_value, significant
 from surveyml.sections.coefficients.report import by_class, errors_prefix, term_rows
+from surveyml.sections.learners import TABLES
+from surveyml.sections.learners.compute import findings
 from surveyml.sections.learners.tree_drawing import tree_blocks
+from surveyml.sections.learners.tuning_report import tuning_section
 from surveyml.sections.records import Record, is_numeric, records
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 
 _TITLES = {"sgd": "SGD", "svm_linear": "Linear SVM", "elastic_net": "Elastic net"}
 _UPDATES = {
@@ -136,3 +140,8 @@ def _loss_curve(result: Result) -> Iterator[Chapter]:
     if len(set(names)) > 1:
         note += " Each update has its own best rate, and the dark line is the one that was chosen."
     yield Chapter("Gradient descent", [Chart("loss_curve", "Loss curve", spec, note)], names[0])
+
+
+LEARNERS = Section(
+    TABLES, findings, chapters=lambda result: [*learner_sections(result), tuning_section(result)]
+)

@@ -1,10 +1,11 @@
 """The table `learning_curve`: each model's error by the size of its training sample."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from surveyml.errors import Note, listed
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.learning_curve.subsamples import PARTS, SIZES, Step, learning_curve
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.standings import standings
@@ -43,3 +44,8 @@ def _growth(
     )
     growth = judge.gain_in(new - old, len(after) - 1)
     return {"growth": growth.gain, "growth_low": growth.low, "growth_high": growth.high}
+
+
+def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    if run.plan.study.learning_curve:
+        yield learning_findings(run.plan, run.fits)

@@ -5,8 +5,11 @@ from surveyml.render.blocks import Block, Chapter, Chart, Paragraph
 from surveyml.render.numbers import bounded, count, interval
 from surveyml.sample.sample import Records
 from surveyml.sections.effects.wording import loss_name
+from surveyml.sections.learning_curve import TABLES
+from surveyml.sections.learning_curve.compute import findings
 from surveyml.sections.records import Record, model_titles, records, the_model
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 from surveyml.sections.verdict.standings_report import gains_chart, standings_table
 
 _NEXT_GROWTH = 0.6
@@ -15,9 +18,9 @@ _FARTHEST = 20
 _ROWS = "Training rows"
 
 
-def learning_section(result: Result) -> Chapter:
+def _chapters(result: Result) -> list[Chapter]:
     if not (rows := records(result, "learning_curve")):
-        return Chapter("Learning curve", [])
+        return []
     gist, text = _outlook(result, [row for row in rows if row["share"] == 1])
     note = (
         "Every model is tuned and fitted afresh on part of each training set, and scored on the same "
@@ -31,7 +34,7 @@ def learning_section(result: Result) -> Chapter:
             result, "learning_curve", "The comparison by sample size", rows, "rows", _ROWS, count, note
         ),
     ]
-    return Chapter("Learning curve", blocks, gist)
+    return [Chapter("Learning curve", blocks, gist)]
 
 
 def learning_methods(result: Result) -> list[str]:
@@ -101,3 +104,6 @@ def _errors_chart(result: Result, rows: Records) -> Chart:
             plots.append((title, charts.lines(points, _ROWS, loss_name(result), dots=True, log_x=True)))
     note = "Where the two errors have met, more rows will not help that model."
     return Chart("learning_errors", "Error by sample size", charts.panels(plots, share_y=True), note)
+
+
+LEARNING_CURVE = Section(TABLES, findings, chapters=_chapters, method=learning_methods)

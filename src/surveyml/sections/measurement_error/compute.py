@@ -1,6 +1,6 @@
 """Measurement error: the coefficients extrapolated to none, and the comparison as more is added."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +10,9 @@ from surveyml.models.regression import Regression
 from surveyml.models.regression.inference import uncertainty
 from surveyml.sample.sample import Records, Schema
 from surveyml.sections.coefficients.compute import coefficient_rows
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.importance.compute import importance_findings
-from surveyml.sections.measurement_error.reliabilities import Reliability
+from surveyml.sections.measurement_error.reliabilities import Reliability, reliabilities_of
 from surveyml.sections.measurement_error.simex import ADDED, errors_like, simex
 from surveyml.sections.result import Findings, marked
 from surveyml.sections.verdict.standings import standings
@@ -87,3 +88,12 @@ def _scores(plan: Plan, fits: Mapping[str, CrossFit], added: float) -> Records:
 
 def _by_position(schema: Schema, reliabilities: Mapping[str, Reliability]) -> dict[int, float]:
     return {schema.position(name): each.value for name, each in reliabilities.items()}
+
+
+def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
+    plan, reliabilities = run.plan, reliabilities_of(run.sample)
+    if reliabilities:
+        fit = run.pooled.first.fit if run.pooled else run.regression
+        yield simex_findings(plan.schema, fit, reliabilities, plan.study.seed)
+    if any(each.asked for each in reliabilities.values()):
+        yield added_error_findings(plan, run.fits, reliabilities, found.tables.get("importance", []))

@@ -7,17 +7,20 @@ from surveyml.render.numbers import bounded, fixed, interval, p_value, significa
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import by_class, term_name, term_rows
 from surveyml.sections.effects.wording import VERDICTS, charted_models, ranked_variables
+from surveyml.sections.measurement_error import TABLES
+from surveyml.sections.measurement_error.compute import findings
 from surveyml.sections.records import Record, is_numeric, records, variable_titles
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
 from surveyml.sections.verdict.standings_report import gains_chart, standings_table
 
 MAX_PANELS = 6
 _ADDED = "Added error (× the present variance)"
 
 
-def measurement_error_section(result: Result) -> Chapter:
+def _chapters(result: Result) -> list[Chapter]:
     if "reliabilities" not in result.tables:
-        return Chapter("Measurement error", [])
+        return []
     corrected, scores = records(result, "simex"), records(result, "error_scores")
     blocks: list[Block] = [Paragraph(f"The reliability is taken to be {_reliabilities(result)}.")]
     blocks += [Paragraph(note["text"]) for note in records(result, "notes", code="simex_failed")]
@@ -30,7 +33,7 @@ def measurement_error_section(result: Result) -> Chapter:
             "Name a scale in --reliability to see how scores, importance and the verdict move as error is "
             "added."
         )
-        return Chapter("Measurement error", [*blocks, Paragraph(text)], "; ".join(gists) or "not corrected")
+        return [Chapter("Measurement error", [*blocks, Paragraph(text)], "; ".join(gists) or "not corrected")]
     note = (
         "Every model is tuned and fitted afresh after normal error is added. At 1 the error variance is "
         "twice what it is now."
@@ -43,7 +46,8 @@ def measurement_error_section(result: Result) -> Chapter:
         *gains_chart(result, "error_gains", "Gain as error is added", scores, "added", _ADDED),
         *_importance(result),
     ]  # fmt: skip
-    return Chapter("Measurement error", blocks, "; ".join(gists + _verdict_change(scores)) or "not corrected")
+    gist = "; ".join(gists + _verdict_change(scores)) or "not corrected"
+    return [Chapter("Measurement error", blocks, gist)]
 
 
 def measurement_error_methods(result: Result) -> list[str]:
@@ -142,3 +146,6 @@ def _importance(result: Result) -> list[Block]:
     return [
         Chart("error_importance", "Importance as error is added", charts.panels(plots, share_y=True), note)
     ]
+
+
+MEASUREMENT_ERROR = Section(TABLES, findings, chapters=_chapters, method=measurement_error_methods)

@@ -1,12 +1,14 @@
 """How each model scored, how it was tuned and how long it took."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from surveyml.errors import Note, counted, listed
 from surveyml.models.base import Setting
+from surveyml.runtime import workers
 from surveyml.sample.sample import Records
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.performance.scoring import Scored
 from surveyml.sections.result import Findings, marked
 from surveyml.validation.crossfit import CrossFit, Plan
@@ -121,3 +123,9 @@ def spelled(setting: Setting) -> str:
 
 def _same(tried: Setting, chosen: Setting) -> bool:
     return all(chosen.get(name) == value for name, value in tried.items())
+
+
+def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    yield plan_findings(run.plan)
+    yield from workers.threaded(lambda crossed: model_findings(run.plan, crossed), run.fits.values())
+    yield failure_findings(run.plan, run.recipes, run.failures)

@@ -7,11 +7,14 @@ import numpy as np
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Row, Table, under
 from surveyml.render.numbers import bounded, count, fixed, interval
+from surveyml.sections.performance import TABLES
+from surveyml.sections.performance.compute import findings
 from surveyml.sections.performance.metric_names import METRICS, scores_of
 from surveyml.sections.performance.scoring import PLOTTED_ROWS
 from surveyml.sections.records import model_titles, records
 from surveyml.sections.result import Result
-from surveyml.sections.verdict.report import evaluation_phrase
+from surveyml.sections.section import Section
+from surveyml.sections.verdict.paper import evaluation_phrase
 
 
 def performance_sections(result: Result) -> list[Chapter]:
@@ -134,3 +137,6 @@ def _curves(result: Result) -> list[Block]:
     spec = charts.lines(means, "Predicted probability", "Observed share", dots=True, diagonal=True)
     note = "Held-out rows in ten bins. On the diagonal, predicted probabilities match the observed shares."
     return [*blocks, Chart("calibration", "Calibration", spec, note)]
+
+
+PERFORMANCE = Section(TABLES, findings, chapters=performance_sections)

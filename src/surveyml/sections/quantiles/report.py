@@ -1,6 +1,6 @@
 """Quantile regressions as tables and a plot of each coefficient across the quantiles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from surveyml.errors import listed
 from surveyml.render import charts
@@ -9,8 +9,11 @@ from surveyml.render.charts.style import Spec
 from surveyml.render.numbers import count, interval, significant
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import term_name
+from surveyml.sections.comparison import Comparison
+from surveyml.sections.quantiles import TABLES
 from surveyml.sections.records import records
-from surveyml.sections.result import Result
+from surveyml.sections.result import Findings, Result
+from surveyml.sections.section import Section
 
 _PER_TABLE, _MAX_PANELS = 3, 18
 
@@ -76,3 +79,24 @@ def _chart(slopes: Sequence[Records]) -> Chart:
         [(term_name(rows[0]), panel(rows)) for rows in slopes[:_MAX_PANELS]], columns=columns
     )
     return Chart("quantile_coefficients", "Coefficients by quantile", spec, note)
+
+
+def _findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    plan, quantiles = run.plan, run.plan.study.quantiles
+    if not quantiles:
+        return
+    from surveyml.sections.quantiles.compute import quantile_findings
+    from surveyml.sections.quantiles.pooled import pooled_quantile_findings
+
+    if run.pooled:
+        yield pooled_quantile_findings(run.pooled, quantiles)
+    else:
+        yield quantile_findings(plan.schema, plan.complete(plan.final), quantiles)
+
+
+def _method(result: Result) -> Iterator[str]:
+    if "quantiles" in result.tables:
+        yield "Quantile regressions (Koenker & Bassett, 1978) were fitted to the same terms."
+
+
+QUANTILES = Section(TABLES, _findings, chapters=quantile_sections, method=_method)

@@ -8,6 +8,8 @@ from surveyml.render.blocks import Block, Caution, Cell, Chapter, Code, Paragrap
 from surveyml.render.numbers import bounded, count, p_value, significant
 from surveyml.sections.records import Record, capitalised, records
 from surveyml.sections.result import Result
+from surveyml.sections.sample.paper import sample_sentences, software_sentence
+from surveyml.sections.section import Section
 from surveyml.study import as_command
 
 MAX_CAUTIONS = 6
@@ -128,3 +130,11 @@ def _rerun(result: Result) -> Chapter:
     return Chapter(
         "To repeat it", [Paragraph(text), Code(as_command(result.study))] if result.study.data else []
     )
+
+
+SAMPLE = Section[object](method=sample_sentences)
+"""Opens a report: who was analysed."""
+RECORD = Section[object](
+    lead=sample_lead, chapters=sample_sections, method=lambda result: [software_sentence(result)]
+)
+"""Closes a report: how the data were read, the notes, and how to run it again."""

@@ -1,11 +1,12 @@
 """The tables `svm_lines` and `svm_points`, for each SVM of a run with exactly two predictors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from surveyml.models import MODULES
 from surveyml.sample.sample import Records
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.result import Findings
 from surveyml.validation.crossfit import CrossFit, Plan
 
@@ -39,3 +40,8 @@ def plane_findings(plan: Plan, fits: Mapping[str, CrossFit]) -> Findings:
         ]
     axes = [{"variable": column.name, "levels": list(column.levels)} for column in schema.predictors]
     return Findings({"svm_axes": axes}, tables)
+
+
+def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    if run.plan.study.importance != "none":
+        yield plane_findings(run.plan, run.fits)

@@ -17,6 +17,9 @@ from surveyml.render.numbers import count, percent
 from surveyml.sample.sample import Records
 from surveyml.sections.records import Record, is_numeric, model_titles, records, variable_titles
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
+from surveyml.sections.svm_planes import TABLES
+from surveyml.sections.svm_planes.compute import findings
 
 _WIDTH, _HEIGHT = 440, 360
 _JITTER = 0.15
@@ -27,14 +30,14 @@ _LINES = {
 }
 
 
-def planes_section(result: Result) -> Chapter:
+def _chapters(result: Result) -> list[Chapter]:
     planes, titles = {row["model"]: row for row in records(result, "svm_planes")}, model_titles(result)
     blocks = [
         Chart(f"plane_{model}", titles[model], _spec(result, model), _note(result, plane))
         for model, plane in planes.items()
     ]
     what = "contours" if is_numeric(result) else "boundary, margins"
-    return Chapter("Inside the SVM", blocks, f"{what} and support vectors")
+    return [Chapter("Inside the SVM", blocks, f"{what} and support vectors")]
 
 
 def _note(result: Result, plane: Record) -> str:
@@ -106,3 +109,6 @@ def _jittered(points: Records, field: str) -> list[float]:
     gaps = np.diff(np.unique(x))
     noise = np.random.default_rng(ord(field)).uniform(-_JITTER, _JITTER, len(x))
     return [float(value) for value in x + noise * (gaps.min() if gaps.size else 0)]
+
+
+SVM_PLANES = Section(TABLES, findings, chapters=_chapters)

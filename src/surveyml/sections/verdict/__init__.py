@@ -1,1 +1,5 @@
-"""The section on verdict."""
+"""Whether machine learning predicts better than the regression, and by how much."""
+
+TABLES = {
+    "gains": "model gain low high reason",
+}

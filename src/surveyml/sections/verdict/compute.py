@@ -1,11 +1,12 @@
 """Each challenger's gain over the regression, and the verdict in a sentence."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 import numpy as np
 
 from surveyml.models.base import Learner
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import (
     UNKNOWN_GAIN,
@@ -70,3 +71,7 @@ def _sentence(verdict: Verdict, best: Learner, gain: Gain, margin: float) -> str
             " That model is linear too, so the gain comes from shrinkage, not from curves or interactions."
         )
     return text
+
+
+def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+    yield verdict_findings(run.plan, run.fits, run.failures)

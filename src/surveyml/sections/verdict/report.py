@@ -1,12 +1,15 @@
 """The comparison at a glance: each challenger's gain, and the main scores."""
 
-from surveyml.errors import counted
 from surveyml.render import charts
-from surveyml.render.blocks import Block, Cell, Chart, Row, Table
+from surveyml.render.blocks import Block, Cell, Chart, Paragraph, Row, Table
 from surveyml.render.numbers import bounded, gain_cells
 from surveyml.sections.performance.metric_names import METRICS, scores_of
 from surveyml.sections.records import is_numeric, model_titles, records
 from surveyml.sections.result import Result
+from surveyml.sections.section import Section
+from surveyml.sections.verdict import TABLES
+from surveyml.sections.verdict.compute import findings
+from surveyml.sections.verdict.paper import comparison_method, comparison_results, evaluation_phrase
 
 
 def gain_blocks(result: Result) -> list[Block]:
@@ -26,17 +29,6 @@ def gain_blocks(result: Result) -> list[Block]:
         "as too small to matter."
     )
     return [Chart("gains", "Gain over the regression", spec, note), _overview(result)]
-
-
-def evaluation_phrase(result: Result) -> str:
-    """How the held-out predictions were made."""
-    summary = result.summary
-    if summary["part"] == "cv":
-        return f"{summary['folds']}-fold cross-validation"
-    return (
-        f"a test set of {counted(summary['scored_rows'], 'row')}, after training on "
-        f"{summary['training_rows']:,}"
-    )
 
 
 def _overview(result: Result) -> Table:
@@ -67,3 +59,10 @@ def _overview(result: Result) -> Table:
         *["Gain", "95% interval"] * bool(gains),
     ]
     return Table("overview", "Held-out performance", columns, rows, note)
+
+
+def _lead(result: Result) -> list[Block]:
+    return [Paragraph(result.summary["text"]), *gain_blocks(result)]
+
+
+VERDICT = Section(TABLES, findings, _lead, method=comparison_method, results=comparison_results)
