@@ -56,7 +56,10 @@ def test_the_readers_test_files_equal_their_expected_csv(name):
     for variable, (_, wanted) in zip(survey.variables.values(), expected.items(), strict=True):
         found = survey.data[variable.name]
         assert (found.isna() == wanted.isna()).all()
-        if variable.left_out == "timestamp" and wanted.dtype.kind in "if":
+        if variable.name.lower() == "mytime":
+            seconds = found / 1000 if name.endswith(".dta") else found
+            assert seconds.dropna().tolist() == pd.to_timedelta(wanted.dropna()).dt.total_seconds().tolist()
+        elif variable.left_out == "timestamp" and wanted.dtype.kind in "if":
             assert (pd.to_datetime(found) - pd.Timestamp("1960")).dt.days.equals(wanted)
         elif variable.left_out == "timestamp":
             assert list(map(pd.Timestamp, found.dropna())) == list(map(pd.Timestamp, wanted.dropna()))

@@ -23,6 +23,7 @@ from surveyml.files.spelling import number_in, spelt, spelt_number
 
 def read_variable(name: str, cells: Cells, override: Override) -> tuple[Variable, NDArray[Any]]:
     """A variable and its values: floats, or words as objects."""
+    cells = cells.dated()
     tally = tally_of(cells, override.decimal)
     draft = Draft(name, cells, override, tally, value_labels(cells))
     draft.take_declared()

@@ -72,6 +72,7 @@ class Matcher:
 
     def codes(self, cells: Cells, decimal: str | None = None) -> Matched:
         """A column as the variable's numbers or codes."""
+        cells = cells.dated()
         name, tally, labels = self.variable.name, self._tally(cells, decimal), value_labels(cells)
         Draft(name, cells, Override(), tally, labels).take_declared()
         known = self._by_label(tally, labels)

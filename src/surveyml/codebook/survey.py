@@ -1,9 +1,9 @@
 """A survey: its values, and the codebook that says how each variable was read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from surveyml.arrays import Floats
 from surveyml.errors import Note, Question, counted
 from surveyml.files.cells import Cells
+from surveyml.files.spelling import spelt_number
 
 Kind = Literal["numeric", "binary", "ordered", "nominal"]
 
@@ -46,6 +47,31 @@ class Variable:
     """Every number or range that would be read as missing, whether or not it occurs."""
     spellings: Mapping[str, float] = field(default_factory=dict)
     """Words that stand for a number or a level's code, beside the levels' own labels."""
+    ends: tuple[Level, ...] = ()
+    """The lowest and highest step of its scale, chosen by anyone or not; empty unless they are known from
+    labels, words or a declared order."""
+    declared_order: bool = False
+    """Whether the user set the order of its levels, with `--levels` or a frame's categories."""
+
+    @classmethod
+    def of(
+        cls, name: str, codes: Floats, kind: Kind = "numeric", labels: Mapping[float, str] | None = None
+    ) -> Self:
+        """A computed variable, to which no rule of reading applies. Two categories make it binary."""
+        if kind == "numeric":
+            return cls(name, "", kind)
+        present, labels = np.unique(codes[~np.isnan(codes)]).tolist(), labels or {}
+        levels = tuple(Level(code, labels.get(code) or spelt_number(code)) for code in present)
+        steps = [Level(code, labels[code]) for code in sorted(labels)] if kind == "ordered" else []
+        kind = "binary" if len(levels) == 2 else kind
+        return cls(name, "", kind, levels, ends=(*steps[:1], *steps[-1:]), declared_order=True)
+
+    @property
+    def direction(self) -> str:
+        """Which way a scale runs: "1 = Agree … 5 = Disagree". Empty where its ends have no words."""
+        if self.kind not in ("numeric", "ordered") or all(e.label == spelt_number(e.code) for e in self.ends):
+            return ""
+        return " … ".join(f"{spelt_number(end.code)} = {end.label}" for end in self.ends)
 
 
 @dataclass(frozen=True)
@@ -73,6 +99,16 @@ class Survey:
     def __repr__(self) -> str:
         size = f"{counted(len(self.data), 'row')} and {counted(self.data.shape[1], 'variable')}"
         return f"Survey of {size}. The values are in .data and the codebook is in .variables."
+
+    def with_variable(self, variable: Variable, codes: Floats) -> Self:
+        """This survey with a computed variable added, or put in place of the one of that name."""
+        name = variable.name
+        return replace(
+            self,
+            data=self.data.assign(**{name: codes}),
+            variables={**self.variables, name: variable},
+            numbers={**self.numbers, name: codes},
+        )
 
     def codes(self, name: str) -> Floats:
         """A variable as numbers: its values, or the codes of its levels. Missing is NaN."""

@@ -49,7 +49,7 @@ def open_file(path: Path, study: Study) -> Table:
         from surveyml.files.labelled import Labelled
 
         old_stata = kind == "dta" and (b"<release>117" in start or not start.startswith(b"<"))
-        return Labelled(path, kind, study, declares_encoding=not (old_stata or kind == "xport"))
+        return Labelled(path, kind, study, names_encoding=not (old_stata or kind == "xport"))
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """What every reader gives: columns of cells, as the file has them, and the limits on their size."""
 
+import datetime
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from surveyml.errors import InputError, Note, listed
@@ -13,6 +15,21 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 """Of the columns that one command reads, not of the file."""
+
+
+class Epoch(NamedTuple):
+    """How a file stores dates as numbers: the day that it counts from, and the seconds in one unit."""
+
+    start: str
+    seconds: float
+
+    def date(self, number: Any) -> datetime.datetime | None:
+        """None for a number that is no day of the calendar, and for a missing value such as `.a`."""
+        try:
+            since = datetime.timedelta(seconds=round(number * self.seconds, 3))
+            return datetime.datetime.fromisoformat(self.start) + since
+        except (OverflowError, TypeError, ValueError):
+            return None
 
 
 @dataclass(frozen=True)
@@ -34,10 +51,30 @@ class Cells:
     """The decimal mark that the rest of the file uses; "either" where even 1.234 is in doubt."""
     format: str = ""
     """The display format of an SPSS, Stata or SAS variable."""
+    epoch: Epoch | None = None
+    """Where that format shows the numbers as dates, how they are counted."""
+
+    def dated(self) -> Self:
+        """These cells with dates in place of the numbers that stand for them. A declared code is no date."""
+        if self.epoch is None:
+            return self
+        index, numbers = pd.factorize(self.values)
+        dates = [None if self._is_declared(n) else self.epoch.date(n) for n in numbers.tolist()]
+        if all(date is None or date.time() == datetime.time() for date in dates):
+            days = [date and date.date() for date in dates]
+            return type(self)(objects([*days, None])[index], self.label)
+        return type(self)(objects([*dates, None])[index], self.label)
+
+    def _is_declared(self, value: Any) -> bool:
+        within = not isinstance(value, str) and any(low <= value <= high for low, high in self.missing_ranges)
+        return within or value in self.missing
 
 
 class Table:
     """A file or frame whose column names are known and whose cells are read on demand."""
+
+    weighted_by: str | None = None
+    """The column that the file itself is weighted by, as with SPSS's WEIGHT BY."""
 
     def __init__(self, title: str, names: Iterable[Any], labels: Iterable[str | None] = ()) -> None:
         self.title = title

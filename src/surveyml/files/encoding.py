@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import codecs
 import re
 
 from surveyml.errors import InputError
@@ -25,6 +26,12 @@ def detected_encoding(sample: bytes, title: str) -> str:
             f"{title} is not a kind of file that surveyml reads. Save it as CSV, Excel, SPSS, Stata or SAS."
         )
     return str(encoding)
+
+
+def iconv_name(encoding: str) -> str:
+    """The name by which the readers of SPSS, Stata and SAS files know an encoding."""
+    name = codecs.lookup(encoding).name.replace("_", "-")
+    return {"ascii": "cp1252", "mac-roman": "macintosh", "utf-8-sig": "utf-8"}.get(name, name)
 
 
 def check_encoding(name: str) -> None:

@@ -1,7 +1,11 @@
 """SPSS, Stata and SAS files, with their labels and declared missing values."""
 
+import math
+import re
+import struct
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +14,64 @@ import pyreadstat
 from numpy.typing import NDArray
 
 from surveyml.errors import InputError
-from surveyml.files.cells import Cells, Table, objects
-from surveyml.files.encoding import detected_encoding
+from surveyml.files.cells import Cells, Epoch, Table, objects
+from surveyml.files.encoding import detected_encoding, iconv_name
 from surveyml.runtime import workers
 from surveyml.study import Study
 
 _BLOCK_CELLS = 4_000_000
-_LOSSLESS = "ISO-8859-1"
-"""Gives each byte a character of its own, so that text can be decoded afterwards."""
+_UNREADABLE = (pyreadstat.ReadstatError, UnicodeError)
+
+_SPSS_DATES = {r"[AEJS]?DATE|YMDHMS|MOYR|QYR|WKYR": Epoch("1582-10-14", 1)}
+_SAS_DATES = {
+    r"DATETIME|DATEAMPM|MDYAMPM|(E|B|IS)8601DT": Epoch("1960-01-01", 1),
+    r"(WEEK|WORD)?DATE|MMDDYY|DDMMYY|YYMMDD|MONYY|(E|B|IS)8601DA": Epoch("1960-01-01", 86_400),
+}
+_STATA_DATES = {r"%-?t[cC](?![Hh])": Epoch("1960-01-01", 0.001), r"%-?t?d": Epoch("1960-01-01", 86_400)}
+_DATES = {"sav": _SPSS_DATES, "por": _SPSS_DATES, "dta": _STATA_DATES}
 
 
 class Labelled(Table):
-    def __init__(self, path: Path, kind: str, study: Study, declares_encoding: bool = True) -> None:
+    def __init__(self, path: Path, kind: str, study: Study, names_encoding: bool = True) -> None:
         self.path, self.kind, self.title = path, kind, path.name
-        self.encoding = study.encoding if kind != "por" else None
-        self.as_bytes = bool(self.encoding) or not declares_encoding
-        meta = self._load(metadataonly=True)[1]
+        self.encoding = study.encoding
+        if not (names_encoding or study.encoding):
+            self.encoding = detected_encoding(self._text_bytes(), path.name)
+        try:
+            self.meta = meta = self._load(metadataonly=True)[1]
+        except _UNREADABLE as error:
+            raise InputError(
+                f"{self.title} cannot be read ({str(error)[:120]}). If it opens in the program that made it, "
+                "give the encoding of its labels, such as --encoding cp1252. If not, it is damaged.",
+                "encoding",
+            ) from None
         self.stored, self.rows = list(meta.column_names), meta.number_rows or 0
-        if self.as_bytes and not self.encoding:
-            self.encoding = detected_encoding(self._telling_bytes(meta), path.name)
-        super().__init__(path.name, map(self._text, self.stored), map(self._text, meta.column_labels))
+        super().__init__(path.name, self.stored, meta.column_labels)
         self.catalog = self._catalog()
+        self.weighted_by = self._weighted_by() if kind == "sav" else None
 
     def read(
         self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
     ) -> dict[str, Cells]:
         self.check_size(limit or self.rows, len(names))
-        return self._cells(names, limit or 0)
+        try:
+            return self._cells(names, limit or 0)
+        except _UNREADABLE:
+            texts = [name for name in names if self._is_text(self.stored[self.positions[name]])]
+            if not texts:
+                raise
+        # A broken letter in one column of text must not cost the other columns.
+        cells = self._cells(others, limit or 0) if (others := [n for n in names if n not in texts]) else {}
+        for name in texts:
+            try:
+                cells |= self._cells([name], limit or 0)
+            except _UNREADABLE:
+                text = f"The text in {name} is not in the file's encoding. To use it, give --encoding."
+                if verbatim or not self.rows:
+                    raise InputError(text, "encoding") from None
+                self.note("unreadable_text", text)
+                cells[name] = Cells(np.full(min(limit or self.rows, self.rows), np.nan), self.labels[name])
+        return {name: cells[name] for name in names}
 
     def blocks(
         self, names: Sequence[str], verbatim: Collection[str], rows: int
@@ -54,65 +89,55 @@ class Labelled(Table):
         # Lists are quicker to make than a frame of many columns, but four times as large.
         output = "dict" if 0 < (limit or self.rows) < 10_000 else "pandas"
         columns, meta = self._load(output, usecols=wanted, row_limit=limit, row_offset=offset)
-        cells = {}
+        cells, dates = {}, _DATES.get(self.kind, _SAS_DATES)
         for name, key in zip(names, stored, strict=True):
             workers.check()
             labels = meta.variable_value_labels.get(key) or self.catalog.get(meta.variable_to_label.get(key))
             ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(key, ())]
             single = [low for low, high in ranges if low == high] + meta.missing_user_values.get(key, [])
+            shown = meta.original_variable_types.get(key) or ""
             cells[name] = Cells(
-                self._values(columns.pop(key), meta.readstat_variable_types[key] == "string"),
+                _values(columns.pop(key), self._is_text(key)),
                 self.labels[name],
-                {self._text(code): self._text(label) for code, label in (labels or {}).items()},
-                tuple(map(self._text, single)),
+                labels or {},
+                tuple(single),
                 tuple((low, high) for low, high in ranges if low != high),
-                format=meta.original_variable_types.get(key) or "",
+                format=shown,
+                epoch=next((epoch for form, epoch in dates.items() if re.match(form, shown)), None),
             )
         return cells
+
+    def _is_text(self, key: str) -> bool:
+        return bool(self.meta.readstat_variable_types[key] == "string")
 
     def _load(self, output: str = "dict", **options: Any) -> Any:
         if self.kind in ("sav", "dta", "sas7bdat"):
             options["user_missing"] = True
-        if self.as_bytes:
-            options["encoding"] = _LOSSLESS
-        try:
-            return getattr(pyreadstat, f"read_{self.kind}")(str(self.path), output_format=output, **options)
-        except (pyreadstat.ReadstatError, UnicodeError) as error:
-            if isinstance(error, UnicodeError) or "encoding" in str(error) or "character set" in str(error):
-                raise InputError(
-                    f"The text in {self.title} is not in the encoding that the file declares. "
-                    "Give the right one, such as --encoding cp1252.",
-                    "encoding",
-                ) from None
-            raise
+        if self.encoding and self.kind != "por":
+            options["encoding"] = iconv_name(self.encoding)
+        read = getattr(pyreadstat, f"read_{self.kind}")
+        return read(str(self.path), output_format=output, disable_datetime_conversion=True, **options)
 
-    def _values(self, values: Any, text: bool) -> NDArray[Any]:
-        if not isinstance(values, list):
-            if values.dtype.kind in "fiu":
-                return np.asarray(values, dtype=float)
-            values = values.tolist()
-        if text:
-            return objects([self._text(value) for value in values] if self.as_bytes else values)
-        with suppress(TypeError, ValueError):  # dates, and missing values such as Stata's .a
-            return np.array(values, dtype=float)
-        return objects(values)
+    def _text_bytes(self) -> bytes:
+        """The labels and first texts of a file that names no encoding. Latin-1 gives them byte for byte."""
+        columns, meta = self._load(row_limit=1000, encoding="iso-8859-1")
+        labels = [each.values() for each in meta.value_labels.values()]
+        texts = chain(meta.column_labels, *labels, *(columns[key] for key in meta.column_names))
+        return "\n".join(text for text in dict.fromkeys(texts) if isinstance(text, str)).encode("iso-8859-1")
 
-    def _text(self, value: Any) -> Any:
-        if not (self.encoding and isinstance(value, str)) or value.isascii():
-            return value
-        # Fixed-width fields cut characters in half, so one bad byte must not refuse the file.
-        return value.encode(_LOSSLESS).decode(self.encoding, errors="replace")
-
-    def _telling_bytes(self, meta: Any) -> bytes:
-        """The names, labels and text cells of a file that declares no encoding, where they are not ASCII."""
-        texts = [*meta.column_names, *meta.column_labels]
-        texts += [label for labels in meta.value_labels.values() for label in labels.values()]
-        words = [name for name, kind in meta.readstat_variable_types.items() if kind == "string"]
-        if words and all(text.isascii() for text in texts if text):
-            texts += [cell for column in self._load(usecols=words)[0].values() for cell in column]
-        return "\n".join(text for text in dict.fromkeys(texts) if text and not text.isascii()).encode(
-            _LOSSLESS
-        )
+    def _weighted_by(self) -> str | None:
+        """The variable of SPSS's WEIGHT BY. The header counts 8-byte slots, and text takes several."""
+        with self.path.open("rb") as file:
+            header = file.read(80)
+        order = "<" if header[64] in (2, 3) else ">"
+        wanted, slot = struct.unpack_from(f"{order}i", header, 76)[0], 1
+        for name, key in zip(self.names, self.stored, strict=True):
+            if slot == wanted:
+                return name
+            width = self.meta.variable_storage_width[key]
+            segments = (width - 1) // 252 if width > 255 else 0  # each holds 252 bytes in 32 slots
+            slot += 32 * segments + max(1, math.ceil((width - 252 * segments) / 8))
+        return None
 
     def _catalog(self) -> dict[Any, Any]:
         """SAS keeps value labels in a catalog beside the data."""
@@ -120,6 +145,18 @@ class Labelled(Table):
         found = next((path for path in beside if self.kind == "sas7bdat" and path.is_file()), None)
         if found is None:
             return {}
+        encoding = self.encoding and iconv_name(self.encoding)
+        try:
+            labels = pyreadstat.read_sas7bcat(str(found), encoding=encoding)[1].value_labels
+        except _UNREADABLE:
+            self.note("catalog", f"{found.name} cannot be read, so the values have no labels.", caution=True)
+            return {}
         self.note("catalog", f"Value labels were read from {found.name}.")
-        meta = pyreadstat.read_sas7bcat(str(found), encoding=_LOSSLESS if self.as_bytes else None)[1]
-        return dict(meta.value_labels)
+        return dict(labels)
+
+
+def _values(values: Any, text: bool) -> NDArray[Any]:
+    if not text:
+        with suppress(TypeError, ValueError):  # missing values such as Stata's .a
+            return np.array(values, dtype=float)
+    return objects(list(values))
