@@ -32,6 +32,10 @@ def test_the_printed_command_gives_the_study_back():
         set={"svm_rbf.gamma": [1e-7, 0.1]},
         scale={"s": ['Sad, or "low"?', "-q2"]},
         no_intercept=True,
+        event=["Yes, always", "Sometimes"],
+        blocks=[["age", "sex"], ["trust"]],
+        derive={"degree": "educ >= 16", "group": "recode(degree, 1 = High, else = Low)"},
+        levels={"q*": ["Nie", "Ja, oft"]},
         reliability=["trust", "age=0.9"],
     )
     command, given = parse(shlex.split(as_command(study))[1:])
@@ -48,6 +52,8 @@ def test_the_printed_command_gives_the_study_back():
         ({"missing": "mean"}, "drop, median or svm"),
         ({"reference": "region"}, "NAME=VALUE"),
         ({"holdout": 0.2, "split": "part"}, "Give one of them"),
+        ({"derive": ["a=x + 1", "a=a * 2"]}, "a new name for each"),
+        ({"blocks": [["age"], []]}, "--block takes at least one term"),
         ({"wieghts": "w"}, "Did you mean 'weights'"),
         ({"criterion": "bic"}, "compare has no option 'criterion'"),
     ],

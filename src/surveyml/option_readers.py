@@ -111,6 +111,34 @@ def pairs(read: Reader) -> Reader:
     return read_pairs
 
 
+def definitions(value: Any) -> dict[str, str]:
+    """NAME=EXPRESSION words or a mapping. A later step may use an earlier one, so no name comes twice."""
+    steps = [step for entry in several(value) for step in pairs(as_text)(entry).items()]
+    if len(dict(steps)) < len(set(steps)):
+        raise ValueError("takes a new name for each expression")
+    return dict(steps)
+
+
+def blocks(value: Any) -> tuple[tuple[str, ...], ...]:
+    """A list of lists of terms. A term that stands alone is a block of one."""
+    read = tuple(NAMES(block) for block in several(value))
+    if not all(read):
+        raise ValueError("takes at least one term in each block")
+    return read
+
+
+def targets(value: Any) -> str | dict[str, dict[str, float]]:
+    """The path of a table, or for each variable a mapping from its levels to their shares or counts."""
+    if not isinstance(value, Mapping):
+        return as_text(value)
+    if not all(hasattr(margin, "items") for margin in value.values()):
+        raise ValueError("takes a file, or for each variable its levels with their shares or counts")
+    return {
+        as_text(name): {as_text(level): number_in(0)(size) for level, size in margin.items()}
+        for name, margin in value.items()
+    }
+
+
 def joined(old: Any, new: Any) -> Any:
     """Lists and mappings add up; any other value replaces the old one."""
     if isinstance(old, tuple):

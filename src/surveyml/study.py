@@ -9,12 +9,14 @@ from typing import Any, Self
 from surveyml import option_readers as take
 from surveyml.errors import InputError, did_you_mean, listed
 
-ANALYSES = ("inspect", "compare", "select", "propensity", "impute")
+ANALYSES = ("inspect", "compare", "select", "propensity", "impute", "describe", "rake")
 _ALL = frozenset(ANALYSES)
 _MODELLING = frozenset({"compare", "select", "propensity"})
 _FITTING = _MODELLING | {"impute"}
 _EVALUATED = frozenset({"compare", "select"})
 _CHALLENGED = frozenset({"compare", "propensity"})
+_DESIGNED = _MODELLING | {"describe"}
+_REPORTING = _ALL - {"inspect"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Option:
     metavar: str
     help: str
     short: str | None = None
+    repeated: str | None = None
+    """For a list of lists, the flag that is given once for each inner list."""
 
 
 def _option(
@@ -37,8 +41,9 @@ def _option(
     help: str,
     default: Any = None,
     short: str | None = None,
+    repeated: str | None = None,
 ) -> Any:
-    metadata = {"option": Option(group, frozenset(analyses), read, metavar, help, short)}
+    metadata = {"option": Option(group, frozenset(analyses), read, metavar, help, short, repeated)}
     if default == {}:
         return field(default_factory=dict, metadata=metadata)
     return field(default=default, metadata=metadata)
@@ -55,17 +60,27 @@ class Study:
     # fmt: off
     outcome: str | None = _option("Model", _MODELLING, take.as_text, "OUTCOME",
         "The variable to predict.", short="-y")
-    event: str | None = _option("Model", _MODELLING, take.as_text, "LEVEL",
-        "The level of a binary outcome to model. Default: a yes-like label, else 1 of 0/1, else the rarer.")
+    plausible: tuple[str, ...] = _option("Model", {"compare", "describe"}, take.NAMES, "COLUMN",
+        "Plausible values of one variable, as names or a glob such as PV?MATH. They stand in for -y.", ())
+    event: tuple[str, ...] = _option("Model", _MODELLING, take.NAMES, "LEVEL",
+        "The level of the outcome to model, or several to count as one. "
+        "Default: a yes-like label, else 1 of 0/1, else the rarer.", ())
+    counts: str | None = _option("Model", {"compare"}, take.one_of("poisson", "negative_binomial"),
+        "poisson|negative_binomial", "Treat the outcome as a count, and report rate ratios.")
     ordered: bool = _option("Model", {"compare"}, take.switch, "",
         "Treat the outcome as ordered classes (ordered logit). Without it a rating scale is numeric.", False)
-    columns: tuple[str, ...] = _option("Model", {"inspect", "impute"}, take.NAMES, "COLUMN",
+    columns: tuple[str, ...] = _option("Model", {"inspect", "impute", "describe"}, take.NAMES, "COLUMN",
         "The variables to work on: names or globs.", ())
     predictors: tuple[str, ...] = _option("Model", _FITTING, take.NAMES, "TERM",
         "Names, globs or terms: age^2, log(x), spline(x), factor(x), a:b. Default: every usable column.",
         (), "-x")
-    exclude: tuple[str, ...] = _option("Model", _FITTING, take.NAMES, "COLUMN",
-        "Names or globs to leave out of the predictors.", ())
+    blocks: tuple[tuple[str, ...], ...] = _option("Model", {"compare"}, take.blocks, "TERM",
+        "Nested models, each adding one block of terms. Together the blocks are the predictors.", (),
+        repeated="--block")
+    exclude: tuple[str, ...] = _option("Model", _FITTING | {"describe"}, take.NAMES, "COLUMN",
+        "Names or globs of variables to leave out.", ())
+    by: str | None = _option("Model", {"compare", "describe"}, take.as_text, "VAR",
+        "Also give the results for each group of this variable, with tests of the differences.")
     no_intercept: bool = _option("Model", {"compare"}, take.switch, "",
         "Fit the regression through the origin. R² stays centred.", False)
 
@@ -84,9 +99,15 @@ class Study:
     missing: str | None = _option("Variables", _MODELLING, take.one_of("drop", "median", "svm"),
         "drop|median|svm", "Missing predictors: drop the row, or fill the cell from the training folds. "
         "Default: drop, asking before over half the rows are lost; in propensity, median.")
-    scale: Mapping[str, tuple[str, ...]] = _option("Variables", _MODELLING,
+    scale: Mapping[str, tuple[str, ...]] = _option("Variables", _DESIGNED,
         take.pairs(take.commas(take.as_text)), "NAME=q1,q2,-q3",
         "A mean scale of items; a minus sign reverses an item.", {})
+    derive: Mapping[str, str] = _option("Variables", _ALL, take.definitions, "NAME=EXPRESSION",
+        "New variables, made in order, such as \"degree=educ >= 16\" or \"band=cut(age, 30, 45, 65)\".", {})
+    levels: Mapping[str, tuple[str, ...]] = _option("Variables", _ALL, take.pairs(take.commas(take.as_text)),
+        "VAR=a,b,c", "The order of a variable's answers, lowest first. The variable may be a glob.", {})
+    label: Mapping[str, str] = _option("Variables", _ALL, take.pairs(take.as_text), "VAR=TEXT",
+        "A variable's name in tables and charts.", {})
 
     sheet: str | None = _option("File", _ALL, take.as_text, "SHEET",
         "The sheet of a workbook, by name or by number from 1.")
@@ -97,13 +118,22 @@ class Study:
     header_row: int | None = _option("File", _ALL, take.COUNT, "N",
         "The row that holds the column names, from 1. Default: detected.")
 
-    weights: str | None = _option("Design", _FITTING, take.as_text, "COLUMN", "Sampling weights.")
-    strata: str | None = _option("Design", _MODELLING, take.as_text, "COLUMN", "Sampling strata.")
-    cluster: str | None = _option("Design", _FITTING, take.as_text, "COLUMN",
+    weights: str | None = _option("Design", _REPORTING, take.as_text, "COLUMN", "Sampling weights.")
+    strata: str | None = _option("Design", _DESIGNED, take.as_text, "COLUMN", "Sampling strata.")
+    cluster: str | None = _option("Design", _DESIGNED | {"impute"}, take.as_text, "COLUMN",
         "Clusters (primary sampling units), nested in the strata.")
-    fpc: str | None = _option("Design", _MODELLING, take.as_text, "COLUMN",
+    fpc: str | None = _option("Design", _DESIGNED, take.as_text, "COLUMN",
         "Finite population correction: each stratum's population size or sampling fraction.")
-    where: str | None = _option("Design", _MODELLING, take.as_text, "CONDITION",
+    replicates: tuple[str, ...] = _option("Design", _DESIGNED, take.NAMES, "COLUMN",
+        "Replicate weights, as names or a glob such as W_FSTR*.", ())
+    replicate_method: str | None = _option("Design", _DESIGNED,
+        take.one_of("brr", "fay", "jk1", "jk2", "sdr", "bootstrap"), "brr|fay|jk1|jk2|sdr|bootstrap",
+        "How the replicate weights were made, as the survey's documentation says.")
+    fay: float | None = _option("Design", _DESIGNED, take.SHARE, "RHO", "Fay's coefficient, such as 0.5.")
+    df: str = _option("Design", _EVALUATED, take.one_of("residual", "design"), "residual|design",
+        "Degrees of freedom under a design: less the coefficients, as in R, or whole, as in Stata.",
+        "residual")
+    where: str | None = _option("Design", _DESIGNED | {"rake"}, take.as_text, "CONDITION",
         "Analyse a subpopulation, such as \"age >= 18 and region in (North, West)\".")
 
     models: tuple[Any, ...] = _option("Challengers", _CHALLENGED, take.models, "NAME",
@@ -163,6 +193,8 @@ class Study:
     time_limit: float | None = _option("Search", {"select"}, take.number_in(0, open_=True), "SECONDS",
         "Stop the search after this long and report its best so far.")
 
+    targets: str | Mapping[str, Mapping[str, float]] | None = _option("Weights", {"rake"}, take.targets,
+        "FILE", "The population's margins: a table with the columns variable, level, and share or count.")
     weighting: str = _option("Weights", {"propensity"}, take.one_of("inverse", "class"), "inverse|class",
         "Weight by each row's inverse propensity, or by the response rate of its propensity class.",
         "inverse")
@@ -180,13 +212,16 @@ class Study:
     memory: float = _option("Running", _FITTING, take.number_in(0, open_=True), "GB",
         "Memory for kernel matrices, over all threads.", 4.0)
 
-    out: str | None = _option("Output", _FITTING, take.as_text, "DIR", "The results folder.")
-    format: tuple[str, ...] = _option("Output", _FITTING,
+    out: str | None = _option("Output", _REPORTING, take.as_text, "DIR", "The results folder.")
+    format: tuple[str, ...] = _option("Output", _REPORTING,
         take.each(take.one_of("html", "docx", "tex", "xlsx")), "docx|tex|xlsx",
         "Also write the report for Word, LaTeX or Excel.", ())
-    ids: tuple[str, ...] = _option("Output", {"propensity"}, take.NAMES, "COLUMN",
+    save_rows: bool = _option("Output", _FITTING, take.switch, "",
+        "Let the results folder hold respondents' values, so that every model predicts without the data "
+        "file.", False)
+    ids: tuple[str, ...] = _option("Output", {"propensity", "rake"}, take.NAMES, "COLUMN",
         "Columns to copy to the written file. Default: those that look like ids.", ())
-    to: str | None = _option("Output", {"propensity", "impute"}, take.as_text, "FILE",
+    to: str | None = _option("Output", {"propensity", "impute", "rake"}, take.as_text, "FILE",
         "The data file to write.")
     # fmt: on
 
@@ -236,7 +271,8 @@ def options_of(analysis: str) -> dict[str, Option]:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    repeated = OPTIONS[name].repeated if name in OPTIONS else None
+    return repeated or "--" + name.replace("_", "-")
 
 
 def _read(name: str, value: Any) -> Any:
@@ -251,6 +287,9 @@ def as_arguments(options: Mapping[str, Any]) -> str:
     words: list[str] = []
     for name, given in options.items():
         value = _read(name, given)
+        if OPTIONS[name].repeated:
+            words += [word for block in value for word in (flag(name), *block)]
+            continue
         if isinstance(value, dict):
             values = [
                 f"{key}={take.with_commas(inner) if isinstance(inner, tuple) else take.as_text(inner)}"

@@ -78,7 +78,7 @@ def _control(name: str) -> Tag:
     if "|" in metavar and metavar.islower():
         return _menu({word: word for word in metavar.split("|")}, default)
     if name == "event":
-        return picker("levels", "Default", free=True)
+        return picker("levels", "Default", several=True, free=True)
     several = isinstance(default, tuple | dict)
     if metavar in _NAMING:
         empty = "Every usable variable" if name == "predictors" else "Search by name or label"

@@ -117,10 +117,10 @@ def _add_options(
         if default is False:
             how = {"action": "store_true"}
         elif isinstance(default, tuple | dict):
-            how |= {"action": "extend", "nargs": "+"}
+            how |= {"action": "append" if option.repeated else "extend", "nargs": "+"}
         text = f"{option.help} {more_help.get(name, f'Default: {default}.' if default else '')}"
         flags = filter(None, [option.short, flag(name)])
-        groups[option.group].add_argument(*flags, help=text.replace("%", "%%"), **how)
+        groups[option.group].add_argument(*flags, dest=name, help=text.replace("%", "%%"), **how)
     if json:
         output = groups.get("Output") or parser.add_argument_group("output")
         output.add_argument(

@@ -42,16 +42,17 @@ def weighting_study(source: Source) -> tuple[Study, list[Note]]:
     variable, codes = survey.variables[roles.outcome], survey.codes(roles.outcome)
     levels = _dispositions(variable, codes)
     study = _with_event(study, variable, levels, codes)
-    event = find_level(str(study.event), variable, levels, "event")
-    others = [repr(level.label) for level in levels if level != event]
+    events = [find_level(word, variable, levels, "event") for word in study.event]
+    others = [repr(level.label) for level in levels if level not in events]
     notes = []
     if len(others) > 1:
         text = (
-            f"Only {event.label!r} is a response; {listed(others, most=MAX_DISPOSITIONS)} all count as "
-            "nonresponse. Leave ineligible cases out with --where."
+            f"Only {listed([repr(event.label) for event in events], 'or')} is a response; "
+            f"{listed(others, most=MAX_DISPOSITIONS)} all count as nonresponse. Leave ineligible cases out "
+            "with --where."
         )
         notes.append(Note("nonresponse_levels", text, variable.name))
-    responded = codes == event.code
+    responded = np.isin(codes, [event.code for event in events])
     if answers := _answers(survey, roles, responded, ~responded & ~np.isnan(codes)):
         text = f"Left out, as they are known almost only for respondents: {listed(answers, most=20)}."
         notes.append(Note("respondents_only", text))
@@ -74,7 +75,7 @@ def _dispositions(variable: Variable, codes: Floats) -> list[Level]:
 
 def _with_event(study: Study, variable: Variable, levels: list[Level], codes: Floats) -> Study:
     """The wrong level would turn every weight around, so it is never chosen for being the rarer."""
-    if study.event is not None:
+    if study.event:
         return study
     labels = [level.label for level in levels]
     by_word = {label.casefold(): label for label in labels}
