@@ -32,14 +32,14 @@ def code_outcome(
             "there is nothing to predict. Choose another outcome, or more rows.",
             "outcome",
         )
-    if study.event is not None or variable.kind == "binary":
+    if study.event or variable.kind == "binary":
         return _binary(variable, codes, study.event)
     if variable.kind != "nominal" and not study.ordered:
         require_range(name, codes)
         return Column(name, variable.label, "numeric"), codes
     levels = levels_present(variable, codes)
     if len(levels) == 2:
-        return _binary(variable, codes, None)
+        return _binary(variable, codes, ())
     if len(levels) > MAX_CLASSES:
         remedy = (
             "Choose an outcome with fewer" if variable.text else f"Read it as a number (--numeric {name})"
@@ -56,17 +56,15 @@ def code_outcome(
     return column, indexes
 
 
-def _binary(variable: Variable, codes: Floats, wanted: str | None) -> tuple[Column, Floats]:
+def _binary(variable: Variable, codes: Floats, wanted: Sequence[str]) -> tuple[Column, Floats]:
     levels = levels_present(variable, codes)
-    event = (
-        _default_event(variable, levels, codes)
-        if wanted is None
-        else find_level(wanted, variable, levels, "event")
-    )
-    others = [level.label for level in levels if level != event]
-    other = others[0] if len(others) == 1 else f"not {event.label}"
-    column = Column(variable.name, variable.label, "binary", (other, event.label))
-    happened = (codes == event.code).astype(float)
+    events = [find_level(word, variable, levels, "event") for word in wanted]
+    events = events or [_default_event(variable, levels, codes)]
+    event = " or ".join(level.label for level in levels if level in events)
+    others = [level.label for level in levels if level not in events]
+    other = others[0] if len(others) == 1 else f"not {event}"
+    column = Column(variable.name, variable.label, "binary", (other, event))
+    happened = np.isin(codes, [level.code for level in events]).astype(float)
     _require_enough(column, happened)
     return column, happened
 

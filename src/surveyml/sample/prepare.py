@@ -115,8 +115,9 @@ def _questions(draft: Draft) -> list[Question]:
     survey, eligible = draft.survey, draft.losses.eligible
     outcome, codes = survey.variables[draft.roles.outcome], survey.codes(draft.roles.outcome)
     require_finite(outcome.name, codes, eligible)
-    if event := draft.study.event and match_level(draft.study.event, outcome, levels_present(outcome, codes)):
-        codes = (codes == event.code).astype(float)
+    events = [match_level(word, outcome, levels_present(outcome, codes)) for word in draft.study.event]
+    if any(events):
+        codes = np.isin(codes, [event.code for event in events if event]).astype(float)
     questions = [draft.losses.question() if draft.study.missing is None else None]
     questions += [question for variable in draft.read for question in variable.questions]
     questions += [
