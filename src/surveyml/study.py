@@ -155,6 +155,10 @@ class Study:
         "Cross-validation folds; with a holdout or split, the tuning folds.", 10)
     seed: int = _option("Evaluation", _FITTING, take.number_in(0, 2**32 - 1, whole=True), "N",
         "The random seed.", 1)
+    reveals: int | None = _option("Evaluation", _EVALUATED, take.COUNT, "N",
+        "How often the test rows have been looked at. The app counts this.")
+    searched: tuple[str, ...] = _option("Evaluation", _EVALUATED, take.NAMES, "TERM",
+        "Terms that a search of these same data chose. The report and the text for a paper then say so.", ())
     margin: float = _option("Evaluation", {"compare"}, take.number_in(0, 1), "GAIN",
         "The smallest gain in R² that would matter.", 0.01)
     threshold: float | str = _option("Evaluation", {"compare"}, take.threshold, "P|tuned",
