@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,11 +16,12 @@ def test_a_planted_tree_is_found_and_described_in_the_variables_own_words():
     frame["y"] = np.where(frame["age"] < 45, 0, 4 + 2 * frame["region"].isin(["East", "West"]))
     frame["y"] += random.normal(size=900) / 3
     nodes = pd.DataFrame(tree.fit(dealt(*sample_of(frame, "y")), {}).tables["tree"])
-    assert list(zip(nodes["parent"], nodes["variable"], nodes["condition"], strict=True))[1:] == [
-        (0, "age", "≤ 44"),
-        (0, "age", "≥ 45"),
-        (2, "region", "North / South"),
-        (2, "region", "East / West"),
+    conditions = nodes["cut"].where(nodes["relation"] != "in", nodes["levels"])
+    assert list(zip(nodes["parent"], nodes["variable"], nodes["relation"], conditions, strict=True))[1:] == [
+        (0, "age", "≤", 44),
+        (0, "age", "≥", 45),
+        (2, "region", "in", "North / South"),
+        (2, "region", "in", "East / West"),
     ]
     assert nodes[nodes["leaf"]]["prediction"].tolist() == pytest.approx([0, 4, 6], abs=0.1)
 
@@ -32,9 +35,9 @@ def test_following_the_written_conditions_gives_the_models_predictions(classes):
         position = sample.schema.position(node["variable"])
         x, levels = rows.values[:, position], sample.schema.predictors[position].levels
         if levels:
-            meets = np.array([level in node["condition"] for level in levels])[x.astype(int)]
+            meets = np.array([level in node["levels"] for level in levels])[x.astype(int)]
         else:
-            meets = (x <= float(node["condition"][2:])) == node["condition"].startswith("≤")
+            meets = (x <= node["cut"]) == (node["relation"] == "≤")
         members.append(here := members[node["parent"]] & meets)
         assert (here.sum(), rows.weights[here].sum() / len(rows)) == pytest.approx(
             (node["rows"], node["share"])
@@ -42,3 +45,15 @@ def test_following_the_written_conditions_gives_the_models_predictions(classes):
         if node["leaf"]:
             assert predicted[here] == pytest.approx(node["prediction"])
     assert len(members) > 20
+
+
+@pytest.mark.parametrize("grid", [{}, {"min_leaf": (1,)}])
+def test_no_node_of_a_few_rows_is_described_however_heavy_they_are(grid):
+    sample = training(80)
+    outcome, weights = sample.rows.outcome.copy(), np.ones(80)
+    outcome[3], weights[3] = 12, 20
+    sample = replace(sample, rows=replace(sample.rows, outcome=outcome, weights=weights / weights.mean()))
+    nodes = pd.DataFrame(tree.fit(sample, {"complexity": (0,), **grid}).tables["tree"])
+    assert nodes["rows"].min() >= 5
+    assert nodes[nodes["leaf"]]["rows"].sum() == 80
+    assert not np.isin(nodes["cut"], sample.rows.values).any()

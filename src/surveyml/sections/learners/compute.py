@@ -17,7 +17,8 @@ from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.coefficients.compute import regression_findings
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.imputation.compute import coefficient_findings
-from surveyml.sections.result import Findings
+from surveyml.sections.learners.tuning import tuning_curves
+from surveyml.sections.result import Findings, marked
 from surveyml.validation.challengers import BASELINE
 
 MODELS = ("sgd", "svm_linear", "elastic_net")
@@ -107,6 +108,9 @@ def _estimate(coefficients: Mapping[str, Floats], row: Mapping[str, str], schema
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
     plan, fits = run.plan, run.fits
+    for name, crossed in fits.items():
+        curves = tuning_curves(crossed.final.fit.trials, crossed.final.fit.setting)
+        yield Findings(tables={"tuning_curves": marked(curves, model=name)})
     own = {"coefficients": [row for row in found.tables["coefficients"] if row["model"] == BASELINE]}
     yield side_by_side_findings(
         plan.schema,

@@ -41,10 +41,17 @@ def _side_by_side(result: Result) -> Iterator[Chapter]:
 
     def cells(row: Record) -> list[Cell]:
         beside = [significant(estimates[model, row["term"], row.get("class")]) for model in others]
-        marks = ["disagree" * row["signs_disagree"]] if disputed else []
+        marks = ["disagree" if row["signs_disagree"] else ""] if disputed else []
         return [significant(row["estimate"]), p_value(row[f"{prefix}p"]), *beside, *marks]
 
-    columns = ["", "Regression", "p", *(_TITLES[model] for model in others), *["Signs"] * bool(disputed)]
+    columns = [
+        "",
+        "Regression",
+        "p",
+        *(_TITLES[model] for model in others),
+    ]
+    if disputed:
+        columns.append("Signs")
     title, note = (
         "Coefficients of the linear models",
         _side_by_side_note(result, others, found[0]["refitted"]),
@@ -83,8 +90,10 @@ def _tree(result: Result) -> Iterator[Chapter]:
     predicts = f"the mean of “{result.summary['outcome_label']}”"
     if not is_numeric(result):
         predicts = f"the probability of “{nodes[0]['class']}”" if len(classes) == 1 else "the likeliest class"
-        predicts += " with its probability" * (len(classes) > 1)
-        predicts += " among the balanced rows" * bool(result.study.balance)
+        if len(classes) > 1:
+            predicts += " with its probability"
+        if result.study.balance:
+            predicts += " among the balanced rows"
     gist = counted(sum(node["leaf"] for node in nodes), "leaf", "leaves")
     if len(nodes) > 1:
         gist += f"; the first split is on {nodes[1]['label']}"

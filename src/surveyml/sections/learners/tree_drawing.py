@@ -58,11 +58,15 @@ def _words(node: Node) -> list[str]:
         return ["Everyone"]
     if len(together := _clause(node)) <= _LETTERS:
         return wrapped(together, _LETTERS)
-    return [*wrapped(node["label"], _LETTERS, 3), *wrapped(node["condition"], _LETTERS)]
+    return [*wrapped(node["label"], _LETTERS, 3), *wrapped(_condition(node), _LETTERS)]
+
+
+def _condition(node: Node) -> str:
+    return str(node["levels"]) if node["relation"] == "in" else f"{node['relation']} {node['cut']:.15g}"
 
 
 def _clause(node: Node) -> str:
-    return f"{node['label']}{'' if node['numeric'] else ':'} {node['condition']}"
+    return f"{node['label']}{':' if node['relation'] == 'in' else ''} {_condition(node)}"
 
 
 def _drawing(
@@ -130,12 +134,13 @@ def _leaves(nodes: Records, classes: bool, several: bool) -> Table:
     rows, style = [], bounded if classes else significant
     for leaf in sorted(largest, key=lambda node: (node["class"], -node["prediction"])):
         size = count(leaf["rows"]), percent(leaf["share"], 1)
-        rows.append(
-            Row([_path(nodes, leaf), *size, *[leaf["class"]] * several, style(leaf["prediction"], 3)])
-        )
-    columns = ["Who", "Rows", "Share", *["Likeliest class"] * several, "Probability" if classes else "Mean"]
-    note = f"The {len(rows)} largest of {count(len(leaves))} leaves. " * (len(rows) < len(leaves))
-    note += "Trees are unstable: another sample may split on other variables and predict as well."
+        likeliest = [leaf["class"]] if several else []
+        rows.append(Row([_path(nodes, leaf), *size, *likeliest, style(leaf["prediction"], 3)]))
+    columns = ["Who", "Rows", "Share", *(["Likeliest class"] if several else [])]
+    columns.append("Probability" if classes else "Mean")
+    note = "Trees are unstable: another sample may split on other variables and predict as well."
+    if len(rows) < len(leaves):
+        note = f"The {len(rows)} largest of {count(len(leaves))} leaves. {note}"
     return Table("tree_leaves", "The tree's leaves", columns, rows, note)
 
 
@@ -147,7 +152,7 @@ def _path(nodes: Records, node: Node) -> str:
         node = nodes[node["parent"]]
     narrowest: dict[str, dict[bool, Node]] = defaultdict(dict)
     for step in reversed(steps):
-        narrowest[step["variable"]][step["numeric"] and step["condition"].startswith("≤")] = step
+        narrowest[step["variable"]][step["relation"] == "≤"] = step
     return "; ".join(
         _between(own[False], own[True]) if len(own) > 1 else _clause(*own.values())
         for own in narrowest.values()
@@ -155,7 +160,7 @@ def _path(nodes: Records, node: Node) -> str:
 
 
 def _between(lower: Node, upper: Node) -> str:
-    (sign, low), (_, high) = lower["condition"].split(), upper["condition"].split()
-    if sign == ">":
-        return f"{_clause(lower)} and {upper['condition']}"
-    return f"{lower['label']} " + (f"= {low}" if low == high else f"from {low} to {high}")
+    if lower["relation"] == ">":
+        return f"{_clause(lower)} and {_condition(upper)}"
+    low, high = lower["cut"], upper["cut"]
+    return f"{lower['label']} " + (f"= {low:.15g}" if low == high else f"from {low:.15g} to {high:.15g}")

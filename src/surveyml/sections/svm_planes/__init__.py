@@ -2,6 +2,6 @@
 
 TABLES = {
     "svm_lines": "model line level x y x2 y2",
-    "svm_points": "model x y outcome support class",
+    "svm_points": "model x y outcome class rows supports",
     "svm_planes": "model rows supports",
 }

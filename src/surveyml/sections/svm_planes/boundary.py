@@ -12,10 +12,11 @@ from surveyml.models.svm_tuning import tune_svm
 from surveyml.sample.sample import Schema
 from surveyml.solvers.svm.engine import Machines
 from surveyml.solvers.univariate import mean_and_sd
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 from surveyml.validation.balancing import balanced
 from surveyml.validation.crossfit import CrossFit
 
-STEPS = 41
+MAX_GRID_STEPS = 80
 _ON_MARGIN = 1e-3
 
 
@@ -37,7 +38,7 @@ def plane_of(crossed: CrossFit, training: Training) -> Plane:
     decisions = machines.decisions(basis.matrix(rows.values))
     if sides is None:
         tube = (float(fit.setting["epsilon"]) - _ON_MARGIN) * mean_and_sd(rows.outcome, rows.weights)[1]
-        levels = _round_levels(decisions)
+        levels = _round_numbers(*np.quantile(decisions, [0.02, 0.98]), 6)[1:-1].tolist()
         lines = [("contour", level, contour(xs, ys, surface[..., 0] - level)) for level in levels]
         return Plane(lines, np.abs(rows.outcome - decisions[:, 0]) >= tube)
     signs = sides[rows.outcome.astype(np.intp)]
@@ -75,8 +76,11 @@ def _machines(crossed: CrossFit, training: Training) -> tuple[KernelSum | Machin
 
 
 def _axis(schema: Schema, values: Floats, position: int) -> Floats:
-    x = values[:, position]
-    return np.unique(x) if schema.predictors[position].levels else np.linspace(x.min(), x.max(), STEPS)
+    """A factor's codes, or round numbers that span all but the few most extreme values."""
+    x = np.sort(values[:, position])
+    if schema.predictors[position].levels:
+        return np.unique(x)
+    return _round_numbers(x[MIN_ROWS_SHOWN - 1], x[-MIN_ROWS_SHOWN], MAX_GRID_STEPS)
 
 
 def _borders(xs: Floats, ys: Floats, probabilities: Floats) -> list[tuple[str, float, Floats]]:
@@ -88,11 +92,9 @@ def _borders(xs: Floats, ys: Floats, probabilities: Floats) -> list[tuple[str, f
     return [("boundary", float(k), contour(xs, ys, lead)) for k, lead in enumerate(leads)]
 
 
-def _round_levels(fitted: Floats) -> list[float]:
-    """About five round numbers within the fitted values."""
-    low, high = np.quantile(fitted, [0.02, 0.98])
-    if high <= low:
-        return []
-    unit = 10 ** np.floor(np.log10((high - low) / 6))
-    step = next(size * unit for size in (1, 2, 5, 10) if size * unit >= (high - low) / 6)
-    return [float(level) for level in step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)]
+def _round_numbers(low: float, high: float, most: int) -> Floats:
+    """Evenly spaced round numbers from below `low` to above `high`, with up to `most` steps between those."""
+    least = (high - low) / most or 1.0
+    unit = 10 ** np.floor(np.log10(least))
+    step = next(size * unit for size in (1, 2, 5, 10) if size * unit >= least)
+    return np.asarray(step * np.arange(np.ceil(low / step) - 1, np.floor(high / step) + 2))

@@ -20,6 +20,7 @@ from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.svm_planes import TABLES
 from surveyml.sections.svm_planes.compute import findings
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 _WIDTH, _HEIGHT = 440, 360
 _JITTER = 0.15
@@ -44,14 +45,11 @@ def _note(result: Result, plane: Record) -> str:
     note = _LINES.get(result.summary["outcome_kind"], "The lines are where the likeliest class changes.")
     if not any(row["line"] != "margin" for row in records(result, "svm_lines", model=plane["model"])):
         note = "No boundary or contour passes through the data: this SVM treats every row alike."
-    share = percent(plane["supports"] / plane["rows"])
-    note += (
-        f" Solid marks are support vectors: {count(plane['supports'])} of {count(plane['rows'])} rows "
-        f"({share})."
+    return (
+        f"{note} Of {count(plane['rows'])} rows, {count(plane['supports'])} "
+        f"({percent(plane['supports'] / plane['rows'])}) are support vectors. Each mark is the mean of at "
+        f"least {MIN_ROWS_SHOWN} neighbouring rows, and is solid if most of them are. Ties are jittered."
     )
-    shown = len(records(result, "svm_points", model=plane["model"]))
-    drawn = f" {count(shown)} rows are drawn." if shown < plane["rows"] else ""
-    return f"{note}{drawn} Tied values are jittered."
 
 
 def _spec(result: Result, model: str) -> Spec:
@@ -70,7 +68,7 @@ def _spec(result: Result, model: str) -> Spec:
     classes = keys((row["class"] or "" for row in sorted(points, key=lambda row: row["outcome"])), 36, 1)
     values = [
         {"x": x, "y": y, "level": row["outcome"], "series": classes[row["class"] or ""]}
-        | {"support": row["support"]}
+        | {"support": 2 * row["supports"] > row["rows"]}
         for row, x, y in zip(points, _jittered(points, "x"), _jittered(points, "y"), strict=True)
     ]
     shade: Spec = {"field": "level", "type": "quantitative", "scale": {"scheme": "viridis"}}
@@ -82,7 +80,7 @@ def _spec(result: Result, model: str) -> Spec:
             "encoding": place | look,
             "transform": [{"filter": test}],
         }
-        for test, size, opacity in (("!datum.support", 18, 0.25), ("datum.support", 34, 0.85))
+        for test, size, opacity in (("!datum.support", 40, 0.3), ("datum.support", 60, 0.85))
     ]
     for kind, width, colour in (("margin", 1.2, MUTED), ("boundary", 2.6, INK), ("contour", 2.6, INK)):
         if own := [

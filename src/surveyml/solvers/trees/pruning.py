@@ -4,7 +4,7 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.trees.ensemble import Ensemble
-from surveyml.solvers.trees.growing import CHILD, MASS, OUTPUTS, SQUARES, parents
+from surveyml.solvers.trees.growing import CHILD, CURVATURE, OUTPUTS, SQUARES, parents
 
 
 def stops(grown: Ensemble, complexities: Floats) -> Ints:
@@ -13,7 +13,7 @@ def stops(grown: Ensemble, complexities: Floats) -> Ints:
     The best subtree has the least squared error, as a share of the root's, plus the complexity for each leaf.
     """
     nodes, totals = grown.nodes, grown.values
-    explained = np.square(totals[:, OUTPUTS:]).sum(axis=1) / totals[:, MASS]
+    explained = np.square(totals[:, OUTPUTS:]).sum(axis=1) / totals[:, CURVATURE]
     prices = complexities * (totals[0, SQUARES] - explained[0])
     levels, worth = _splits_by_depth(nodes), np.zeros((len(nodes), len(prices)))
     for splits, left in reversed(levels):
