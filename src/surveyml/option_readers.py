@@ -3,10 +3,9 @@
 A reader raises ValueError with the words that follow the option's name: "takes a whole number".
 """
 
-import csv
-import io
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -15,12 +14,15 @@ from surveyml.errors import listed
 
 Reader = Callable[[Any], Any]
 
+_ITEM = re.compile(r',(?:\s*"((?:[^"]|"")*)"\s*(?=,|\Z)|((?:\\,|[^,])*))')
+_PAIR = re.compile(r"((?:\\[=(\[]|\([^()]*\)|\[[^\[\]]*\]|[^=])++)=(.*)", re.DOTALL)
+
 
 def as_text(value: Any) -> str:
     if isinstance(value, os.PathLike):
         return str(value)
     if isinstance(value, Real) and not isinstance(value, bool):
-        return f"{float(value):.15g}"
+        return str(value).removesuffix(".0")
     if isinstance(value, str | bool):
         return str(value)
     raise ValueError("takes one name or value")
@@ -35,9 +37,11 @@ def switch(value: Any) -> bool:
 def number_in(
     low: float = -math.inf, high: float = math.inf, *, whole: bool = False, open_: bool = False
 ) -> Reader:
-    bounds = [f"{'above' if open_ else 'at least'} {low:,.10g}"] * (low > -math.inf)
-    bounds += [f"{'below' if open_ else 'at most'} {high:,.10g}"] * (high < math.inf)
-    wanted = f"takes a {'whole ' * whole}number {' and '.join(bounds)}".strip()
+    words = ("above", "below") if open_ else ("at least", "at most")
+    bounds = [
+        f"{word} {end:,.10g}" for word, end in zip(words, (low, high), strict=True) if math.isfinite(end)
+    ]
+    wanted = f"takes a {'whole number' if whole else 'number'} {' and '.join(bounds)}".strip()
 
     def read(value: Any) -> float:
         try:
@@ -52,13 +56,16 @@ def number_in(
     return read
 
 
-def one_of(*choices: str) -> Reader:
-    def read(value: Any) -> str:
-        if (choice := as_text(value).strip().lower()) not in choices:
-            raise ValueError(f"takes {listed(choices, 'or', most=20)}")
-        return choice
+class OneOf:
+    """The reader of an option that takes one of a few words."""
 
-    return read
+    def __init__(self, *choices: str) -> None:
+        self.choices = choices
+
+    def __call__(self, value: Any) -> str:
+        if (choice := as_text(value).strip().lower()) not in self.choices:
+            raise ValueError(f"takes {listed(self.choices, 'or', most=20)}")
+        return choice
 
 
 def several(value: Any) -> list[Any]:
@@ -71,18 +78,45 @@ def each(read: Reader) -> Reader:
 
 
 def commas(read: Reader) -> Reader:
-    """A list, or text with commas between its items. An item that holds a comma goes in double quotes."""
+    """A list, or text with commas between its items. A comma in an item takes a backslash before it, or else
+    the item goes in double quotes."""
 
     def split(text: str) -> list[str]:
-        return [item.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for item in row]
+        items = (item.groups() for item in _ITEM.finditer(f",{text}"))
+        return [
+            bare.replace("\\,", ",") if inner is None else inner.replace('""', '"') for inner, bare in items
+        ]
 
-    return lambda value: each(read)(split(value) if isinstance(value, str) else value)
+    def read_items(value: Any) -> Any:
+        items = split(value) if isinstance(value, str) else several(value)
+        return each(read)(item.strip() if isinstance(item, str) else item for item in items)
+
+    return read_items
 
 
-def with_commas(values: Any) -> str:
+def with_commas(values: Iterable[Any]) -> str:
     """The text that `commas` reads back."""
-    csv.writer(text := io.StringIO(), lineterminator="").writerow(map(as_text, values))
-    return text.getvalue()
+
+    def spelt(item: str) -> str:
+        if not item or item.startswith('"') or item.endswith("\\"):
+            return '"' + item.replace('"', '""') + '"'
+        return item.replace(",", "\\,")
+
+    return ",".join(spelt(as_text(value)) for value in values)
+
+
+def _split_pair(word: str) -> tuple[str, str]:
+    """NAME=VALUE at the first equals sign that is outside brackets and has no backslash before it."""
+    found = _PAIR.fullmatch(word)
+    return (re.sub(r"\\([=(\[])", r"\1", found[1]).strip(), found[2]) if found else (word, "")
+
+
+def as_pair(name: str, value: Any) -> str:
+    """The word that `pairs` reads back."""
+    text = with_commas(value) if isinstance(value, tuple) else as_text(value)
+    if _split_pair(f"{name}={text}") != (name, text):
+        name = re.sub(r"[=(\[]", r"\\\g<0>", name) + (" " if name.endswith("\\") else "")
+    return f"{name}={text}"
 
 
 def pairs(read: Reader) -> Reader:
@@ -97,10 +131,10 @@ def pairs(read: Reader) -> Reader:
                     yield f"{prefix}{name}", inner
             return
         for word in several(value):
-            name, equals, inner = as_text(word).partition("=")
-            if not (name and equals and inner):
+            name, inner = _split_pair(as_text(word))
+            if not (name and inner):
                 raise ValueError("takes NAME=VALUE")
-            yield name.strip(), inner
+            yield name, inner
 
     def read_pairs(value: Any) -> dict[str, Any]:
         pairs: dict[str, Any] = {}
@@ -168,7 +202,8 @@ def threshold(value: Any) -> float | str:
 
 def reliabilities(value: Any) -> dict[str, float | str]:
     words = [
-        f"{word}=alpha" if isinstance(word, str) and "=" not in word else word for word in several(value)
+        as_pair(word, "alpha") if isinstance(word, str) and not _split_pair(word)[1] else word
+        for word in several(value)
     ]
     read = pairs(lambda given: given if given == "alpha" else number_in(0.05, 1)(given))
     return dict(read(value if isinstance(value, Mapping) else words))

@@ -1,13 +1,14 @@
 """The frozen description of an analysis. Each option is declared and documented here, once."""
 
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 from surveyml import option_readers as take
 from surveyml.errors import InputError, did_you_mean, listed
+from surveyml.shell import quoted
 
 ANALYSES = ("inspect", "compare", "select", "propensity", "impute", "describe", "rake")
 _ALL = frozenset(ANALYSES)
@@ -17,6 +18,7 @@ _EVALUATED = frozenset({"compare", "select"})
 _CHALLENGED = frozenset({"compare", "propensity"})
 _DESIGNED = _MODELLING | {"describe"}
 _REPORTING = _ALL - {"inspect"}
+_MAX_VALUES_PRINTED = 5
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Study:
     event: tuple[str, ...] = _option("Model", _MODELLING, take.NAMES, "LEVEL",
         "The level of the outcome to model, or several to count as one. "
         "Default: a yes-like label, else 1 of 0/1, else the rarer.", ())
-    counts: str | None = _option("Model", {"compare"}, take.one_of("poisson", "negative_binomial"),
+    counts: str | None = _option("Model", {"compare"}, take.OneOf("poisson", "negative_binomial"),
         "poisson|negative_binomial", "Treat the outcome as a count, and report rate ratios.")
     ordered: bool = _option("Model", {"compare"}, take.switch, "",
         "Treat the outcome as ordered classes (ordered logit). Without it a rating scale is numeric.", False)
@@ -96,10 +98,10 @@ class Study:
         "Read these variables' suspected missing codes as real answers.", ())
     accept_guesses: bool = _option("Variables", _ALL, take.switch, "",
         "Take the suggested answer to every open question.", False)
-    missing: str | None = _option("Variables", _MODELLING, take.one_of("drop", "median", "svm"),
+    missing: str | None = _option("Variables", _MODELLING, take.OneOf("drop", "median", "svm"),
         "drop|median|svm", "Missing predictors: drop the row, or fill the cell from the training folds. "
         "Default: drop, asking before over half the rows are lost; in propensity, median.")
-    scale: Mapping[str, tuple[str, ...]] = _option("Variables", _DESIGNED,
+    scale: Mapping[str, tuple[str, ...]] = _option("Variables", _DESIGNED | {"inspect"},
         take.pairs(take.commas(take.as_text)), "NAME=q1,q2,-q3",
         "A mean scale of items; a minus sign reverses an item.", {})
     derive: Mapping[str, str] = _option("Variables", _ALL, take.definitions, "NAME=EXPRESSION",
@@ -113,7 +115,7 @@ class Study:
         "The sheet of a workbook, by name or by number from 1.")
     encoding: str | None = _option("File", _ALL, take.as_text, "NAME",
         "The file's text encoding, such as cp1250. Default: detected.")
-    decimal: str | None = _option("File", _ALL, take.one_of("point", "comma"), "point|comma",
+    decimal: str | None = _option("File", _ALL, take.OneOf("point", "comma"), "point|comma",
         "The decimal mark, where numbers such as 1,234 leave it open.")
     header_row: int | None = _option("File", _ALL, take.COUNT, "N",
         "The row that holds the column names, from 1. Default: detected.")
@@ -122,15 +124,17 @@ class Study:
     strata: str | None = _option("Design", _DESIGNED, take.as_text, "COLUMN", "Sampling strata.")
     cluster: str | None = _option("Design", _DESIGNED | {"impute"}, take.as_text, "COLUMN",
         "Clusters (primary sampling units), nested in the strata.")
+    unrelated: tuple[str, ...] = _option("Design", _MODELLING, take.NAMES, "COLUMN",
+        "Columns whose repeated values do not mark people, households or schools.", ())
     fpc: str | None = _option("Design", _DESIGNED, take.as_text, "COLUMN",
         "Finite population correction: each stratum's population size or sampling fraction.")
     replicates: tuple[str, ...] = _option("Design", _DESIGNED, take.NAMES, "COLUMN",
         "Replicate weights, as names or a glob such as W_FSTR*.", ())
     replicate_method: str | None = _option("Design", _DESIGNED,
-        take.one_of("brr", "fay", "jk1", "jk2", "sdr", "bootstrap"), "brr|fay|jk1|jk2|sdr|bootstrap",
+        take.OneOf("brr", "fay", "jk1", "jk2", "sdr", "bootstrap"), "brr|fay|jk1|jk2|sdr|bootstrap",
         "How the replicate weights were made, as the survey's documentation says.")
     fay: float | None = _option("Design", _DESIGNED, take.SHARE, "RHO", "Fay's coefficient, such as 0.5.")
-    df: str = _option("Design", _EVALUATED, take.one_of("residual", "design"), "residual|design",
+    df: str = _option("Design", _EVALUATED, take.OneOf("residual", "design"), "residual|design",
         "Degrees of freedom under a design: less the coefficients, as in R, or whole, as in Stata.",
         "residual")
     where: str | None = _option("Design", _DESIGNED | {"rake"}, take.as_text, "CONDITION",
@@ -142,7 +146,7 @@ class Study:
         take.pairs(take.commas(take.number_or_text)), "MODEL.SETTING=V,V",
         "Fix a setting or give its grid.", {})
     balance: str | None = _option("Challengers", {"compare"},
-        take.one_of("weights", "over", "under", "smote"), "weights|over|under|smote",
+        take.OneOf("weights", "over", "under", "smote"), "weights|over|under|smote",
         "Balance the classes in the training folds, for all but the regressions.")
     exact_rows: int = _option("Challengers", _FITTING, take.number_in(50, whole=True), "N",
         "Kernel SVMs are exact up to this many training rows, and a low-rank approximation above.", 10_000)
@@ -164,7 +168,7 @@ class Study:
     threshold: float | str = _option("Evaluation", {"compare"}, take.threshold, "P|tuned",
         "The probability from which the event is predicted; 'tuned' maximises balanced accuracy.", 0.5)
 
-    importance: str = _option("Explanation", {"compare"}, take.one_of("best", "all", "none"), "best|all|none",
+    importance: str = _option("Explanation", {"compare"}, take.OneOf("best", "all", "none"), "best|all|none",
         "Importance and effects for the regression and the best challenger, for all, or for none.", "best")
     quantiles: tuple[float, ...] = _option("Explanation", {"compare"}, take.each(take.SHARE), "Q",
         "Add quantile regressions at these quantiles.", ())
@@ -174,7 +178,7 @@ class Study:
         "VAR=0.8", "Show the effect of measurement error. A scale named alone takes its alpha.", {})
 
     criterion: str = _option("Search", {"select"},
-        take.one_of("aic", "aicc", "bic", "deviance", "accuracy", "adjusted_r2"), "NAME",
+        take.OneOf("aic", "aicc", "bic", "deviance", "accuracy", "adjusted_r2"), "NAME",
         "Rank by aic, aicc, bic, deviance, accuracy or adjusted_r2.", "aic")
     top: int = _option("Search", {"select"}, take.number_in(1, 10_000, whole=True), "N",
         "How many models to list.", 10)
@@ -183,23 +187,23 @@ class Study:
         "The most terms that a model may add to the kept ones.")
     interactions: bool = _option("Search", {"select"}, take.switch, "",
         "Add two-way interactions as candidates, each only with its main effects.", False)
-    search: str = _option("Search", {"select"}, take.one_of("auto", "all", "bound"), "auto|all|bound",
+    search: str = _option("Search", {"select"}, take.OneOf("auto", "all", "bound"), "auto|all|bound",
         "Fit every model, or prove the best by branch and bound.", "auto")
     require: tuple[str, ...] = _option("Search", {"select"},
-        take.each(take.one_of("significant", "events", "no_collinearity", "signs", "no_separation",
+        take.each(take.OneOf("significant", "events", "no_collinearity", "signs", "no_separation",
                               "above_chance")),
         "FLAG", "List only models that pass: significant, events, no_collinearity, signs, no_separation, "
         "above_chance.", ())
-    signs: Mapping[str, str] = _option("Search", {"select"}, take.pairs(take.one_of("+", "-")), "VAR=+",
+    signs: Mapping[str, str] = _option("Search", {"select"}, take.pairs(take.OneOf("+", "-")), "VAR=+",
         "The sign expected of a term's coefficient.", {})
-    checks: str = _option("Search", {"select"}, take.one_of("all", "none"), "all|none",
+    checks: str = _option("Search", {"select"}, take.OneOf("all", "none"), "all|none",
         "Cross-validate, test and bootstrap the search itself.", "all")
     time_limit: float | None = _option("Search", {"select"}, take.number_in(0, open_=True), "SECONDS",
         "Stop the search after this long and report its best so far.")
 
     targets: str | Mapping[str, Mapping[str, float]] | None = _option("Weights", {"rake"}, take.targets,
         "FILE", "The population's margins: a table with the columns variable, level, and share or count.")
-    weighting: str = _option("Weights", {"propensity"}, take.one_of("inverse", "class"), "inverse|class",
+    weighting: str = _option("Weights", {"propensity"}, take.OneOf("inverse", "class"), "inverse|class",
         "Weight by each row's inverse propensity, or by the response rate of its propensity class.",
         "inverse")
     classes: int = _option("Weights", {"propensity"}, take.number_in(2, 100, whole=True), "N",
@@ -218,7 +222,7 @@ class Study:
 
     out: str | None = _option("Output", _REPORTING, take.as_text, "DIR", "The results folder.")
     format: tuple[str, ...] = _option("Output", _REPORTING,
-        take.each(take.one_of("html", "docx", "tex", "xlsx")), "docx|tex|xlsx",
+        take.each(take.OneOf("html", "docx", "tex", "xlsx")), "docx|tex|xlsx",
         "Also write the report for Word, LaTeX or Excel.", ())
     save_rows: bool = _option("Output", _FITTING, take.switch, "",
         "Let the results folder hold respondents' values, so that every model predicts without the data "
@@ -283,29 +287,32 @@ def _read(name: str, value: Any) -> Any:
     try:
         return OPTIONS[name].read(value)
     except ValueError as error:
-        raise InputError(f"{flag(name)} {error}, not {value!r}.", name) from None
+        raise InputError(f"{flag(name)} {error}, not {_described(value)}.", name) from None
+
+
+def _described(value: Any) -> str:
+    """A refused value for a message. An array or a long list may be the data, so it is never printed."""
+    items = list(value.values()) if isinstance(value, Mapping) else [value]
+    parts = [part for item in items for part in (item if isinstance(item, list | tuple) else [item])]
+    typed = len(parts) <= _MAX_VALUES_PRINTED and all(isinstance(part, str | Real) for part in parts)
+    return repr(value) if typed else f"this {type(value).__name__}"
+
+
+def as_words(name: str, given: Any) -> list[str]:
+    """The words that the option's reader turns back into this value; none for a switch."""
+    value = _read(name, given)
+    if isinstance(value, dict):
+        return [take.as_pair(key, inner) for key, inner in value.items()]
+    return [] if value is True else [take.as_text(item) for item in take.several(value)]
 
 
 def as_arguments(options: Mapping[str, Any]) -> str:
-    """Options as text to paste into a shell, with users' words quoted."""
+    """Options as text to paste into any shell."""
     words: list[str] = []
     for name, given in options.items():
-        value = _read(name, given)
-        if OPTIONS[name].repeated:
-            words += [word for block in value for word in (flag(name), *block)]
-            continue
-        if isinstance(value, dict):
-            values = [
-                f"{key}={take.with_commas(inner) if isinstance(inner, tuple) else take.as_text(inner)}"
-                for key, inner in value.items()
-            ]
-        else:
-            values = [] if value is True else [take.as_text(item) for item in take.several(value)]
-        if any(item.startswith("-") for item in values):
-            words += [f"{flag(name)}={item}" for item in values]
-        else:
-            words += [OPTIONS[name].short or flag(name), *values]
-    return shlex.join(words)
+        for values in _read(name, given) if OPTIONS[name].repeated else [as_words(name, given)]:
+            words += [OPTIONS[name].short or flag(name), *map(quoted, values)]
+    return " ".join(words)
 
 
 def deciding_options(study: Study) -> dict[str, Any]:
@@ -318,4 +325,4 @@ def deciding_options(study: Study) -> dict[str, Any]:
 def as_command(study: Study) -> str:
     """The shell command for a study, run from the folder of its data."""
     file = Path(study.data or "FILE").name
-    return f"surveyml {study.analysis} {shlex.quote(file)} {as_arguments(deciding_options(study))}"
+    return f"surveyml {study.analysis} {quoted(file)} {as_arguments(deciding_options(study))}"

@@ -98,3 +98,10 @@ def test_kernels_compile_where_no_cache_can_be_written(tmp_path):
         [sys.executable, "probe.py"], capture_output=True, text=True, env=os.environ | blocked
     )
     assert (done.stdout, done.stderr) == ("2\n", "")
+
+
+def test_piped_output_is_utf_8_whatever_the_code_page(people):
+    people.assign(**{"健康 − 1": people.age}).to_csv("people.csv", index=False)
+    command = [sys.executable, "-m", "surveyml", "inspect", "people.csv"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "健康 − 1" in done.stdout.decode("utf-8")

@@ -10,8 +10,9 @@ from surveyml.app.fields import CHALLENGERS
 from surveyml.app.widgets import on
 from surveyml.errors import InputError
 from surveyml.models import DEFAULT_CHALLENGERS
+from surveyml.option_readers import as_text, commas, with_commas
 from surveyml.render.blocks import printable
-from surveyml.study import DEFAULTS, Study
+from surveyml.study import DEFAULTS, OPTIONS, Study, as_words
 
 Words = str | bool | tuple[str, ...]
 
@@ -24,8 +25,6 @@ def form_layout(name: str, *fields: TagChild) -> Tag:
 class Form:
     def __init__(self, session: Session, name: str, options: Collection[str]) -> None:
         self._session, self._name, self._options = session, name, options
-        self._meanings: dict[tuple[str, str], Mapping[str, Any]] = {}
-        """What each NAME=VALUE that we wrote stands for, since a name may itself hold commas."""
         self.words = reactive.Value[dict[str, Words]]({})
         on(session, name, self._take)
 
@@ -34,9 +33,8 @@ class Form:
             if name == "models":
                 usual = words == DEFAULT_CHALLENGERS
                 study = study if usual else study.plus({name: words or "regression"})
-            elif isinstance(words, tuple) and isinstance(DEFAULTS[name], dict):
-                for word in words:
-                    study = study.plus({name: self._meanings.get((name, word), word)})
+            elif isinstance(words, tuple) and OPTIONS[name].repeated:
+                study = study.plus({name: map(commas(as_text), words)})
             elif words:
                 study = study.plus({name: words})
         return study
@@ -81,16 +79,9 @@ class Form:
         if name == "models":
             wanted = value or DEFAULT_CHALLENGERS
             return tuple(model for model in CHALLENGERS if model in wanted or "all" in wanted)
-        if isinstance(value, Mapping):
-            meanings = {f"{key}={_text(inner)}": {key: inner} for key, inner in value.items()}
-            self._meanings |= {(name, word): meaning for word, meaning in meanings.items()}
-            return tuple(meanings)
-        if isinstance(value, tuple | list):
-            return tuple(map(_text, value))
-        return value if isinstance(value, bool) else "" if value is None else _text(value)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, tuple | list):
-        return ",".join(map(_text, value))
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
+        if value is None or isinstance(value, bool):
+            return "" if value is None else value
+        if OPTIONS[name].repeated:
+            return tuple(map(with_commas, value))
+        words = as_words(name, value)
+        return tuple(words) if isinstance(DEFAULTS[name], tuple | dict) else words[0]

@@ -1,5 +1,6 @@
 """The command line. Only the parser is imported up front, so that `--help` answers at once."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,10 @@ from surveyml.errors import Cancelled, InputError, enough_memory
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # On Windows a pipe or a file gets the local code page, which has no minus sign and few alphabets.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         command, given = parse(sys.argv[1:] if arguments is None else arguments)
         from surveyml.cli import commands

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from surveyml import __version__, models
 from surveyml.errors import InputError, did_you_mean
+from surveyml.shell import unescaped
 from surveyml.study import DEFAULTS, OPTIONS, flag, options_of
 
 RESULTS_FOLDER = "surveyml-results"
@@ -42,7 +43,13 @@ def parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
         raise InputError(
             f"{command} does not take {unknown[0]!r}.{hint} See `{commands[command].prog} --help`."
         )
-    return command, vars(given)
+    return command, {name: _unescaped(value) for name, value in vars(given).items()}
+
+
+def _unescaped(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unescaped(item) for item in value]
+    return unescaped(value) if isinstance(value, str) else value
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -71,7 +78,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     _add_options(demo, _RUNNING, {"out": f"Default: {DEMO_FOLDER}."})
 
     for name, purpose in _ANALYSES.items():
-        command = add(name, purpose, "FILE" + " -y OUTCOME [-x TERM ...]" * ("outcome" in options_of(name)))
+        usage = "FILE -y OUTCOME [-x TERM ...]" if "outcome" in options_of(name) else "FILE"
+        command = add(name, purpose, usage)
         command.add_argument("data", metavar="FILE", help="CSV, TSV, Excel, SPSS, Stata or SAS.")
         _add_options(command, options_of(name), _MORE_HELP)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from surveyml.render.blocks import Block, Code, Paragraph
+from surveyml.respelling import as_keyword
 from surveyml.study import Study, as_command, deciding_options
 
 
@@ -27,11 +28,5 @@ def as_python(study: Study) -> str:
 
 def as_call(function: str, first: str, options: Mapping[str, Any]) -> str:
     """A call with an argument to a line. `first` is code already."""
-    arguments = [first, *(f"{name}={_listed(value)!r}" for name, value in options.items())]
+    arguments = [first, *(as_keyword(name, value) for name, value in options.items())]
     return "\n    ".join([f"{function}(", *(f"{argument}," for argument in arguments)]) + "\n)"
-
-
-def _listed(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _listed(inner) for name, inner in value.items()}
-    return list(value) if isinstance(value, tuple) else value
