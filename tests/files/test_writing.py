@@ -25,7 +25,7 @@ LABELS = Labels(
 
 
 def rows_of(content):
-    return list(csv.reader(content.decode().splitlines(keepends=True)))
+    return list(csv.reader(content.decode("utf-8-sig").splitlines(keepends=True)))
 
 
 def test_csv_guards_formulas_but_not_numbers():
@@ -48,6 +48,14 @@ def test_blocks_make_one_file_and_a_lone_empty_cell_keeps_its_row(tmp_path):
         iter([TABLE[["town"]][:2], TABLE[["town"]][2:]]), tmp_path / "a.csv", verbatim=["town"]
     )
     assert rows_of(file.read_bytes()) == [["town"], ["Łódź"], ["=1+1"], [""], ['a,"b"']]
+
+
+def test_text_beyond_ascii_gets_a_byte_order_mark_even_in_the_last_block(tmp_path):
+    plain, polish = pd.DataFrame({"town": ["Oslo"]}), pd.DataFrame({"town": ["Łódź"]})
+    assert csv_bytes(plain) == write_table(plain, tmp_path / "a.csv").read_bytes() == b"town\nOslo\n"
+    assert csv_bytes(polish) == "town\nŁódź\n".encode("utf-8-sig")
+    written = write_table(iter([plain, polish]), tmp_path / "b.csv")
+    assert written.read_bytes() == "town\nOslo\nŁódź\n".encode("utf-8-sig")
 
 
 def test_excel_holds_numbers_and_no_formula(tmp_path):

@@ -1,10 +1,11 @@
 """Writing a table as CSV, Excel, SPSS or Stata. The file appears whole or not at all."""
 
+import codecs
 import os
 import re
-import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +14,9 @@ import numpy as np
 import pandas as pd
 
 from surveyml.errors import InputError, listed
+from surveyml.files import open_file
+from surveyml.files.writing_safely import check_writable, scratch_folder
+from surveyml.study import Study
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".zsav", ".dta")
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
@@ -34,20 +38,44 @@ class Labels:
     missing: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """Declared missing values: codes, {"lo": ..., "hi": ...} ranges, or Stata's letters."""
     formats: Mapping[str, str] = field(default_factory=dict)
-    """Display formats. Those of numbers are kept, where the written file knows them."""
+    """Display formats. Those of numbers and dates are kept, where the written file knows them."""
+    weighted_by: str | None = None
+    """The column that an SPSS file is weighted by."""
 
 
-def check_target(path: Place, inputs: Iterable[Place | None] = ()) -> Path:
+@dataclass(frozen=True)
+class OutputKind:
+    """What a command writes with `--to`. It may replace only an earlier file of the same kind."""
+
+    title: str
+    """For messages: "predictions"."""
+    recognises: Callable[[Sequence[str]], bool]
+    """Whether a file with these column names is such an output."""
+
+
+def check_target(path: Place, inputs: Iterable[Place | None], kind: OutputKind) -> Path:
     """Refuse, before any work, a file that could not or must not be written."""
+    target = _writable(path, inputs)
+    if not target.exists() or not target.stat().st_size:
+        return target
+    with suppress(InputError):
+        if kind.recognises(open_file(target, Study()).names):
+            return target
+    raise InputError(
+        f"{target} exists, and is not a file of {kind.title} as surveyml writes them, so it is not replaced. "
+        "Choose another --to, or remove the file.",
+        "to",
+    )
+
+
+def _writable(path: Place, inputs: Iterable[Place | None]) -> Path:
     target = Path(path).expanduser()
     with _explained(target):
         if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs if each):
             raise InputError(f"{target} is the input, which is never overwritten. Choose another --to.", "to")
         if target.suffix.lower() not in SUFFIXES or target.is_dir():
             raise InputError(f"--to takes a file that ends in {listed(SUFFIXES, 'or')}, not {target}.", "to")
-        tempfile.TemporaryFile(
-            dir=next(place for place in target.absolute().parents if place.exists())
-        ).close()
+        check_writable(next(place for place in target.absolute().parents if place.exists()))
     return target
 
 
@@ -64,12 +92,11 @@ def write_table(
     In text files, words that a spreadsheet would take for a formula get an apostrophe, except in the
     `verbatim` columns.
     """
-    target = check_target(path, inputs)
+    target = _writable(path, inputs)
     suffix, blocks = target.suffix.lower(), _blocks(table) if isinstance(table, pd.DataFrame) else table
     with _explained(target), _replacing(target) as draft:
         if suffix in (".csv", ".tsv"):
-            with draft.open("wb") as stream:
-                stream.writelines(_lines(blocks, "," if suffix == ".csv" else "\t", verbatim))
+            _write_text(_lines(blocks, "," if suffix == ".csv" else "\t", verbatim), draft)
         elif suffix == ".xlsx":
             _write_workbook(blocks, draft)
         else:
@@ -80,7 +107,9 @@ def write_table(
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    return b"".join(_lines([table], ",", ()))
+    """UTF-8. Unless it is plain ASCII it starts with a byte-order mark, without which Excel misreads it."""
+    content = b"".join(_lines([table], ",", ()))
+    return content if content.isascii() else codecs.BOM_UTF8 + content
 
 
 def guarded(text: str) -> str:
@@ -98,18 +127,34 @@ def write_text(sheet: Any, row: int, column: int, text: str, look: Any = None) -
     """A cell of plain text, never a formula or a link."""
     # XlsxWriter would pass text of the form <r>...</r> through as XML.
     if text:
-        sheet.write_string(row, column, text + " " * (text.startswith("<r>") and text.endswith("</r>")), look)
+        looks_like_xml = text.startswith("<r>") and text.endswith("</r>")
+        sheet.write_string(row, column, f"{text} " if looks_like_xml else text, look)
 
 
 def _blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (table.iloc[start : start + _BLOCK_ROWS] for start in range(0, max(len(table), 1), _BLOCK_ROWS))
 
 
+def _write_text(pieces: Iterable[bytes], file: Path) -> None:
+    """With a byte-order mark as in `csv_bytes`, though only the last piece may show that it needs one."""
+    all_ascii = True
+    with file.open("wb") as stream:
+        for piece in pieces:
+            stream.write(piece)
+            all_ascii = all_ascii and piece.isascii()
+    if not all_ascii:
+        with file.rename(file.with_name("unmarked")).open("rb") as unmarked, file.open("wb") as stream:
+            stream.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(unmarked, stream)
+
+
 def _lines(blocks: Iterable[pd.DataFrame], delimiter: str, verbatim: Collection[str]) -> Iterator[bytes]:
     for index, block in enumerate(blocks):
         columns = [_cells(column, name in verbatim) for name, column in block.items()]
         header = [_cell(str(name), name in verbatim) for name in block]
-        rows = [delimiter.join(header)] * (index == 0) + list(map(delimiter.join, zip(*columns, strict=True)))
+        rows = list(map(delimiter.join, zip(*columns, strict=True)))
+        if index == 0:
+            rows.insert(0, delimiter.join(header))
         # A lone empty cell would make a blank line, which readers skip.
         rows = [row or '""' for row in rows] if len(columns) == 1 else rows
         yield "\n".join([*rows, ""]).encode(errors="replace")
@@ -174,8 +219,8 @@ def _too_large_for_excel(value: Any) -> bool:
 @contextmanager
 def _replacing(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".surveyml-saving-", dir=target.parent) as stage:
-        yield (draft := Path(stage, f"draft{target.suffix.lower()}"))
+    with scratch_folder(target.parent) as scratch:
+        yield (draft := scratch / f"draft{target.suffix.lower()}")
         with draft.open("r+b") as stream:
             os.fsync(stream.fileno())
         draft.replace(target)

@@ -2,6 +2,7 @@
 
 import re
 import string
+import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,11 +13,15 @@ import pandas as pd
 import pyreadstat
 
 from surveyml.errors import InputError
+from surveyml.files.labelled import WEIGHT_SLOT_AT, spss_slots
 
 if TYPE_CHECKING:
     from surveyml.files.writing import Labels
 
-_SPSS_NUMBERS, _STATA_NUMBERS = r"(F|COMMA|DOT|DOLLAR|PCT|E|N)\d+(\.\d+)?", r"%-?\d+\.\d+[efg]c?"
+_SPSS_FORMATS = (
+    r"(F|COMMA|DOT|DOLLAR|PCT|E|N|[AEJS]?DATE|DATETIME|YMDHMS|MOYR|QYR|WKYR|[DM]?TIME|WKDAY|MONTH)\d+(\.\d+)?"
+)
+_STATA_FORMATS = r"%-?(\d+\.\d+[efg]c?|[td].*)"
 _SPSS_WORDS = r"(?i:all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with)"
 _STATA_WORDS = (
     r"_all|_b|_coef|_cons|_n|_N|_pi|_pred|_rc|_skip|byte|double|float|if|in|int|long|str(L|\d+)|using|with"
@@ -71,7 +76,7 @@ def write_labelled(table: pd.DataFrame, file: Path, labels: "Labels") -> None:
         "variable_format": {
             new: labels.formats[old]
             for new, old in names.items()
-            if re.fullmatch(_STATA_NUMBERS if stata else _SPSS_NUMBERS, labels.formats.get(old, ""))
+            if re.fullmatch(_STATA_FORMATS if stata else _SPSS_FORMATS, labels.formats.get(old, ""))
             and not _is_text(columns[new])
         },
     }
@@ -86,6 +91,17 @@ def write_labelled(table: pd.DataFrame, file: Path, labels: "Labels") -> None:
         raise InputError(
             f"Cannot write a {file.suffix} file: {error}. Give --to a .csv file.", "to"
         ) from None
+    if not stata and labels.weighted_by in table:
+        _weight_by(file, list(table).index(labels.weighted_by))
+
+
+def _weight_by(file: Path, position: int) -> None:
+    """Set SPSS's WEIGHT BY to a column. pyreadstat cannot, so its place is written into the header."""
+    meta = pyreadstat.read_sav(file, metadataonly=True)[1]
+    slot = 1 + sum(spss_slots(meta.variable_storage_width[name]) for name in meta.column_names[:position])
+    with file.open("r+b") as stream:
+        stream.seek(WEIGHT_SLOT_AT)
+        stream.write(struct.pack("=i", slot))
 
 
 def _column(values: pd.Series, labels: Mapping[Any, str], missing: Sequence[Any]) -> _Column:
@@ -148,7 +164,9 @@ def _for_spss(column: _Column) -> _Column:
     fits = len(missing) + sum(isinstance(each, dict) for each in missing) <= 3
     if _is_text(column):
         values = column.values.astype("str")
-        return _Column(values if fits else values.mask(values.isin(missing)), column.labels, missing * fits)
+        if fits:
+            return _Column(values, column.labels, missing)
+        return _Column(values.mask(values.isin(missing)), column.labels, ())
     if fits and not any(isinstance(each, str) for each in missing):
         return replace(column, missing=missing)
     if not (declared := column.declared()):

@@ -20,7 +20,7 @@ def shown_range(values: Floats) -> tuple[float, float]:
         return math.nan, math.nan
     low, high = float(values.min()), float(values.max())
     digits = 1 - math.floor(math.log10(high / 2 - low / 2 or abs(high) / 2 or 1) + math.log10(2))
-    step = 10.0 ** -min(digits, 300)
+    step = 10.0 ** -min(digits, 307)
     if np.count_nonzero(values == low) < MIN_ROWS_SHOWN:
         low = min(round(math.floor(low / step) * step, digits), low)
     if np.count_nonzero(values == high) < MIN_ROWS_SHOWN:

@@ -1,5 +1,6 @@
 """The completed data as a frame and as a file. A filled cell is a copy of a cell that holds that answer."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,23 @@ from surveyml.codebook.tally import tally_of
 from surveyml.errors import InputError
 from surveyml.files.cells import MAX_CELLS, Cells, objects
 from surveyml.files.delimited import Delimited
-from surveyml.files.writing import Labels, write_table
+from surveyml.files.writing import Labels, OutputKind, write_table
+from surveyml.files.writing_dates import with_portable_dates
 from surveyml.sections.filled_data.incomplete import Incomplete
 
 COPY, ROW = "Imputation_", "Row_"
 """SPSS knows a file of several completions by the first name."""
+_OWN_SUFFIXES = {"sav": (".sav", ".zsav"), "por": (".sav", ".zsav"), "dta": (".dta",)}
+"""For each kind of labelled file, those that count and show dates as it does."""
+
+
+def _ends_with_flag(names: Sequence[str]) -> bool:
+    """Whether the last column is the flag of another, as `age_filled` is of `age`."""
+    flag = re.fullmatch(r"(.+)_filled\d*", names[-1])
+    return flag is not None and flag[1].rstrip("_") in (name.rstrip("_") for name in names)
+
+
+FILLED_DATA = OutputKind("filled data", _ends_with_flag)
 
 
 def check_room(incomplete: Incomplete) -> None:
@@ -57,7 +70,7 @@ class Output:
             answers, first = np.unique(incomplete.rows.values[:, position], return_index=True)
             for copy, values in zip(donors, completions, strict=True):
                 copy[name][gaps] = first[np.searchsorted(answers, values[gaps, index])]
-        original = [dict.fromkeys(incomplete.targets, own)] * (len(completions) > 1)
+        original = [dict.fromkeys(incomplete.targets, own)] if len(completions) > 1 else []
         return cls(incomplete, original + donors, _flag_names(incomplete.targets, incomplete.source.names))
 
     def frame(self, data: Any) -> pd.DataFrame:
@@ -74,6 +87,8 @@ class Output:
     def write(self, target: Path) -> None:
         source, variables = self.incomplete.source, self.incomplete.survey.variables
         cells, as_text = source.raw(), target.suffix.lower() in (".csv", ".tsv")
+        if target.suffix.lower() not in _OWN_SUFFIXES.get(getattr(source.table, "kind", ""), ()):
+            cells = {name: with_portable_dates(own) for name, own in cells.items()}
         same_kind = as_text and isinstance(source.table, Delimited)
         stored = {
             name: own.values if same_kind else _stored(own, variables[name], target, source.study.decimal)
@@ -113,6 +128,7 @@ class Output:
                 for name, own in cells.items()
             },
             dict.fromkeys(ours, "F8.0") | {name: own.format for name, own in cells.items()},
+            self.incomplete.source.table.weighted_by,
         )
 
 

@@ -1,15 +1,15 @@
 """The weights as a table with a row for every row of the input, and that table as a file."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from surveyml.arrays import Floats
-from surveyml.codebook.ids import as_numbers, harmless, id_columns
+from surveyml.codebook.ids import as_numbers, harmless, id_columns, output_beside_ids
 from surveyml.codebook.reading import Source
-from surveyml.files.writing import Labels, write_table
+from surveyml.files.writing import Labels, OutputKind, write_table
 from surveyml.sample.losses import Losses
 from surveyml.sample.sample import Sample
 from surveyml.stats.weighting import Adjustment
@@ -24,6 +24,10 @@ LABELS = {
     "weight": "Weight adjusted for nonresponse",
     "reason": "Why the weight is zero or empty",
 }
+
+
+def weights_kind(ids: Collection[str]) -> OutputKind:
+    return output_beside_ids("weights", LABELS.keys() - {"propensity_class"}, "propensity_class", ids)
 
 
 def weights_table(
