@@ -12,7 +12,7 @@ from surveyml.files.writing import check_target
 from surveyml.sample.sample import Records
 from surveyml.sections.filled_data.accuracy import distribution_rows, error_rows
 from surveyml.sections.filled_data.incomplete import Incomplete
-from surveyml.sections.filled_data.output import Output, check_room
+from surveyml.sections.filled_data.output import FILLED_DATA, Output, check_room
 from surveyml.sections.filled_data.report import document as document
 from surveyml.sections.result import Result, notes_table
 from surveyml.study import Study
@@ -28,7 +28,7 @@ _UNDERSTATES = (
 
 def analyse(study: Study, data: Any) -> Result:
     source = open_source(data, study)
-    target = check_target(study.to, [source.path, study.data]) if study.to else None
+    target = check_target(study.to, [source.path, study.data], FILLED_DATA) if study.to else None
     incomplete = Incomplete.of(source)
     check_room(incomplete)
     filler = SvmFiller(study.seed, study.memory, min(study.exact_rows, MAX_TRAINING_ROWS))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from surveyml.arrays import Floats
-from surveyml.codebook.ids import as_numbers, harmless, id_columns
+from surveyml.codebook.ids import as_numbers, harmless, id_columns, predictions_kind
 from surveyml.codebook.matching import Matcher
 from surveyml.codebook.names import find_column
 from surveyml.codebook.reading import Source, open_source
@@ -91,7 +91,8 @@ def predict_file(
 ) -> Predicted:
     """The same from file to file, a block of rows at a time. Without ids, the rows are numbered."""
     inputs = [Path(source).expanduser(), result.study.data]
-    target = check_target(to, inputs)
+    variables = result.tables.get("variables", pd.DataFrame()).to_dict("records")
+    target = check_target(to, inputs, predictions_kind(ids, variables))
     predictor = _Predictor(result, model, source, ids, file_options)
     done = Predicted(target, predictor.name, predictor.meaning)
     as_text = target.suffix.lower() in (".csv", ".tsv")

@@ -21,7 +21,13 @@ from surveyml.sections.propensity.candidates import Candidate, candidate_finding
 from surveyml.sections.propensity.estimates import flag_gaps
 from surveyml.sections.propensity.report import document as document
 from surveyml.sections.propensity.response import weighting_study
-from surveyml.sections.propensity.weights_file import read_ids, weights_table, with_ids, write_weights
+from surveyml.sections.propensity.weights_file import (
+    read_ids,
+    weights_kind,
+    weights_table,
+    with_ids,
+    write_weights,
+)
 from surveyml.sections.result import Findings, Result, gather
 from surveyml.study import Study
 from surveyml.validation.challengers import BASELINE, recipes_of
@@ -34,11 +40,11 @@ DEFAULT_CANDIDATES = (SEARCHED, "boosting")
 def analyse(study: Study, data: Any) -> Result:
     recipes, source = recipes_of(study, DEFAULT_CANDIDATES), open_source(data, study)
     inputs = [source.path, study.data, data.origin.path if isinstance(data, Survey) and data.origin else None]
-    target = check_target(study.to, inputs) if study.to else None
     study, notes = weighting_study(source)
     draft = settled_draft(source.under(study))
     sample = sample_of(draft)
     ids = read_ids(source, sample)
+    target = check_target(study.to, inputs, weights_kind(ids)) if study.to else None
     modelled, flagged = flag_gaps(sample)
     check_size(modelled, challenged=len(recipes) > 1)
     plan = make_plan(modelled, filler_for(study))

@@ -59,13 +59,13 @@ class Cells:
         if self.epoch is None:
             return self
         index, numbers = pd.factorize(self.values)
-        dates = [None if self._is_declared(n) else self.epoch.date(n) for n in numbers.tolist()]
+        dates = [None if self.is_declared(n) else self.epoch.date(n) for n in numbers.tolist()]
         if all(date is None or date.time() == datetime.time() for date in dates):
             days = [date and date.date() for date in dates]
             return type(self)(objects([*days, None])[index], self.label)
         return type(self)(objects([*dates, None])[index], self.label)
 
-    def _is_declared(self, value: Any) -> bool:
+    def is_declared(self, value: Any) -> bool:
         within = not isinstance(value, str) and any(low <= value <= high for low, high in self.missing_ranges)
         return within or value in self.missing
 

@@ -19,6 +19,8 @@ from surveyml.files.encoding import detected_encoding, iconv_name
 from surveyml.runtime import workers
 from surveyml.study import Study
 
+WEIGHT_SLOT_AT = 76
+"""Where the header of an SPSS file says which variable weights it."""
 _BLOCK_CELLS = 4_000_000
 _UNREADABLE = (pyreadstat.ReadstatError, UnicodeError)
 
@@ -130,13 +132,11 @@ class Labelled(Table):
         with self.path.open("rb") as file:
             header = file.read(80)
         order = "<" if header[64] in (2, 3) else ">"
-        wanted, slot = struct.unpack_from(f"{order}i", header, 76)[0], 1
+        wanted, slot = struct.unpack_from(f"{order}i", header, WEIGHT_SLOT_AT)[0], 1
         for name, key in zip(self.names, self.stored, strict=True):
             if slot == wanted:
                 return name
-            width = self.meta.variable_storage_width[key]
-            segments = (width - 1) // 252 if width > 255 else 0  # each holds 252 bytes in 32 slots
-            slot += 32 * segments + max(1, math.ceil((width - 252 * segments) / 8))
+            slot += spss_slots(self.meta.variable_storage_width[key])
         return None
 
     def _catalog(self) -> dict[Any, Any]:
@@ -153,6 +153,12 @@ class Labelled(Table):
             return {}
         self.note("catalog", f"Value labels were read from {found.name}.")
         return dict(labels)
+
+
+def spss_slots(width: int) -> int:
+    """How many 8-byte slots of an SPSS row a variable of this many bytes takes."""
+    segments = (width - 1) // 252 if width > 255 else 0  # each holds 252 bytes in 32 slots
+    return 32 * segments + max(1, math.ceil((width - 252 * segments) / 8))
 
 
 def _values(values: Any, text: bool) -> NDArray[Any]:
