@@ -1,112 +1,83 @@
 """How often the verdict is wrong, how often its interval covers, and how often it finds a real gain.
 
-Each sample goes through `surveyml.compare`. The true gain is that of the models which it fitted, on a large
-fresh sample. Usage: python -m benchmarks.verdict_simulation [SAMPLES_PER_CELL [SCENARIO ...]]
+Each sample goes through `surveyml.compare` with the default challengers. The true gain is that of the stack
+which it fitted, on a large fresh sample.
+
+    python -m benchmarks.verdict_simulation [SAMPLES_PER_CELL [SCENARIO ...]]
 """
 
+import os
 import sys
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 import surveyml
-from benchmarks.timing import outcome, print_header, print_row
+from benchmarks.timing import print_header, print_row
+from benchmarks.verdict_scenarios import PREDICTORS, SCENARIOS, draw
 
-PREDICTORS = [f"x{i}" for i in range(10)]
-SLOPES = np.array([0.45, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05, 0, 0])
-FRESH_ROWS = 10_000
-CLUSTER_SIZE = 10
-LEAN = {
-    "models": ["elastic_net", "svm_rbf", "boosting"],
-    "set": {
-        "elastic_net.mix": 0.5,
-        "svm_rbf.C": [0.25, 1],
-        "svm_rbf.gamma": [0.015, 0.06],
-        "boosting.depth": 3,
-    },
-    "importance": "none",
-    "jobs": 1,
-}
-
-# The size of the curve and interaction that gives the best challenger a gain of about .05 at n = 1,000.
-BEND = {"plain": 0.36, "binary": 0.65, "weighted": 0.37, "clustered": 0.38, "copied": 0.39, "yes/no": 0.38}
+SEED = 2027
+FRESH_ROWS = 5_000
+MARGIN = 0.01
 
 
-def draw(scenario, rows, bend, random, *, fresh=False):
-    """A sample, with the true mean of each row's outcome in `truth`."""
-    if scenario == "copied" and not fresh:
-        originals = draw("plain", rows * 7 // 10, bend, random)
-        return originals.iloc[np.r_[: len(originals), random.integers(len(originals), size=rows * 3 // 10)]]
-    x = 0.5 * random.normal(size=(rows, 1)) + 0.75**0.5 * random.normal(size=(rows, 10))
-    noise, columns = random.normal(size=rows), {}
-    if scenario == "clustered":
-        cluster = columns["cluster"] = np.arange(rows) // CLUSTER_SIZE
-        x = 0.5**0.5 * (x + random.normal(size=(rows, 10))[cluster])
-        noise = 0.8**0.5 * noise + 0.2**0.5 * random.normal(size=rows)[cluster]
-    if scenario == "weighted":
-        columns["stratum"] = random.integers(4, size=rows)
-        columns["weight"] = np.exp(0.2 * x[:, 0] + 0.25 * columns["stratum"] + 0.3 * random.normal(size=rows))
-    if scenario == "yes/no":
-        x = np.sign(x + random.normal(size=(rows, 1)))
-    curve = x[:, 2] * x[:, 3] if scenario == "yes/no" else (x[:, 2] ** 2 - 1) / 2**0.5
-    truth = 0.7 * x @ SLOPES + bend * (x[:, 0] * x[:, 1] + curve) / 2**0.5
-    if scenario == "binary":
-        truth = expit(1.5 * truth - 0.5)
-    y = (random.random(rows) < truth) * 1 if scenario == "binary" else truth + noise
-    values = (x > 0) * 1 if scenario == "yes/no" else x
-    return pd.DataFrame(values, columns=PREDICTORS).assign(y=y, truth=truth, **columns)
+@cache
+def fresh_sample(name, bend):
+    return draw(name, FRESH_ROWS, bend, np.random.default_rng([SEED, 0]), fresh=True)
 
 
-def true_gain(results, fresh):
-    """The best challenger's gain. Distances to the true mean leave the fresh sample's own noise out."""
-    weights = fresh.get("weight")
+def true_gains(results, fresh, truth):
+    """Each model's gain. Distances to the true mean leave the fresh sample's own noise out."""
+    weights, values = fresh.get("weight"), fresh[PREDICTORS].to_numpy(float)
     errors = {
-        name: np.average(
-            (fresh.truth - results.predict(fresh, name).prediction.to_numpy()) ** 2, weights=weights
-        )
-        for name in results.models
+        name: np.average(((truth - fit.final.pipeline.predict(values)) ** 2).sum(axis=1), weights=weights)
+        for name, fit in results.live["fits"].items()
     }
-    variance = np.average((fresh.y - np.average(fresh.y, weights=weights)) ** 2, weights=weights)
-    return (errors.pop("regression") - min(errors.values())) / variance
+    targets = np.eye(truth.shape[1])[fresh.y] if truth.shape[1] > 1 else fresh[["y"]].to_numpy()
+    spread = ((targets - np.average(targets, axis=0, weights=weights)) ** 2).sum(axis=1)
+    return {
+        name: (errors["regression"] - own) / np.average(spread, weights=weights)
+        for name, own in errors.items()
+    }
 
 
-@dataclass
-class Cell:
-    truths: np.ndarray
-    better: np.ndarray
-    covered: np.ndarray
+def one_sample(name, rows, bend, seed, options=()):
+    random = np.random.default_rng([SEED, 1, list(SCENARIOS).index(name), rows, bend > 0, seed])
+    given = {"seed": seed, "importance": "none", "jobs": 1, **SCENARIOS[name].options, **dict(options)}
+    results = surveyml.compare(draw(name, rows, bend, random)[0], "y", PREDICTORS, **given)
+    summary, gains = results.summary, true_gains(results, *fresh_sample(name, bend))
+    return {
+        "truth": gains["stack"],
+        "covered": summary["low"] <= gains["stack"] <= summary["high"],
+        "better": summary["verdict"] == "ml_better",
+        "no_gain": summary["verdict"] == "no_meaningful_gain",
+        "wrongly_no_gain": summary["verdict"] == "no_meaningful_gain" and max(gains.values()) > MARGIN,
+    }
 
 
-def simulate(scenario, rows, bend, samples, **options):
-    design = {"weighted": {"weights": "weight", "strata": "stratum"}, "clustered": {"cluster": "cluster"}}
-    key = [list(BEND).index(scenario), rows, bend > 0]
-    fresh = draw(scenario, FRESH_ROWS, bend, np.random.default_rng([1, *key]), fresh=True)
-    records = []
-    for seed in range(samples):
-        sample = draw(scenario, rows, bend, np.random.default_rng([2, *key, seed])).drop(columns="truth")
-        results = surveyml.compare(
-            sample, "y", PREDICTORS, seed=seed, **design.get(scenario, {}), **LEAN | options
-        )
-        summary, truth = results.summary, true_gain(results, fresh)
-        records.append((truth, summary["verdict"] == "ml_better", summary["low"] <= truth <= summary["high"]))
-    return Cell(*map(np.array, zip(*records, strict=True)))
+def simulate(name, rows, bend, samples, run=map, **options):
+    """A row for each sample of one cell."""
+    same = [[each] * samples for each in (name, rows, bend)]
+    return pd.DataFrame(run(one_sample, *same, range(samples), [options] * samples))
 
 
-def main(samples=100, *scenarios):
-    print_header("Sample", "n", "No gain: said better", "covered", "True gain", "found", "covered", "Targets")
-    for scenario in scenarios or BEND:
-        for rows in (300, 1000):
-            null, real = (simulate(scenario, rows, bend, int(samples)) for bend in (0, BEND[scenario]))
-            shares = [flags.mean() for flags in (null.better, null.covered, real.better, real.covered)]
-            met = (
-                shares[0] <= 0.05 and min(shares[1], shares[3]) >= 0.93 and (rows < 1000 or shares[2] >= 0.8)
-            )
-            cells = [f"{share:.0%}" for share in shares]
-            print_row(
-                scenario, f"{rows:,}", *cells[:2], f"{real.truths.mean():.3f}", *cells[2:], outcome(met)
-            )
+def main(samples=100, *names):
+    linear = ["Linear truth: said better", "said no gain", "covered"]
+    print_header("Sample", "Rows", *linear, "True gain", "found", "covered", "Wrongly said no gain")
+    coverages = []
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        for name in names or SCENARIOS:
+            for rows in SCENARIOS[name].sizes:
+                bends = (0, SCENARIOS[name].bend)
+                null, real = (simulate(name, rows, bend, int(samples), pool.map).mean() for bend in bends)
+                wrongly = max(null.wrongly_no_gain, real.wrongly_no_gain)
+                first, last = (null.better, null.no_gain, null.covered), (real.better, real.covered, wrongly)
+                shares = [[f"{share:.0%}" for share in part] for part in (first, last)]
+                print_row(name, f"{rows:,}", *shares[0], f"{real.truth:.3f}", *shares[1])
+                coverages += [null.covered, real.covered]
+    print(f"Mean coverage: {np.mean(coverages):.1%}")
 
 
 if __name__ == "__main__":

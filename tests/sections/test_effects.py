@@ -150,7 +150,7 @@ def test_flexible_models_show_the_planted_curve_and_interaction():
     )
     slopes = {key: np.polyfit(line.x, line.prediction, 1)[0] for key, line in lines}
     assert slopes["regression", 0] == pytest.approx(slopes["regression", 1])
-    assert [slopes["regression_plus", x] for x in (0, 1)] == pytest.approx([0, 2], abs=0.1)
+    assert [slopes["stack", x] for x in (0, 1)] == pytest.approx([0, 2], abs=0.1)
 
 
 def test_a_contour_follows_a_circle():

@@ -130,7 +130,7 @@ def test_a_linear_truth_gets_one_sentence_and_no_share():
     assert result.summary["recovered"] is None
     assert result.summary["refit_terms"] == ["age", "my trust", "party", "sex"]
     assert found_lead(result)[0].text.startswith("A search found no curve")
-    assert found_methods(result)[-1] == "For the final model it added no term."
+    assert not result.summary["terms_gain"]
 
 
 def test_a_run_without_the_search_says_nothing_of_it():

@@ -99,7 +99,7 @@ def test_a_lone_variable_is_worth_the_whole_fit(people, outcome):
 def test_curves_and_interactions_matter_to_the_flexible_model_alone(curved):
     assert curved.summary["best"] == "regression_plus"
     assert set(table(curved, "regression_plus").query("flexible_only").index) == {"curve", "moderator"}
-    assert set(curved.tables["importance"].model) == {"regression", "regression_plus"}
+    assert set(curved.tables["importance"].model) == {"regression", "regression_plus", "stack"}
 
 
 def test_permutation_is_on_the_scale_of_a_refit(curved):
@@ -135,7 +135,7 @@ def test_a_permutation_moves_every_value_within_its_band(sizes, seed):
 
 def test_slow_refits_are_permuted_unless_all_are_asked_for(curved):
     plan, fits = curved.live["plan"], curved.live["fits"]
-    assert [method_for(plan, fits, name) for name in fits] == ["refit", "refit", "permutation"]
+    assert [method_for(plan, fits, name) for name in fits] == ["refit", "refit", "permutation", "permutation"]
     assert method_for(replace(plan, study=replace(plan.study, importance="all")), fits, "forest") == "refit"
     few = replace(plan, schema=replace(plan.schema, predictors=plan.schema.predictors[:1]))
     assert method_for(few, fits, "forest") == "refit"

@@ -16,7 +16,9 @@ def test_errors_close_in_and_end_at_the_comparison():
     assert (np.diff(curve.held_out_loss) < 0).all()
     assert (curve.training_loss < curve.held_out_loss).all()
     whole = curve.iloc[-1]
-    assert [whole.gain, whole.low, whole.verdict] == [
+    stack = result.tables["learning_curve"].query("model == 'stack'").iloc[-1]
+    assert whole.gain == result.tables["gains"].set_index("model").gain.forest
+    assert [stack.gain, stack.low, stack.verdict] == [
         result.summary[name] for name in ("gain", "low", "verdict")
     ]
     assert whole.growth == pytest.approx(whole.gain - curve.gain.iloc[-2])

@@ -1,55 +1,129 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import surveyml
-from benchmarks.verdict_simulation import BEND, draw, simulate
+from benchmarks.verdict_scenarios import SCENARIOS, draw
+from benchmarks.verdict_simulation import simulate
+from surveyml.commands import document_of
 from surveyml.errors import FitError
 from surveyml.models import elastic_net
+from surveyml.render.numbers import bounded
 from surveyml.sections.verdict.paper import comparison_method
-from surveyml.validation.gains import Gain, best_of, verdict_on
+from surveyml.validation.gains import FITTING_NOISE, Gain
+from surveyml.validation.verdict import Verdict
 
-X = ["age", "trust", "region"]
+X, ENDS = ["age", "trust", "region"], ["gain", "low", "high"]
 
 
-def test_the_gain_and_its_interval_follow_the_stated_formula(people):
+def test_gains_and_their_intervals_follow_the_stated_formulas(people):
     results = surveyml.compare(
         people, "score", X, weights="wt", cluster="school", strata="area", models="forest", importance="none"
     )
-    y, w = people.score, people.wt / people.wt.mean()
-    base, forest = (results.live["fits"][name].held_out[:, 0] for name in ("regression", "forest"))
-    d, z = (y - base) ** 2 - (y - forest) ** 2, (y - np.average(y, weights=w)) ** 2
-    gain = (w * d).mean() / (w * z).mean()
-    totals = (w * (d - gain * z) / (w * z).sum()).groupby([people.area, people.school]).sum()
-    reach = stats.t.ppf(1 - 0.025 / 4, 40 - 4) * np.sqrt((totals.groupby("area").var() * 10).sum())
-    found = [results.summary[name] for name in ("gain", "low", "high")]
-    assert found == pytest.approx([gain, gain - reach, gain + 1.2 * reach], abs=1e-12)
+    y, w, gains = people.score, people.wt / people.wt.mean(), results.tables["gains"].set_index("model")
+    z = (y - np.average(y, weights=w)) ** 2
+
+    def gain_and_error(name):
+        base, other = (results.live["fits"][each].held_out[:, 0] for each in ("regression", name))
+        d = (y - base) ** 2 - (y - other) ** 2
+        gain = (w * d).mean() / (w * z).mean()
+        totals = (w * (d - gain * z) / (w * z).sum()).groupby([people.area, people.school]).sum()
+        return gain, np.sqrt((totals.groupby("area").var() * 10).sum())
+
+    gain, error = gain_and_error("forest")
+    reach = stats.t.ppf(1 - 0.025 / 4, 40 - 4) * error
+    assert list(gains.loc["forest", ENDS]) == pytest.approx(
+        [gain, gain - reach, gain + 1.2 * reach], abs=1e-12
+    )
     r2 = results.tables["scores"].query("part == 'cv' and metric == 'r2'").set_index("model").value
-    assert gain == pytest.approx(r2.forest - r2.regression)
-
-
-def test_the_best_challenger_takes_the_largest_of_each_end():
-    assert best_of({"a": Gain(0.02, -0.01, 0.03), "b": Gain(0.01, 0.0, 0.05)}) == ("a", Gain(0.02, 0.0, 0.05))
+    gain, error = gain_and_error("stack")
+    assert gain == pytest.approx(r2["stack"] - r2.regression)
+    effective_rows = w.sum() ** 2 / (w**2).sum()
+    below, above = stats.t.ppf(0.975, 36) * np.hypot(error, np.array(FITTING_NOISE) / effective_rows)
+    assert [results.summary[end] for end in ENDS] == pytest.approx(
+        [gain, gain - below, gain + above], abs=1e-12
+    )
+    assert list(gains.loc["stack", ENDS]) == [results.summary[end] for end in ENDS]
 
 
 @pytest.mark.parametrize(
-    ("low", "high", "verdict"),
-    [(0.001, 0.005, "ml_better"), (-0.02, 0.009, "no_meaningful_gain"), (-0.001, 0.02, "inconclusive")],
+    ("gain", "over_mean", "reading"),
+    [
+        ((0.001, 0.005), (0.1, 0.2), "ml_better"),
+        ((-0.02, 0.009), (0.1, 0.2), "no_meaningful_gain"),
+        ((-0.001, 0.02), (0.1, 0.2), "inconclusive"),
+        ((0.02, 0.05), (-0.004, 0.004), "no_meaningful_gain"),
+        ((0.02, 0.05), (-0.01, 0.02), "inconclusive"),
+    ],
 )
-def test_the_verdict_follows_the_interval(low, high, verdict):
-    assert verdict_on(Gain((low + high) / 2, low, high), 0.01) == verdict
+def test_the_stack_must_beat_both_the_regression_and_the_mean(gain, over_mean, reading):
+    assert Verdict(*(Gain(np.mean(ends), *ends) for ends in (gain, over_mean)), True, 0.01).reading == reading
+
+
+def test_the_rows_that_would_settle_it_follow_the_root_of_the_sample():
+    verdict = Verdict(Gain(0.0, -0.02, 0.02), Gain(0.3, 0.2, 0.4), True, 0.01)
+    assert verdict.growth_to_settle() == pytest.approx(4)
+
+
+def answered(data, **options):
+    result = surveyml.compare(data, "y", **{"folds": 5, "importance": "none", "jobs": 1} | options)
+    return result.summary, document_of(result)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_gain_over_a_regression_that_fits_noise_is_no_finding(seed):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        {"y": random.normal(size=600), "place": [f"p{k}" for k in random.integers(31, size=600)]}
+    )
+    summary, document = answered(data, predictors="place", models="elastic_net")
+    assert summary["gain"] > 0.02
+    assert (summary["cause"], summary["verdict"] == "ml_better") == ("nothing_predicts", False)
+    assert document.headline.startswith("Nothing predicts") and "no finding" in summary["text"]
+
+
+@pytest.mark.parametrize(
+    ("cause", "columns", "rows", "signal", "headline"),
+    [
+        ("overfitting", 70, 200, lambda x: x[:, 0], "The regression overfits"),
+        ("missing_terms", 3, 600, lambda x: x[:, 0] ** 2 + x[:, 1], "The regression lacks a curve in x0"),
+        ("flexible", 3, 900, lambda x: 2 * np.sign(x).prod(axis=1) + x[:, 0], "A flexible model finds more"),
+    ],
+)
+def test_the_headline_names_where_the_gain_comes_from(cause, columns, rows, signal, headline):
+    random = np.random.default_rng(1)
+    x = random.normal(size=(rows, columns))
+    data = pd.DataFrame(x).add_prefix("x").assign(y=signal(x) + random.normal(size=rows))
+    summary, document = answered(data, models=["elastic_net", "svm_rbf", "regression_plus"])
+    assert (summary["verdict"], summary["cause"]) == ("ml_better", cause)
+    assert document.headline.startswith(headline)
+
+
+def test_an_open_question_leads_with_its_bound_and_the_rows_it_needs():
+    summary, document = answered(draw("plain", 150, 0, np.random.default_rng(3))[0], models="svm_rbf")
+    assert (summary["verdict"], summary["cause"]) == ("inconclusive", None)
+    assert document.headline.startswith(f"No model adds more than {bounded(summary['high'])}")
+    assert summary["rows_needed"] > 150 and "rows would settle" in summary["text"]
+
+
+def test_a_real_gain_under_the_margin_is_called_too_small():
+    data = draw("plain", 1000, 0.5, np.random.default_rng(3))[0]
+    summary, document = answered(data, models="regression_plus", margin=0.5)
+    assert summary["verdict"] == "ml_better" and document.headline.endswith("too small to matter")
 
 
 def test_a_small_simulation_keeps_its_error_rates():
-    null = [simulate(scenario, 300, 0, 4) for scenario in BEND]
-    real = [simulate(scenario, 1000, 1.3 * bend, 1) for scenario, bend in BEND.items()]
-    assert np.mean([cell.better for cell in null]) <= 0.05
-    assert np.concatenate([cell.covered for cell in null + real]).mean() >= 0.93
-    assert np.mean([cell.better for cell in real]) >= 0.8
+    names, lean = ("plain", "binary", "weighted", "clustered", "copied"), ["elastic_net", "regression_plus"]
+    null = pd.concat(simulate(name, 300, 0, 4, models=lean) for name in names)
+    real = pd.concat(simulate(name, 1000, 1.3 * SCENARIOS[name].bend, 1, models=lean) for name in names)
+    assert null.better.mean() <= 0.05
+    assert pd.concat([null, real]).covered.mean() >= 0.93
+    assert real.better.mean() >= 0.8
 
 
 def test_copied_records_do_not_make_a_forest_look_better():
-    data = draw("plain", 200, 0, np.random.default_rng(0)).drop(columns="truth")
+    data = draw("plain", 200, 0, np.random.default_rng(0))[0]
     results = surveyml.compare(data.loc[data.index.repeat(3)], "y", models="forest", importance="none")
     assert results.summary["verdict"] != "ml_better"
     assert "repeated_records" in set(results.tables["notes"].code)

@@ -9,7 +9,7 @@ from surveyml.sample.prepare import prepare
 from surveyml.sections.coefficients.report import COEFFICIENTS
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.report import DIAGNOSTICS
-from surveyml.sections.effects.report import EFFECTS
+from surveyml.sections.effects.report import EFFECTS, MAIN_EFFECTS
 from surveyml.sections.found_terms.report import FOUND_TERMS
 from surveyml.sections.importance.report import IMPORTANCE
 from surveyml.sections.imputation.compute import filler_for
@@ -20,26 +20,28 @@ from surveyml.sections.measurement_error.reliabilities import reliabilities_of
 from surveyml.sections.measurement_error.report import MEASUREMENT_ERROR
 from surveyml.sections.performance.report import PERFORMANCE
 from surveyml.sections.quantiles.report import QUANTILES
-from surveyml.sections.records import records
 from surveyml.sections.result import Result, gather
 from surveyml.sections.sample.report import RECORD, SAMPLE, subtitle
 from surveyml.sections.section import Section, findings_of, report_from
 from surveyml.sections.svm_planes.report import SVM_PLANES
+from surveyml.sections.verdict.answer import answer, headline
 from surveyml.sections.verdict.report import VERDICT
 from surveyml.study import Study
 from surveyml.validation.challengers import BASELINE, recipes_of
 from surveyml.validation.crossfit import cross_fit, make_plan
 from surveyml.validation.requirements import check_options, check_size
+from surveyml.validation.stack import STACK
 
 SECTIONS: tuple[Section[Comparison], ...] = (
     SAMPLE,
-    VERDICT,
     COEFFICIENTS,
-    QUANTILES,
+    MAIN_EFFECTS,
+    VERDICT,
     FOUND_TERMS,
     IMPORTANCE,
-    EFFECTS,
     INTERACTIONS,
+    EFFECTS,
+    QUANTILES,
     SVM_PLANES,
     LEARNING_CURVE,
     MEASUREMENT_ERROR,
@@ -48,11 +50,6 @@ SECTIONS: tuple[Section[Comparison], ...] = (
     LEARNERS,
     RECORD,
 )
-_HEADLINES = {
-    "ml_better": "Machine learning beats the regression",
-    "no_meaningful_gain": "Machine learning adds nothing that matters",
-    "inconclusive": "The data cannot tell",
-}
 
 
 def analyse(study: Study, data: Any) -> Result:
@@ -70,16 +67,16 @@ def analyse(study: Study, data: Any) -> Result:
     if BASELINE in failures:
         raise InputError(f"The regression cannot be fitted: {failures[BASELINE].rstrip('.')}.", "predictors")
 
-    found = findings_of(SECTIONS, Comparison(sample, plan, recipes, fits, failures))
-    favoured = found.summary["best"] if found.summary["verdict"] == "ml_better" else BASELINE
-    pipelines = {name: fits[name].final.pipeline for name in [favoured, *fits]}
-    return replace(gather(sample, [found], pipelines), live={"plan": plan, "fits": fits})
+    run = Comparison(sample, plan, recipes, fits, failures)
+    found = findings_of(SECTIONS, run)
+    default = STACK if found.summary["verdict"] == "ml_better" else BASELINE
+    result = gather(
+        sample, [found], {name: run.models[name].final.pipeline for name in [default, *run.models]}
+    )
+    summary = {**result.summary, "text": answer(result)}
+    return replace(result, summary=summary, live={"plan": plan, "fits": run.models})
 
 
 def document(result: Result) -> Document:
-    summary = result.summary
-    undecided = "The regression alone" if len(records(result, "models")) == 1 else "No verdict"
-    headline = _HEADLINES[summary["verdict"]] if summary["best"] else undecided
-    return report_from(
-        SECTIONS, result, f"Predicting: {summary['outcome_label']}", subtitle(result), headline
-    )
+    title = f"Predicting: {result.summary['outcome_label']}"
+    return report_from(SECTIONS, result, title, subtitle(result), headline(result))

@@ -51,6 +51,8 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Row]
     note: str = ""
+    for_paper: bool = False
+    """Whether it goes into the paper that opens the report, and not the appendix."""
 
     @property
     def numeric(self) -> list[bool]:
@@ -70,6 +72,8 @@ class Chart:
     spec: Mapping[str, Any]
     """Vega-Lite, with its data inline."""
     note: str = ""
+    for_paper: bool = False
+    """Whether it may be the paper's figure. The first such chart is."""
 
 
 @dataclass(frozen=True)

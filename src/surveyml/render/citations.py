@@ -37,6 +37,8 @@ WORKS = {
     "Lumley & Scott, 2015": "Lumley, T., & Scott, A. (2015). AIC and BIC for modeling with complex survey "
     "data. Journal of Survey Statistics and Methodology, 3(1), 1–18.",
     "Rubin, 1987": "Rubin, D. B. (1987). Multiple imputation for nonresponse in surveys. Wiley.",
+    "van der Laan et al., 2007": "van der Laan, M. J., Polley, E. C., & Hubbard, A. E. (2007). "
+    "Super learner. Statistical Applications in Genetics and Molecular Biology, 6(1), Article 25.",
     "Varma & Simon, 2006": "Varma, S., & Simon, R. (2006). Bias in error estimation when using "
     "cross-validation for model selection. BMC Bioinformatics, 7, 91.",
     "Zou & Hastie, 2005": "Zou, H., & Hastie, T. (2005). Regularization and variable selection via the "
@@ -44,10 +46,24 @@ WORKS = {
 }
 
 
+_LONG_PARAGRAPH = 400
+
+
 def paper_section(method: Sequence[str], results: Sequence[str] = ()) -> Chapter:
-    """Paragraphs from these sentences, then the reference of each work that they cite by its key."""
-    parts = {"Method.": method, "Results.": results}
-    paragraphs = [" ".join([heading, *sentences]) for heading, sentences in parts.items() if sentences]
+    """Paragraphs from these passages, then the reference of each work that they cite by its key."""
+    paragraphs = [*_paragraphs("Method.", method), *_paragraphs("Results.", results)]
     cited = [reference for key, reference in WORKS.items() if any(key in text for text in paragraphs)]
     blocks = [Paragraph(text) for text in (*paragraphs, *(["References"] if cited else []), *cited)]
-    return Chapter("Text for a paper", blocks, f"method{', results' * bool(results)} and references")
+    gist = "method, results and references" if results else "method and references"
+    return Chapter("Text for a paper", blocks, gist)
+
+
+def _paragraphs(heading: str, passages: Sequence[str]) -> list[str]:
+    """A long passage starts a new paragraph, unless the one before it is short."""
+    paragraphs = [heading] if passages else []
+    for passage in passages:
+        if min(len(paragraphs[-1]), 2 * len(passage)) > _LONG_PARAGRAPH:
+            paragraphs.append(passage)
+        else:
+            paragraphs[-1] += f" {passage}"
+    return paragraphs

@@ -5,11 +5,15 @@ from collections.abc import Iterator, Mapping
 import jinja2
 
 from surveyml.render import pictures
-from surveyml.render.blocks import Block, Caution, Chapter, Chart, Code, Document, Row, Table, one_line
+from surveyml.render.arrangement import on_paper
+from surveyml.render.blocks import Block, Caution, Chart, Code, Document, Row, Table, one_line
 from surveyml.render.latex_text import Typesetter
 from surveyml.render.layout import PAGE, printed, with_italics
 
 _SIZES = {10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
+_APPENDIX = r"""\clearpage{\Large\bfseries Appendix\par}
+\setcounter{table}{0}\renewcommand{\thetable}{A\arabic{table}}
+\setcounter{figure}{0}\renewcommand{\thefigure}{A\arabic{figure}}"""
 _CONTINUED = r"\textbf{\tablename~\thetable{} (continued)}"
 
 
@@ -20,7 +24,10 @@ def tex(document: Document, stems: Mapping[int, str]) -> str:
         rf"{{\raggedright\Large\bfseries {writer.text(one_line(document.title))}\par}}\medskip",
         writer.prose(document.subtitle),
     ]
-    for section in [Chapter(document.headline, document.lead), *document.sections]:
+    paper, appendix = on_paper(document)
+    for section in [*paper, *appendix]:
+        if appendix and section is appendix[0]:
+            lines.append(_APPENDIX)
         lines.append(rf"\section*{{\raggedright {writer.text(one_line(section.title))}}}")
         lines += ["\n".join(writer.block(block)) for block in section.blocks]
     templates = jinja2.Environment(

@@ -12,7 +12,9 @@ INDENT = 2
 PAGE = (468.0, 560.0)
 """The room for a table or figure on paper, in points."""
 
-_NARROWEST_WORDS = 18
+_NARROWEST_WORDS = 14
+_LONGEST_NAME = 40
+"""A longer run without spaces is a sentence in a script that has none, and may break anywhere."""
 _PRINTED_GAP = 3
 _MAX_STRETCH = 1.4
 """A narrow table is widened this much at most, so that the eye can follow its rows."""
@@ -79,16 +81,22 @@ def with_italics(text: str) -> list[tuple[str, bool]]:
 
 
 def _sizes(table: Table, column: int) -> tuple[int, int]:
-    """The least and the most width that a column can use. A number is never broken."""
+    """The least and the most width that a column can use. No number or name is broken."""
     heading = one_line(table.columns[column])
-    least = min(max([1, *map(cell_len, heading.split())]), _NARROWEST_WORDS)
+    least = _longest_word(heading)
     most = cell_len(heading)
     for row in table.rows:
         cell = table.filled(row)[column]
-        length = cell_len(one_line(cell)) + INDENT * (column == 0 and row.style == "indented")
-        least = max(least, length if isinstance(cell, Number) else min(length, _NARROWEST_WORDS))
+        indent = INDENT if column == 0 and row.style == "indented" else 0
+        length = cell_len(text := one_line(cell)) + indent
+        wrapped = max(min(length, _NARROWEST_WORDS), _longest_word(text) + indent)
+        least = max(least, length if isinstance(cell, Number) else wrapped)
         most = max(most, length)
     return least, max(least, most)
+
+
+def _longest_word(text: str) -> int:
+    return min(max([1, *map(cell_len, text.split())]), _LONGEST_NAME)
 
 
 def _widths(sizes: Mapping[int, tuple[int, int]], room: int) -> Widths:

@@ -1,8 +1,8 @@
 """A document for Word, with tables and figures set as the APA manual asks."""
 
 import io
-import itertools
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
 from surveyml.render import pictures
+from surveyml.render.arrangement import on_paper
 from surveyml.render.blocks import (
     Block,
     Caution,
@@ -48,10 +49,11 @@ def docx_bytes(document: Document) -> bytes:
     writer = _Writer(document.title)
     writer.paragraph(document.title, "Title")
     writer.paragraph(document.subtitle, "Subtitle")
-    for section in [Chapter(document.headline, document.lead), *document.sections]:
-        writer.paragraph(section.title, "Heading 1")
-        for block in section.blocks:
-            writer.block(block)
+    paper, appendix = on_paper(document)
+    writer.chapters(paper)
+    if appendix:
+        writer.start_appendix()
+        writer.chapters(appendix)
     writer.file.save(saved := io.BytesIO())
     return saved.getvalue()
 
@@ -59,7 +61,7 @@ def docx_bytes(document: Document) -> bytes:
 class _Writer:
     def __init__(self, title: str) -> None:
         self.file: Any = docx.Document()
-        self.numbers = {"Table": itertools.count(1), "Figure": itertools.count(1)}
+        self.numbers, self.letter = Counter[str](), ""
         about, page = self.file.core_properties, self.file.sections[0]
         about.title, about.author, about.comments = one_line(title)[:255], "", ""
         about.created = about.modified = datetime.now(UTC)
@@ -67,6 +69,17 @@ class _Writer:
         self.styles = {name: _restyle(self.file.styles, name, *look) for name, look in _STYLES.items()}
         page.header.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.RIGHT
         _field(page.header.paragraphs[0], "PAGE", "1")
+
+    def chapters(self, chapters: Sequence[Chapter]) -> None:
+        for chapter in chapters:
+            self.paragraph(chapter.title, "Heading 1")
+            for block in chapter.blocks:
+                self.block(block)
+
+    def start_appendix(self) -> None:
+        """On a new page, with tables and figures numbered from A1."""
+        self.paragraph("Appendix", "Title").paragraph_format.page_break_before = True
+        self.numbers, self.letter = Counter(), "A"
 
     def block(self, block: Block) -> None:
         if isinstance(block, Table):
@@ -87,12 +100,13 @@ class _Writer:
         _write(paragraph, text)
         return paragraph
 
-    def caption(self, kind: str, title: str) -> int:
+    def caption(self, kind: str, title: str) -> str:
         """A number that Word keeps up to date, and the title under it."""
-        number = next(self.numbers[kind])
-        _field(self.paragraph(f"{kind} ", "Caption"), f"SEQ {kind} \\* ARABIC", str(number))
+        self.numbers[kind] += 1
+        start = self.paragraph(f"{kind} {self.letter}", "Caption")
+        _field(start, f"SEQ {kind}{self.letter} \\* ARABIC", str(self.numbers[kind]))
         self.paragraph(one_line(title), "Caption Title")
-        return number
+        return f"{self.letter}{self.numbers[kind]}"
 
     def note(self, text: str) -> None:
         paragraph = self.paragraph("", "Note")

@@ -7,9 +7,11 @@ from functools import cached_property
 from surveyml.models.regression import Regression, fit_regression
 from surveyml.sample.sample import Sample
 from surveyml.sections.coefficients.pooled import PooledRegression
+from surveyml.sections.records import Record, favoured_model
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan
 from surveyml.validation.pipeline import Recipe
+from surveyml.validation.stack import STACK, Stacking, stack_of
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,20 @@ class Comparison:
     """Why each of the other models could not be fitted."""
 
     @cached_property
+    def stacking(self) -> Stacking:
+        return Stacking.of(self.plan, self.fits)
+
+    @cached_property
+    def stack(self) -> CrossFit | None:
+        """The best blend of all the fits; None where the regression is alone."""
+        return stack_of(self.stacking, self.fits) if len(self.fits) > 1 else None
+
+    @property
+    def models(self) -> dict[str, CrossFit]:
+        """The fits, and last the stack."""
+        return {**self.fits, **({STACK: self.stack} if self.stack else {})}
+
+    @cached_property
     def regression(self) -> Regression:
         """The regression on the training rows, with any gaps filled by best guesses."""
         return fit_regression(self.plan.schema, self.plan.complete(self.plan.final))
@@ -32,7 +48,8 @@ class Comparison:
         """The regression over multiple imputations; None where the training rows have no gaps."""
         return PooledRegression.of(self.plan)
 
-    def explained(self, favoured: str | None) -> list[str]:
-        """The models that `--importance` asks to explain, the regression first."""
-        wanted = {"all": self.fits, "best": (BASELINE, favoured), "none": ()}[self.plan.study.importance]
-        return [name for name in self.fits if name in wanted]
+    def explained(self, summary: Record) -> list[str]:
+        """The models that `--importance` asks to explain, given the verdict. The regression is first."""
+        best = (BASELINE, summary["best"], favoured_model(summary))
+        wanted = {"all": self.models, "best": best, "none": ()}[self.plan.study.importance]
+        return [name for name in self.models if name in wanted]

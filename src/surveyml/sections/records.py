@@ -37,6 +37,16 @@ def the_model(result: Result, model: str) -> str:
     return with_article(model, records(result, "models", model=model)[0]["title"])
 
 
+def deciding_model(result: Result) -> str:
+    """The model whose gain is the verdict: the stack, or in results without one the best challenger."""
+    return "stack" if "stack_weights" in result.tables else result.summary["best"]
+
+
+def favoured_model(summary: Record) -> str:
+    """The model to set beside the regression in a report: the stack if it won, else the best challenger."""
+    return "stack" if summary["verdict"] == "ml_better" and summary.get("cause") else summary["best"]
+
+
 def variable_titles(result: Result) -> dict[str, str]:
     """Each variable's label, or its name where it has none. A shared label is followed by the name."""
     titles = {row["variable"]: row["label"] or row["variable"] for row in records(result, "variables")}

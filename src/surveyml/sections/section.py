@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from surveyml.render.arrangement import paper_first
 from surveyml.render.blocks import Block, Chapter, Document
 from surveyml.render.citations import paper_section
 from surveyml.sections.result import Findings, Result, joined
 
 Run = TypeVar("Run", contravariant=True)
-Part = TypeVar("Part")
 
 
 class UndeclaredColumn(UserWarning):
@@ -58,11 +58,11 @@ def findings_of(sections: Sequence[Section[Run]], run: Run) -> Findings:
 def report_from(
     sections: Sequence[Section[Any]], result: Result, title: str, subtitle: str, headline: str
 ) -> Document:
-    """The sections' answers, then their detail, with their sentences joined into text for a paper."""
-
-    def every(part: Callable[[Section[Any]], Callable[[Result], Iterable[Part]]]) -> list[Part]:
-        return [item for section in sections for item in part(section)(result)]
-
-    text = paper_section(every(lambda each: each.method), every(lambda each: each.results))
-    chapters = every(lambda each: each.chapters)
-    return Document(title, subtitle, headline, every(lambda each: each.lead), [*chapters, text])
+    """The sections' answers, then what goes into a paper, and then their detail as an appendix."""
+    method = [" ".join(section.method(result)) for section in sections]
+    results = [" ".join(section.results(result)) for section in sections]
+    text = paper_section(list(filter(None, method)), list(filter(None, results)))
+    chapters = paper_first(text, [chapter for section in sections for chapter in section.chapters(result)])
+    return Document(
+        title, subtitle, headline, [block for section in sections for block in section.lead(result)], chapters
+    )

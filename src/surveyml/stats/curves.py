@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats
+from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.univariate import group_means, weighted_quantiles
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 
 def totals_from(cuts: Floats, scores: Floats, weights: Floats) -> Floats:
@@ -34,10 +35,34 @@ def best_threshold(is_event: Flags, scores: Floats, weights: Floats) -> float:
     return float(middle if (middle := (below + cuts[best]) / 2) > below else cuts[best])
 
 
+def bins_of(scores: Floats, weights: Floats, most: int) -> Ints:
+    """Each row's bin, from 0: up to `most` of about equal weight, none too small to show its mean."""
+    edges = weighted_quantiles(scores, weights, np.arange(1, most) / most)
+    bins = np.searchsorted(edges, scores)
+    merged, sizes = [], [0]
+    for size in np.bincount(bins):
+        if sizes[-1] >= MIN_ROWS_SHOWN:
+            sizes.append(0)
+        sizes[-1] += size
+        merged.append(len(sizes) - 1)
+    last = len(sizes) - 1 if sizes[-1] >= MIN_ROWS_SHOWN else max(len(sizes) - 2, 0)
+    return np.asarray(np.minimum(merged, last)[bins])
+
+
 def calibration_curve(
     targets: Floats, predictions: Floats, weights: Floats, bins: int = 10
 ) -> tuple[Floats, Floats]:
     """The mean prediction and the mean outcome in bins of equal weight."""
-    edges = weighted_quantiles(predictions, weights, np.arange(1, bins) / bins)
-    groups = np.unique(np.searchsorted(edges, predictions), return_inverse=True)[1]
+    groups = bins_of(predictions, weights, bins)
     return group_means(groups, predictions, weights), group_means(groups, targets, weights)
+
+
+def predicted_against_observed(
+    observed: Floats, predicted: Floats, weights: Floats
+) -> list[dict[str, float]]:
+    """In up to 20 bins of the predictions: their mean, and the outcome's mean and standard deviation."""
+    groups = bins_of(predicted, weights, min(len(predicted) // (2 * MIN_ROWS_SHOWN) + 1, 20))
+    means = group_means(groups, observed, weights)
+    spreads = np.sqrt(group_means(groups, (observed - means[groups]) ** 2, weights))
+    columns = zip(group_means(groups, predicted, weights), means, spreads, strict=True)
+    return [{"predicted": x, "observed": y, "sd": sd} for x, y, sd in columns]

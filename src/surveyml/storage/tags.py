@@ -6,6 +6,7 @@ Tags and field names are the file format. To move or rename a class, change only
 SAVED_CLASSES = {
     "Basis": "sample.basis:Basis",
     "Bins": "solvers.trees.binning:Bins",
+    "Blend": "validation.stack:Blend",
     "Coding": "sample.basis:Coding",
     "Column": "sample.sample:Column",
     "Ensemble": "solvers.trees.ensemble:Ensemble",

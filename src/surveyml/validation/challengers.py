@@ -59,7 +59,7 @@ def _learners(entry: Any, taken: dict[str, Learner]) -> list[Learner]:
     from surveyml.models.custom import estimator_learner
 
     learner = estimator_learner(str(name), estimator)
-    while learner.name in taken or learner.name in models.MODULES:
+    while learner.name in taken or learner.name in (*models.MODULES, "stack"):
         learner = replace(learner, name=learner.name + "_", title=learner.title + "_")
     return [learner]
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -47,6 +48,28 @@ class Plan:
         """The rows that have a held-out prediction."""
         return np.flatnonzero(np.logical_or.reduce([split.test for split in self.splits]))
 
+    @cached_property
+    def folds(self) -> Ints:
+        """The split that holds out each scored row."""
+        return np.asarray(np.argmax([split.test for split in self.splits], axis=0)[self.scored])
+
+    @property
+    def fitted_splits(self) -> tuple[Split, ...]:
+        """The splits that every model is fitted on. The last is the final one."""
+        return self.splits if self.part == "test" else (*self.splits, self.final)
+
+    def held_out_means(self) -> Floats:
+        """For each scored row, the mean outcome of the rows that trained its models."""
+        targets, weights = self.schema.targets(self.rows.outcome), self.rows.weights
+        shares = [np.where(split.test, 0, weights) for split in self.splits]
+        return np.array([each @ targets / each.sum() for each in shares])[self.folds]
+
+    def within_training(self) -> "Plan":
+        """A plan that cross-validates the training rows alone."""
+        rows = self.complete(self.final)
+        *splits, final = map(Split, _fold_tests(rows, TUNING_FOLDS, self.study.seed + 4))
+        return replace(self, rows=rows, splits=tuple(splits), final=final)
+
     def complete(self, split: Split) -> Rows:
         """A split's training rows, filled."""
         rows = self.rows.take(~split.test)
@@ -84,14 +107,17 @@ class CrossFit:
     thresholds: Floats
     """For each scored row, the threshold of the fit that predicted it."""
 
+    @classmethod
+    def of(cls, plan: Plan, recipe: Recipe, fitted: Sequence[Fitted]) -> Self:
+        """From a fit on each of the plan's fitted splits."""
+        folds = tuple(fitted[: len(plan.splits)])
+        thresholds = np.array([fold.pipeline.threshold for fold in folds])[plan.folds]
+        return cls(recipe, folds, fitted[-1], plan.in_order([fold.predictions for fold in folds]), thresholds)
+
 
 def make_plan(sample: Sample, filler: Filler = learn_medians) -> Plan:
     rows, study = sample.rows, sample.study
-    if sample.held_out is None:
-        folds = rows.folds(study.folds, study.seed)
-        tests = [folds == fold for fold in range(folds.max() + 1)] + [np.zeros(len(rows), dtype=bool)]
-    else:
-        tests = [sample.held_out]
+    tests = _fold_tests(rows, study.folds, study.seed) if sample.held_out is None else [sample.held_out]
     if any(np.ptp(rows.outcome[~test]) == 0 for test in tests):
         raise InputError(
             f"{sample.schema.outcome.name} varies only within one fold's rows, so a model trained on the "
@@ -104,6 +130,12 @@ def make_plan(sample: Sample, filler: Filler = learn_medians) -> Plan:
     return Plan(study, sample.schema, rows, tuple(splits[:-1] or splits), splits[-1])
 
 
+def _fold_tests(rows: Rows, count: int, seed: int) -> list[Flags]:
+    """The test rows of each fold, and last none, for the final fit."""
+    folds = rows.folds(count, seed)
+    return [folds == fold for fold in range(folds.max() + 2)]
+
+
 def _filled(shared: tuple[Schema, Rows, Filler], split: Split) -> Split:
     schema, rows, filler = shared
     return replace(split, filling=filler(schema, rows.take(~split.test)))
@@ -111,30 +143,37 @@ def _filled(shared: tuple[Schema, Rows, Filler], split: Split) -> Split:
 
 def cross_fit(plan: Plan, recipes: Sequence[Recipe]) -> tuple[dict[str, CrossFit], dict[str, str]]:
     """Each model that could be fitted on every split, and the reason for each that could not."""
-    places = range(len(plan.splits) + (plan.part == "cv"))
+    done = _fit_each(plan, recipes, len(plan.fitted_splits), "Fitting")
+    fits = {r.name: CrossFit.of(plan, r, own) for r in recipes if not isinstance(own := done[r.name], str)}
+    return fits, {name: own for name, own in done.items() if isinstance(own, str)}
+
+
+def held_out_predictions(plan: Plan, recipes: Sequence[Recipe]) -> dict[str, Floats]:
+    """Only the held-out predictions, of each model that could be fitted on every split."""
+    done = _fit_each(plan, [replace(r, threshold=0.5) for r in recipes], len(plan.splits), "Blending")
+    return {
+        name: plan.in_order([fold.predictions for fold in own])
+        for name, own in done.items()
+        if not isinstance(own, str)
+    }
+
+
+def _fit_each(
+    plan: Plan, recipes: Sequence[Recipe], splits: int, stage: str
+) -> dict[str, list[Fitted] | str]:
+    """Each model's fits on the first so many fitted splits, or why one of them failed."""
     longest_first = sorted(recipes, key=lambda recipe: -recipe.learner.cost)
-    tasks = [(recipe, place) for recipe in longest_first for place in places]
-    outputs = workers.distribute(_fit, plan, tasks, "Fitting")
-    done = {(recipe.name, place): output for (recipe, place), output in zip(tasks, outputs, strict=True)}
-    fits, failures = {}, {}
-    for recipe in recipes:
-        own = [done[recipe.name, place] for place in places]
-        fitted = [output for output in own if isinstance(output, Fitted)]
-        if len(fitted) < len(own):
-            failures[recipe.name] = next(output for output in own if isinstance(output, str))
-            continue
-        folds = tuple(fitted[: len(plan.splits)])
-        held_out = plan.in_order([fold.predictions for fold in folds])
-        thresholds = plan.in_order(
-            [np.full(len(fold.predictions), fold.pipeline.threshold) for fold in folds]
-        )
-        fits[recipe.name] = CrossFit(recipe, folds, fitted[-1], held_out, thresholds)
-    return fits, failures
+    tasks = [(recipe, place) for recipe in longest_first for place in range(splits)]
+    done: dict[str, list[Fitted] | str] = {recipe.name: [] for recipe in recipes}
+    for (recipe, _), output in zip(tasks, workers.distribute(_fit, plan, tasks, stage), strict=True):
+        if not isinstance(earlier := done[recipe.name], str):
+            done[recipe.name] = output if isinstance(output, str) else [*earlier, output]
+    return done
 
 
 def _fit(plan: Plan, task: tuple[Recipe, int]) -> Fitted | str:
     recipe, place = task
-    split = (*plan.splits, plan.final)[place]
+    split = plan.fitted_splits[place]
     try:
         start = time.perf_counter()
         pipeline, fit = fit_pipeline(recipe, plan.training(split), split.filling)

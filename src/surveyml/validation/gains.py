@@ -1,8 +1,7 @@
-"""The gain of one model over another on held-out rows, its interval, and the verdict."""
+"""The gain of one model over another on held-out rows, and its interval."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,12 +11,15 @@ from surveyml.stats.intervals import ratio, t_quantile
 from surveyml.stats.metrics import baseline_errors, squared_errors
 from surveyml.validation.crossfit import Plan
 
-# Held-out losses are correlated through the training rows that folds share, and each fold's model has
-# seen fewer rows than the final one. These constants widen the interval to allow for both.
+# Held-out losses are correlated through the training rows that folds share, and each fold's model has seen
+# fewer rows than the final one. These constants widen the intervals to allow for both; the simulation in
+# benchmarks/ checks them.
 MIN_COMPARISONS = 4
 UPPER_STRETCH = 1.2
-
-Verdict = Literal["ml_better", "no_meaningful_gain", "inconclusive"]
+FITTING_NOISE = (5.0, 3.0)
+"""How far the luck of fitting moves a gain downwards and upwards, in costs of one estimated parameter."""
+ROUNDING = 1e-9
+"""Two models that agree exactly still differ by this much."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,14 @@ class Gain:
     low: float
     high: float
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval lies above zero."""
+        return self.low > ROUNDING
+
 
 @dataclass(frozen=True)
-class Judge:
+class PairedComparison:
     """The held-out rows on which models may be compared: those whose group their training never saw."""
 
     eligible: Flags
@@ -63,29 +70,29 @@ class Judge:
     def losses(self, predictions: Floats) -> Floats:
         return squared_errors(self.targets, predictions[self.eligible])
 
-    def gain(self, base: Floats, challenger: Floats, comparisons: int = 1) -> Gain:
-        """How much better `challenger` predicts than `base`; both cover the plan's scored rows."""
-        return self.gain_in(self.losses(base) - self.losses(challenger), comparisons)
+    def saved_loss(self, base: Floats, challenger: Floats) -> Floats:
+        """How much smaller each eligible row's loss is under `challenger`; both cover the scored rows."""
+        return self.losses(base) - self.losses(challenger)
 
-    def gain_in(self, saved_loss: Floats, comparisons: int = 1) -> Gain:
-        """The same, from the loss that is saved on each eligible row."""
-        weights, design = self.rows.weights, self.rows.grouping
+    def gain(self, saved_loss: Floats) -> Gain:
+        """The gain in one comparison that was planned in advance.
+
+        The standard error counts the luck of the held-out rows alone, and vanishes as two models agree. The
+        luck of fitting them does not, and is added as a multiple of the cost of one estimated parameter.
+        """
+        value, error = self._estimate(saved_loss)
+        weights, quantile = self.rows.weights, t_quantile(0.975, self.rows.grouping)
+        cost = weights @ weights / weights.sum() ** 2
+        below, above = (quantile * float(np.hypot(error, noise * cost)) for noise in FITTING_NOISE)
+        return Gain(value, value - below, value + above)
+
+    def gain_among(self, saved_loss: Floats, comparisons: int = 1) -> Gain:
+        """The gain in one of several comparisons, with an interval that holds for all of them at once."""
+        value, error = self._estimate(saved_loss)
+        reach = error * t_quantile(1 - 0.025 / max(comparisons, MIN_COMPARISONS), self.rows.grouping)
+        return Gain(value, value - reach, value + UPPER_STRETCH * reach)
+
+    def _estimate(self, saved_loss: Floats) -> tuple[float, float]:
+        weights = self.rows.weights
         estimate = ratio(saved_loss, baseline_errors(self.targets, weights), weights)
-        quantile = t_quantile(1 - 0.025 / max(comparisons, MIN_COMPARISONS), design)
-        reach = quantile * design.standard_error(estimate.influence)
-        return Gain(estimate.value, estimate.value - reach, estimate.value + UPPER_STRETCH * reach)
-
-
-def best_of(gains: Mapping[str, Gain]) -> tuple[str, Gain]:
-    """The best challenger, with an interval for the best of them all."""
-    name = max(gains, key=lambda name: gains[name].gain)
-    return name, Gain(
-        gains[name].gain, max(g.low for g in gains.values()), max(g.high for g in gains.values())
-    )
-
-
-def verdict_on(best: Gain, margin: float) -> Verdict:
-    # Two models that agree exactly still differ by rounding error, which is no gain.
-    if best.low > 1e-9:
-        return "ml_better"
-    return "no_meaningful_gain" if best.high < margin else "inconclusive"
+        return estimate.value, self.rows.grouping.standard_error(estimate.influence)

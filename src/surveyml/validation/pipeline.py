@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.models.base import Fit, Grid, Learner, Model, Training, held
+from surveyml.models.base import Fit, Grid, Learner, Model, Setting, Training, held
 from surveyml.runtime import workers
 from surveyml.sample.sample import Rows, Schema
 from surveyml.stats.curves import best_threshold
@@ -24,6 +24,8 @@ class Pipeline:
     """After balancing, what each class's odds are multiplied by."""
     threshold: float = 0.5
     """The probability from which a binary outcome's event is predicted."""
+    setting: Setting = field(default_factory=dict)
+    """What tuning chose, with which the model can be fitted again at little cost."""
 
     def predict(self, values: Floats) -> Floats:
         predictions = self.model.predict(values if self.filling is None else self.filling.apply(values))
@@ -65,7 +67,7 @@ def fit_pipeline(recipe: Recipe, training: Training, filling: Imputer | None = N
             predictions = reweighted(predictions, odds)
         if threshold == "tuned":
             threshold = best_threshold(rows.outcome == 1, predictions[:, 0], rows.weights)
-    return Pipeline(fit.model, filling, odds, float(threshold)), fit
+    return Pipeline(fit.model, filling, odds, float(threshold), fit.setting), fit
 
 
 def _inner_predictions(recipe: Recipe, training: Training) -> Floats:

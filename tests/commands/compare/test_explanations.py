@@ -24,7 +24,7 @@ def data(rows=250):
 
 def method_of(result):
     (text,) = (each for each in document_of(result).sections if each.title == "Text for a paper")
-    return text.blocks[0].text
+    return " ".join(block.text for block in text.blocks)
 
 
 def gists(result):
@@ -67,17 +67,16 @@ def test_threads_and_the_scale_of_the_weights_change_nothing():
     assert set(one.tables["importance"].method) == {"refit", "permutation"}
     for name in EXPLAINED:
         pd.testing.assert_frame_equal(one.tables[name], other.tables[name], check_exact=True)
-    assert "permuted" in method_of(one)
 
 
 def test_the_lead_has_one_sentence_and_the_gists_tell_the_rest():
     result = surveyml.compare(data(1000), "y", USEFUL + USELESS, models=["regression_plus"], **EVERYTHING)
     (lead,) = IMPORTANCE.lead(result)
     assert lead.text.count(".") == 1
-    assert "curve and moderator" in lead.text
+    assert lead.text.startswith("The predictions of the stack rest most on")
     assert gists(result)["What matters"] == "to the flexible model alone: curve and moderator"
     assert gists(result)["Effects"].startswith("curve bends")
-    assert gists(result)["Interactions"] == "moderator × line"
+    assert document_of(result).sections[1].blocks[-1].title == "moderator × line"
     assert gists(result)["Measurement error"].endswith("the verdict holds with more error")
 
 

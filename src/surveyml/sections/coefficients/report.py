@@ -43,7 +43,7 @@ def coefficient_blocks(result: Result, model: str = "regression") -> list[Table]
         columns = ["", *_columns(rows[0], prefix), *["FMI"] * ("draws" in fit)]
         body = term_rows(rows, lambda row: [*_cells(row, prefix), *missing_information(row)])
         note = _note(result, rows, fit, prefix)
-        blocks.append(Table(f"coefficients{suffix}{number}", title, columns, body, note))
+        blocks.append(Table(f"coefficients{suffix}{number}", title, columns, body, note, for_paper=True))
     if tests := [test for test in records(result, "term_tests", model=model) if test["df"] > 1]:
         blocks.append(_tests_table(f"term_tests{suffix}", tests, prefix, "design_df" in fit))
     return [*blocks, _fit_table(f"fit{suffix}", fit, prefix)]

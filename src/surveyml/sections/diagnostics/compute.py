@@ -64,9 +64,9 @@ def _tables(name: str, check: Check) -> Iterator[tuple[str, Records]]:
     yield from check.tables.items()
 
 
-def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
+def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
     plan = run.plan
     # The checks see a random completion, since a pile of equal guesses would pass for a curve.
     training = run.pooled.first.fit.rows if run.pooled else plan.complete(plan.final)
     checks = assumption_findings(plan.schema, training, run.sample.positions[~plan.final.test])
-    yield deferring_to_search(checks, plan, run.fits)
+    yield deferring_to_search(checks, found)

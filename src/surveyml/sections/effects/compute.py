@@ -135,8 +135,8 @@ def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
     schema, seed, pooled = run.plan.schema, run.plan.study.seed, run.pooled
     curved = _foremost(schema, found.tables.get("importance", []))
     yield regression_effects(schema, run.regression, curved, seed, pooled.uncertainties() if pooled else None)
-    for name in run.explained(found.summary["best"])[1:]:
-        yield challenger_effects(schema, run.regression.rows, run.fits[name], curved, seed)
+    for name in run.explained(found.summary)[1:]:
+        yield challenger_effects(schema, run.regression.rows, run.models[name], curved, seed)
 
 
 def _foremost(schema: Schema, importance: Records) -> list[int]:

@@ -13,8 +13,9 @@ from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import errors_prefix, term_rows
 from surveyml.sections.effects import TABLES
 from surveyml.sections.effects.compute import findings
+from surveyml.sections.effects.paper import effect_sentences
 from surveyml.sections.effects.wording import by_importance, charted_models, predicted, ranked_variables
-from surveyml.sections.records import Record, is_numeric, records, the_model, variable_titles
+from surveyml.sections.records import Record, favoured_model, is_numeric, records, the_model, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -40,11 +41,9 @@ def _chapters(result: Result) -> list[Chapter]:
 def effects_methods(result: Result) -> list[str]:
     if "marginal_effects" not in result.tables:
         return []
-    weighted = "weighted " * bool(result.study.weights)
     return [
-        f"Effects are {weighted}mean predictions with one variable set and the others as observed (partial "
-        "dependence; Friedman, 2001), and the regression's average marginal effects have delta-method "
-        "intervals."
+        "Effects are average marginal effects with delta-method intervals, and curves are mean predictions "
+        "with one variable set and the others as observed."
     ]
 
 
@@ -64,7 +63,7 @@ def _foremost(result: Result, effects: Records) -> str:
 
 def _bent(result: Result, curves: Records) -> list[str]:
     """The variables that are useful to a winning challenger, and whose curve is far from straight."""
-    summary, best, bent = result.summary, result.summary["best"], []
+    summary, best, bent = result.summary, favoured_model(result.summary), []
     if summary["verdict"] != "ml_better" or summary["outcome_kind"] not in ("numeric", "binary"):
         return []
     for name in ranked_variables(result, records(result, "importance", model=best, useful=True)):
@@ -91,9 +90,7 @@ def _panels(result: Result, rows: Records, most: int) -> tuple[list[tuple[str, s
         (titles[name], of_class, [r for r in charted if (r["variable"], r["class"]) == (name, of_class)])
         for name, of_class in itertools.product(shown, classes)
     ]
-    return panels, " The most important are shown; effect_curves.csv has more." * (
-        len(shown) < len(variables)
-    )
+    return panels, " The most important variables are shown." if len(shown) < len(variables) else ""
 
 
 def _curves(result: Result, rows: Records) -> list[Block]:
@@ -102,12 +99,18 @@ def _curves(result: Result, rows: Records) -> list[Block]:
     (panels, more), prefix, plots = _panels(result, rows, MAX_CURVES), errors_prefix(result), []
     for title, of_class, own in panels:
         points = [charts.Point(r["x"], r["prediction"], r["series"], *_ends(r, prefix)) for r in own]
-        plots.append((title + f": {of_class}" * bool(of_class), charts.lines(points, "", predicted(result))))
+        plots.append(
+            (f"{title}: {of_class}" if of_class else title, charts.lines(points, "", predicted(result)))
+        )
     note = (
         "The mean prediction if everyone had this value and kept their other answers, with the "
         "regression's 95% band. These describe the models, not causes."
     )
-    return [Chart("effect_curves", "Effect curves", charts.panels(plots, share_y=True), note + more)]
+    spec, tells = (
+        charts.panels(plots, share_y=True),
+        result.summary.get("cause") in ("missing_terms", "flexible"),
+    )
+    return [Chart("effect_curves", "Effect curves", spec, note + more, for_paper=tells)]
 
 
 def _levels(result: Result, rows: Records) -> list[Block]:
@@ -152,7 +155,7 @@ def _note(result: Result, effects: Records) -> str:
     note = (
         f"The mean change in the {what[0].lower()}{what[1:]} for one more unit of a number, or against the "
         "reference category. The regression's errors are by the delta method"
-        f"{', design-based' * bool(result.summary.get('design'))}."
+        f"{', design-based' if result.summary.get('design') else ''}."
     )
     rows = {row["model"]: row["rows"] for row in effects}
     if rows["regression"] < result.summary["training_rows"]:
@@ -165,4 +168,6 @@ def _note(result: Result, effects: Records) -> str:
     return note
 
 
+MAIN_EFFECTS = Section[object](results=effect_sentences)
+"""The findings that open a paper's results, from the tables of `EFFECTS`."""
 EFFECTS = Section(TABLES, findings, chapters=_chapters, method=effects_methods)

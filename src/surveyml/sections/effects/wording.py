@@ -1,7 +1,7 @@
 """Words and choices that the explanations share."""
 
 from surveyml.sample.sample import Records
-from surveyml.sections.records import is_numeric, model_titles, records
+from surveyml.sections.records import favoured_model, is_numeric, model_titles, records
 from surveyml.sections.result import Result
 
 MAX_SERIES = 4
@@ -14,10 +14,10 @@ VERDICTS = {
 
 
 def charted_models(result: Result, rows: Records) -> dict[str, str]:
-    """The models of some rows with their titles; of too many for a chart, the regression and the best."""
+    """The models of some rows with their titles. Unless all were asked for and fit a chart, only two."""
     models = list(dict.fromkeys(row["model"] for row in rows))
-    if len(models) > MAX_SERIES:
-        models = [model for model in models if model in ("regression", result.summary["best"])]
+    if len(models) > (MAX_SERIES if result.study.importance == "all" else 2):
+        models = [model for model in models if model in ("regression", favoured_model(result.summary))]
     titles = model_titles(result)
     return {model: titles[model] for model in models}
 

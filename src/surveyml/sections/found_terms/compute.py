@@ -15,37 +15,48 @@ from surveyml.sections.comparison import Comparison
 from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import gains_over_baseline
+from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan
-from surveyml.validation.gains import Judge, verdict_on
+from surveyml.validation.gains import PairedComparison
 
 _INFERENCES = ("p", "low", "high")
 """What would overstate the evidence for terms that were chosen on the same rows."""
 
 
-def found_findings(plan: Plan, fits: Mapping[str, CrossFit]) -> list[Findings]:
+def findings(run: Comparison, earlier: Findings) -> Iterator[Findings]:
     """The table `added_terms`, the found model's coefficients, and the terms that refit it."""
-    if NAME not in fits:
-        return []
-    crossed, schema = fits[NAME], plan.schema
-    found = found_terms(schema, crossed.final.fit.setting)
-    terms = with_terms(schema.terms, found)
-    summary = {"refit_terms": [term.name for term in terms], **_recovery(plan, fits)}
-    pieces = [Findings(summary, {"added_terms": added_terms(schema, crossed)})]
-    return [*pieces, _coefficients(plan, terms, found)] if found else pieces
+    if NAME not in run.fits:
+        return
+    plan, crossed, paired = run.plan, run.fits[NAME], PairedComparison.of(run.plan)
+    found = found_terms(plan.schema, crossed.final.fit.setting)
+    terms, saved = (
+        with_terms(plan.schema.terms, found),
+        paired.saved_loss(run.fits[BASELINE].held_out, crossed.held_out),
+    )
+    gains = earlier.summary["cause"] == "missing_terms" or (paired.able and paired.gain(saved).is_clear)
+    summary = {"refit_terms": [term.name for term in terms], "terms_gain": bool(found and gains)}
+    yield Findings(summary | _recovery(plan, run.fits), {"added_terms": added_terms(plan.schema, crossed)})
+    if found:
+        yield _coefficients(plan, terms, found)
 
 
-def deferring_to_search(assumptions: Findings, plan: Plan, fits: Mapping[str, CrossFit]) -> Findings:
-    """The checks, with a failed linearity check pointing to the found terms instead of advising its own.
+def deferring_to_search(assumptions: Findings, earlier: Findings) -> Findings:
+    """The checks, with a failed linearity check leaving the advice to the search, which held-out rows judge.
 
-    It tests one variable at a time, so an interaction or another variable's curve can pass for a bend.
+    The check tests one variable at a time, so an interaction or another variable's curve can pass for a bend.
     """
-    found = found_terms(plan.schema, fits[NAME].final.fit.setting) if NAME in fits else ()
-    if not found or not any(note.code == "linearity" for note in assumptions.notes):
+    if "terms_gain" not in earlier.summary or not any(note.code == "linearity" for note in assumptions.notes):
         return assumptions
     bent = [row["variable"] for row in assumptions.tables["linearity"] if row["status"] == "failed"]
+    found = [row["term"] for row in earlier.tables["added_terms"] if row["in_model"]]
+    advice = (
+        f"adds {listed(found)}"
+        if earlier.summary["terms_gain"]
+        else "finds no term that clearly gains on held-out rows"
+    )
     text = (
         f"The residuals bend with {listed([name or 'the fitted values' for name in bent])}. The search, "
-        f"which weighs curves and interactions together, adds {listed([term.name for term in found])}."
+        f"which weighs curves and interactions together, {advice}."
     )
     checks = [
         row | {"text": text} if row["check"] == "linearity" else row
@@ -93,11 +104,11 @@ def _kind(term: Term) -> str:
 
 def _recovery(plan: Plan, fits: Mapping[str, CrossFit]) -> dict[str, Any]:
     """The share of the best other challenger's gain, which means something only if that gain is clear."""
-    gains = gains_over_baseline(Judge.of(plan), {name: fit.held_out for name, fit in fits.items()})
+    gains = gains_over_baseline(PairedComparison.of(plan), {name: fit.held_out for name, fit in fits.items()})
     if len(gains) > 1:
         own = gains.pop(NAME).gain
         best = max(gains, key=lambda name: gains[name].gain)
-        if verdict_on(gains[best], plan.study.margin) == "ml_better":
+        if gains[best].is_clear:
             return {"recovered": own / gains[best].gain, "recovered_from": best}
     return {"recovered": None, "recovered_from": None}
 
@@ -114,7 +125,3 @@ def _coefficients(plan: Plan, terms: Sequence[Term], found: Sequence[Term]) -> F
     # These notes are about one table; whatever also afflicts the user's regression is a caution there.
     notes = tuple(replace(note, caution=False) for note in findings.notes)
     return Findings(tables={"coefficients": coefficients, "fit": fit}, notes=notes)
-
-
-def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
-    yield from found_findings(run.plan, run.fits)

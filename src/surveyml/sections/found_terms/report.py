@@ -11,7 +11,8 @@ from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import by_class, fit_statistics, term_rows
 from surveyml.sections.found_terms import TABLES
 from surveyml.sections.found_terms.compute import findings
-from surveyml.sections.records import Record, in_prose, is_numeric, records, the_model
+from surveyml.sections.found_terms.wording import advised_terms, in_words
+from surveyml.sections.records import Record, is_numeric, records, the_model
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.study import as_arguments
@@ -19,18 +20,29 @@ from surveyml.study import as_arguments
 _MAX_NAMED = 4
 
 
-def found_lead(result: Result) -> list[Block]:
+def found_sentences(result: Result) -> list[str]:
+    """What the search found, and what that is worth on held-out rows."""
     if "refit_terms" not in result.summary:
         return []
-    found = records(result, "added_terms", in_model=True)
+    found, own = records(result, "added_terms", in_model=True), records(result, "gains", model=NAME)[0]
     if not found:
-        text = "A search found no curve, recoding or two-way interaction that the regression needs."
-    else:
-        largest = [_in_words(row) for row in sorted(found, key=lambda row: -row["gain"])]
-        which = ", above all" if len(found) > _MAX_NAMED else ":"
-        shown = largest if len(found) <= _MAX_NAMED else largest[: _MAX_NAMED - 1]
-        text = f"A search added {counted(len(found), 'term')} to the regression{which} {listed(shown)}."
-    return [Paragraph(" ".join([text, *_recovery(result, len(found))]))]
+        return ["A search found no curve, recoding or two-way interaction that the regression needs."]
+    if not (advised := advised_terms(result)):
+        return [
+            f"A search found {listed([in_words(row) for row in found], most=_MAX_NAMED)}, but the extended "
+            "regression has no clear gain on held-out rows, so no term is advised."
+        ]
+    if result.summary.get("cause") == "missing_terms":  # The verdict has just named them.
+        return [f"That extended regression raises held-out R² by {bounded(own['gain'])}.", *_recovery(result)]
+    gain = f", which raises held-out R² by {bounded(own['gain'])}" if own["gain"] is not None else ""
+    return [
+        f"A search extended the regression with {listed(advised, most=_MAX_NAMED)}{gain}.",
+        *_recovery(result),
+    ]
+
+
+def found_lead(result: Result) -> list[Block]:
+    return [Paragraph(" ".join(sentences))] if (sentences := found_sentences(result)) else []
 
 
 def found_sections(result: Result) -> list[Chapter]:
@@ -39,20 +51,26 @@ def found_sections(result: Result) -> list[Chapter]:
         return []
     found = sum(row["in_model"] for row in terms)
     blocks: list[Block] = [_terms_table(result, terms), *_coefficient_tables(result)]
-    if found:
+    if advised_terms(result):
         text = (
             "To fit this model as your regression, give these terms in place of your own. The p-values of "
             "that run are valid on new data, not on the rows that chose the terms."
         )
         blocks += [Paragraph(text), Code(as_arguments({"predictors": result.summary["refit_terms"]}))]
-    gist = counted(found, "term") + " added" if found else "no term added"
-    return [Chapter("What the regression was missing", blocks, gist)]
+    gist = counted(found, "term") + " found" if found else "no term found"
+    return [
+        Chapter(
+            "What the regression was missing" if advised_terms(result) else "The search for terms",
+            blocks,
+            gist,
+        )
+    ]
 
 
 def found_methods(result: Result) -> list[str]:
     if not (searches := records(result, "term_search")):
         return []
-    search, found = searches[0], records(result, "added_terms", in_model=True)
+    search = searches[0]
     tests = "design-based" if result.summary["design"] else "robust"
     sentences = [
         "The extended regression came from a forward search over squares, natural splines, recodings "
@@ -66,33 +84,17 @@ def found_methods(result: Result) -> list[str]:
             f"It ran on a random sample of {count(search['rows'])} rows, and the terms that it chose were "
             "then fitted to all the training rows."
         )
-    added = listed([_in_words(row) for row in found], most=30) if found else "no term"
-    return [*sentences, f"For the final model it added {added}."]
+    return sentences
 
 
-def _in_words(row: Record) -> str:
-    names = [in_prose(name) for name in row["labels"]]
-    if row["kind"] == "interaction":
-        return " × ".join(names)
-    return f"a curve in {names[0]}" if row["kind"] == "curve" else f"{names[0]} as categories"
-
-
-def _recovery(result: Result, found: int) -> list[str]:
-    """What the added terms are worth on held-out rows, beside the best other challenger if it has a gain."""
-    share, own = result.summary["recovered"], records(result, "gains", model=NAME)[0]
-    if share is None:
-        if not found or own["gain"] is None:
-            return []
-        if own["low"] > 0:
-            return [f"This extended regression raises held-out R² by {bounded(own['gain'])}."]
-        return [f"This extended regression has no clear held-out gain ({bounded(own['gain'], signed=True)})."]
+def _recovery(result: Result) -> list[str]:
+    """The extended regression beside the best other challenger, if that one has a clear gain."""
+    if (share := result.summary["recovered"]) is None:
+        return []
     other = the_model(result, result.summary["recovered_from"])
-    if not found:
-        return [f"The gain of {other} comes from something else."]
     if share >= 1:
-        return [f"This extended regression gains at least as much as the best other challenger, {other}."]
-    amount = percent(share) if share > 0 else "none"
-    return [f"This extended regression recovers {amount} of the gain of {other}, the best other challenger."]
+        return [f"That is at least as much as the best other challenger, {other}."]
+    return [f"That is {percent(max(share, 0))} of the gain of {other}, the best other challenger."]
 
 
 def _terms_table(result: Result, terms: Records) -> Table:
@@ -157,4 +159,4 @@ def _note(result: Result, first: Record, logit: bool) -> str:
     return " ".join(sentence for sentence in sentences if sentence)
 
 
-FOUND_TERMS = Section(TABLES, findings, found_lead, found_sections, found_methods)
+FOUND_TERMS = Section(TABLES, findings, found_lead, found_sections, found_methods, found_sentences)

@@ -11,6 +11,7 @@ from surveyml.sections.importance.drop_one import Method
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan
 from surveyml.validation.pipeline import TUNING_FOLDS
+from surveyml.validation.stack import STACK
 
 ALLOWED = 0.6
 """The share of the comparison's work that refits may take; effects and a rough estimate need the rest."""
@@ -28,11 +29,13 @@ def method_for(plan: Plan, fits: Mapping[str, CrossFit], name: str) -> Method:
     """The regressions always refit, since theirs come almost free with the full fit."""
     if plan.study.importance == "all" or is_regression(fits[name]):
         return "refit"
-    if len(plan.schema.predictors) > MAX_REFITS:
+    if name == STACK or len(plan.schema.predictors) > MAX_REFITS:
         return "permutation"
     refits = len(plan.schema.predictors) * _work(plan, fits[name], tuned=False)
     comparison = sum(
-        _work(plan, each, tuned=bool(each.final.fit.trials) or not each.recipe.grid) for each in fits.values()
+        _work(plan, each, tuned=bool(each.final.fit.trials) or not each.recipe.grid)
+        for each in fits.values()
+        if each.recipe.name != STACK
     )
     return "refit" if refits <= ALLOWED * comparison else "permutation"
 

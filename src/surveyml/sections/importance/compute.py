@@ -16,7 +16,6 @@ from surveyml.sections.importance.drop_one import (
     by_permuting,
     by_refitting,
     by_refitting_terms,
-    is_useful,
 )
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import UNKNOWN_GAIN
@@ -30,7 +29,7 @@ _SLIGHT = 0.25
 def importance_findings(plan: Plan, fits: Mapping[str, CrossFit], methods: Mapping[str, Method]) -> Findings:
     """For the models in `methods`, the regression first."""
     panel = Panel.of(plan)
-    if not panel.judge.able:
+    if not panel.paired.able:
         text = "Importance was not measured: too few test rows are independent of the training rows."
         return Findings(notes=(Note("no_importance", text),))
     measured = {name: _changes(panel, fits[name], method) for name, method in methods.items()}
@@ -41,7 +40,7 @@ def importance_findings(plan: Plan, fits: Mapping[str, CrossFit], methods: Mappi
             _mark_flexible_only(panel, own, changes, measured[BASELINE])
         records += [{"model": name, **record, "method": methods[name]} for record in own]
         notes += _failures(name, own)
-    return Findings({"importance_rows": len(panel.judge.rows)}, {"importance": records}, tuple(notes))
+    return Findings({"importance_rows": len(panel.paired.rows)}, {"importance": records}, tuple(notes))
 
 
 def _changes(panel: Panel, crossed: CrossFit, method: Method) -> Changes:
@@ -59,8 +58,8 @@ def _changes(panel: Panel, crossed: CrossFit, method: Method) -> Changes:
 
 
 def _records(panel: Panel, changes: Changes) -> Records:
-    judge, unit = panel.judge, panel.judge.baseline_loss
-    gains = [UNKNOWN_GAIN if isinstance(change, str) else judge.gain_in(change) for change in changes]
+    paired, unit = panel.paired, panel.paired.baseline_loss
+    gains = [UNKNOWN_GAIN if isinstance(change, str) else paired.gain(change) for change in changes]
     total = float(np.nansum([abs(gain.gain) for gain in gains]))
     return [
         {
@@ -72,7 +71,7 @@ def _records(panel: Panel, changes: Changes) -> Records:
             "r2_change": gain.gain,
             "r2_low": gain.low,
             "r2_high": gain.high,
-            "useful": is_useful(gain),
+            "useful": gain.is_clear,
             "flexible_only": False,
             "reason": change if isinstance(change, str) else None,
         }
@@ -84,9 +83,9 @@ def _mark_flexible_only(panel: Panel, records: Records, changes: Changes, of_reg
     """Useful here and not to the regression, by a clear and large difference: a near miss does not count."""
     for record, own, base in zip(records, changes, of_regression, strict=True):
         if record["useful"] and not isinstance(own, str) and not isinstance(base, str):
-            plain, beyond = panel.judge.gain_in(base), panel.judge.gain_in(own - base)
-            is_slight = not is_useful(plain) and plain.gain < _SLIGHT * record["r2_change"]
-            record["flexible_only"] = is_slight and is_useful(beyond)
+            plain, beyond = panel.paired.gain(base), panel.paired.gain(own - base)
+            is_slight = not plain.is_clear and plain.gain < _SLIGHT * record["r2_change"]
+            record["flexible_only"] = is_slight and beyond.is_clear
 
 
 def _failures(model: str, records: Records) -> list[Note]:
@@ -100,6 +99,6 @@ def _failures(model: str, records: Records) -> list[Note]:
 
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
-    if explained := run.explained(found.summary["best"]):
-        methods = {name: method_for(run.plan, run.fits, name) for name in explained}
-        yield importance_findings(run.plan, run.fits, methods)
+    if explained := run.explained(found.summary):
+        methods = {name: method_for(run.plan, run.models, name) for name in explained}
+        yield importance_findings(run.plan, run.models, methods)

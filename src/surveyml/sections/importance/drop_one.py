@@ -16,7 +16,7 @@ from surveyml.sections.importance.permutation import bands_of, permuted
 from surveyml.sections.importance.reduced import reduced_predictions
 from surveyml.stats.metrics import squared_errors
 from surveyml.validation.crossfit import CrossFit, Fitted, Plan
-from surveyml.validation.gains import Gain, Judge
+from surveyml.validation.gains import PairedComparison
 from surveyml.validation.pipeline import Recipe
 from surveyml.validation.refitting import attempted, refitted_without
 
@@ -28,8 +28,6 @@ ENOUGH_ROWS = 50_000
 ENOUGH_UNITS = 1_000
 PERMUTED_CELLS = 40_000
 MAX_PERMUTATIONS = 5
-NEGLIGIBLE = 1e-6
-"""A change in R² that a solver's tolerance could cause."""
 
 
 @dataclass(frozen=True)
@@ -39,20 +37,20 @@ class Panel:
     plan: Plan
     folds: tuple[Ints, ...]
     """For each split that is used, its eligible rows."""
-    judge: Judge
+    paired: PairedComparison
     """Of those rows, fold after fold."""
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
-        eligible, folds = plan.scored[Judge.of(plan).eligible], []
+        eligible, folds = plan.scored[PairedComparison.of(plan).eligible], []
         for split in plan.splits:
             folds.append(eligible[split.test[eligible]])
             used = np.concatenate(folds)
             if len(used) >= ENOUGH_ROWS and plan.rows.grouping.take(used).degrees_of_freedom >= ENOUGH_UNITS:
                 break
         rows = plan.rows.take(used)
-        judge = Judge(np.ones(len(rows), dtype=bool), rows, plan.schema.targets(rows.outcome))
-        return cls(plan, tuple(folds), judge)
+        paired = PairedComparison(np.ones(len(rows), dtype=bool), rows, plan.schema.targets(rows.outcome))
+        return cls(plan, tuple(folds), paired)
 
     def values(self, fold: int) -> Floats:
         """A fold's rows, filled as its models saw them."""
@@ -68,10 +66,6 @@ class Panel:
         full = fitted.predictions[np.searchsorted(np.flatnonzero(self.plan.splits[fold].test), rows)]
         losses = [squared_errors(targets, each) for each in np.split(other, len(other) // len(rows))]
         return np.asarray(np.mean(losses, axis=0) - squared_errors(targets, full))
-
-
-def is_useful(gain: Gain) -> bool:
-    return gain.low > NEGLIGIBLE
 
 
 def by_refitting(panel: Panel, crossed: CrossFit) -> Changes:
@@ -92,7 +86,7 @@ def by_permuting(panel: Panel, crossed: CrossFit) -> Changes:
     A wrong value costs twice the squared error of an unknown one, so half is on the scale of a refit.
     """
     plan = panel.plan
-    rows = replace(panel.judge.rows, values=np.concatenate([*map(panel.values, range(len(panel.folds)))]))
+    rows = replace(panel.paired.rows, values=np.concatenate([*map(panel.values, range(len(panel.folds)))]))
     bands, random = bands_of(plan.schema, rows, plan.study.seed), np.random.default_rng(plan.study.seed + 2)
     repeats = min(max(PERMUTED_CELLS // rows.values.size, 1), MAX_PERMUTATIONS)
     exchanged = np.array(

@@ -1,14 +1,25 @@
 """What each variable is worth to each model: a sentence, a chart and a table."""
 
+from collections.abc import Collection
+
 from surveyml.errors import listed
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Table, under
 from surveyml.render.numbers import gain_cells, percent, significant
 from surveyml.sample.sample import Records
+from surveyml.sections.coefficients.report import errors_prefix
 from surveyml.sections.effects.wording import by_importance, charted_models, loss_name
 from surveyml.sections.importance import TABLES
 from surveyml.sections.importance.compute import findings
-from surveyml.sections.records import Record, in_prose, model_titles, records, the_model, variable_titles
+from surveyml.sections.records import (
+    Record,
+    favoured_model,
+    in_prose,
+    model_titles,
+    records,
+    the_model,
+    variable_titles,
+)
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -18,8 +29,9 @@ _MARK = "★"
 
 def importance_sentence(result: Result) -> str:
     """What a winning flexible model alone makes use of; else what the favoured model relies on most."""
-    model = result.summary["best"] if result.summary["verdict"] == "ml_better" else "regression"
-    if alone := [in_prose(title) for title in _alone(result, model)]:
+    model = favoured_model(result.summary) if result.summary["verdict"] == "ml_better" else "regression"
+    alone = [in_prose(title) for title in _alone(result, model)]
+    if alone and result.summary.get("cause") != "missing_terms":
         return (
             f"Held-out predictions improve with {listed(alone, most=4)} in {the_model(result, model)}, but "
             "not detectably in the regression, which points to a curve or an interaction."
@@ -32,9 +44,18 @@ def importance_sentence(result: Result) -> str:
 def _chapters(result: Result) -> list[Chapter]:
     if not (rows := records(result, "importance")):
         return []
-    titles, best = variable_titles(result), result.summary["best"]
-    useful = list(dict.fromkeys(titles[row["variable"]] for row in by_importance(rows) if row["useful"]))
-    gist = listed(useful, most=4) if useful else "no variable makes a detectable contribution"
+    titles, best = variable_titles(result), favoured_model(result.summary)
+    rows = [row for row in rows if result.study.importance == "all" or row["model"] in ("regression", best)]
+    useful = [
+        titles[row["variable"]]
+        for row in by_importance(rows)
+        if row["useful"] and row["model"] == "regression"
+    ]
+    gist = (
+        f"to the regression: {listed(useful, most=4)}"
+        if useful
+        else "no one variable clearly adds to the rest"
+    )
     blocks: list[Block] = [_chart(result, rows), _table(result, rows)]
     if alone := _alone(result, best):
         gist = f"to the flexible model alone: {listed(alone, most=4)}"
@@ -45,21 +66,6 @@ def _chapters(result: Result) -> list[Chapter]:
         )
         blocks.insert(1, Paragraph(text))
     return [Chapter("What matters", blocks, gist)]
-
-
-def importance_methods(result: Result) -> list[str]:
-    if not (rows := records(result, "importance")):
-        return []
-    sentences = [
-        "The importance of a variable is the fall in held-out R² when a model is refitted without it, with "
-        "the same settings and the same division of the rows."
-    ]
-    if permuted := _permuted(result, rows):
-        sentences.append(
-            f"For {permuted}, the variable was instead permuted among held-out rows alike on the other "
-            "predictors, and the fall was halved to put it on the same scale."
-        )
-    return sentences
 
 
 def _alone(result: Result, model: str | None) -> list[str]:
@@ -78,18 +84,19 @@ def _permuted(result: Result, rows: Records) -> str:
 def _series(result: Result, rows: Records) -> dict[str, str]:
     titles = model_titles(result)
     return {
-        row["model"]: titles[row["model"]] + " (permutation)" * (row["method"] != "refit") for row in rows
+        row["model"]: titles[row["model"]] + ("" if row["method"] == "refit" else " (permutation)")
+        for row in rows
     }
 
 
 def _chart(result: Result, rows: Records) -> Chart:
-    series, titles, best = _series(result, rows), variable_titles(result), result.summary["best"]
+    series, titles, best = _series(result, rows), variable_titles(result), favoured_model(result.summary)
     models = charted_models(result, rows)
     rows = [row for row in rows if row["model"] in models]
     alone = {row["variable"] for row in rows if row["flexible_only"] and row["model"] == best}
     ranked = list(dict.fromkeys(row["variable"] for row in by_importance(rows)))
     shown = [name for place, name in enumerate(ranked) if place < MAX_CHARTED or name in alone]
-    labels = {name: f"{_MARK} " * (name in alone) + titles[name] for name in shown}
+    labels = {name: f"{_MARK} {titles[name]}" if name in alone else titles[name] for name in shown}
     estimates = [
         charts.Estimate(label, row["r2_change"], row["r2_low"], row["r2_high"], series[row["model"]])
         for name, label in labels.items()
@@ -104,18 +111,27 @@ def _chart(result: Result, rows: Records) -> Chart:
 
 
 def _table(result: Result, rows: Records) -> Table:
-    titles, lines = variable_titles(result), []
+    titles, lines, p = variable_titles(result), [], errors_prefix(result) + "p"
+    tests = records(result, "term_tests", model="regression")
+    significant_variables = {test["term"] for test in tests if test[p] is not None and test[p] < 0.05}
 
     def cells(row: Record) -> list[Cell]:
         fall = gain_cells(row["r2_change"], row["r2_low"], row["r2_high"])
         rise = significant(row["loss_change"], signed=True)
-        return [titles[row["variable"]], *fall, rise, percent(row["rvi"]), _reading(row)]
+        return [
+            titles[row["variable"]],
+            *fall,
+            rise,
+            percent(row["rvi"]),
+            _reading(row, significant_variables),
+        ]
 
     for model, title in _series(result, rows).items():
         lines += under(title, (cells(row) for row in by_importance(rows) if row["model"] == model))
     loss = loss_name(result)
     note = (
-        f"Each model is refitted without the variable and all its terms. RVI is the size of the change in "
+        "Each model is refitted without the variable and all its terms. Proving a gain on held-out rows "
+        "takes more than a significant coefficient: a t of about 4. RVI is the size of the change in "
         f"{loss} as a share of the sum over variables; it ignores the sign, so it also credits a variable "
         "that harms the predictions."
     )
@@ -130,16 +146,16 @@ def _table(result: Result, rows: Records) -> Table:
     return Table("importance", "Drop-one importance", columns, lines, note)
 
 
-def _reading(row: Record) -> str:
+def _reading(row: Record, significant_variables: Collection[str]) -> str:
     if row["reason"]:
         return "could not be measured"
-    if row["flexible_only"]:
-        return "useful, unlike in the regression"
-    return "useful" if row["useful"] else "no detectable contribution"
+    if row["useful"]:
+        return "adds, unlike in the regression" if row["flexible_only"] else "adds"
+    return "has an effect; gain unproven" if row["variable"] in significant_variables else "gain unproven"
 
 
 def _lead(result: Result) -> list[Paragraph]:
     return [Paragraph(text)] if (text := importance_sentence(result)) else []
 
 
-IMPORTANCE = Section(TABLES, findings, _lead, _chapters, importance_methods)
+IMPORTANCE = Section(TABLES, findings, _lead, _chapters)

@@ -12,6 +12,7 @@ from surveyml.sections.comparison import Comparison
 from surveyml.sections.effects.averaging import averagers, by_class, point_words
 from surveyml.sections.effects.mean_predictions import Effects
 from surveyml.sections.effects.scenarios import curve_points
+from surveyml.sections.records import favoured_model
 from surveyml.sections.result import Findings, marked
 from surveyml.solvers.univariate import weighted_quantiles
 from surveyml.validation.challengers import BASELINE
@@ -78,5 +79,8 @@ def _commonest(rows: Rows, position: int, most: int) -> Floats:
 
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
-    if run.explained(best := found.summary["best"]):
-        yield interaction_findings(run.plan.schema, run.regression.rows, run.fits, best, run.plan.study.seed)
+    if run.explained(found.summary):
+        best = favoured_model(found.summary)
+        yield interaction_findings(
+            run.plan.schema, run.regression.rows, run.models, best, run.plan.study.seed
+        )

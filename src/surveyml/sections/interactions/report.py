@@ -30,7 +30,15 @@ def _chapters(result: Result) -> list[Chapter]:
         if rows[0]["level"] is not None:
             spec["resolve"] = {"scale": {"x": "shared"}}
         note = "Mean predictions with both variables set. The interaction is how the two panels differ."
-        blocks.append(Chart(f"interaction_{number}", names[-1], spec, note))
+        blocks.append(
+            Chart(
+                f"interaction_{number}",
+                names[-1],
+                spec,
+                note,
+                for_paper=bool(result.summary.get("terms_gain")),
+            )
+        )
     return [Chapter("Interactions", blocks, listed(names, most=2))]
 
 

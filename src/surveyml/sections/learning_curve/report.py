@@ -14,7 +14,6 @@ from surveyml.sections.verdict.standings_report import gains_chart, standings_ta
 
 _NEXT_GROWTH = 0.6
 """Errors fall as a power of the sample, so a doubling brings about this share of what the last one did."""
-_FARTHEST = 20
 _ROWS = "Training rows"
 
 
@@ -41,7 +40,7 @@ def learning_methods(result: Result) -> list[str]:
     sentence = (
         "A learning curve repeated the comparison on an eighth, a quarter and half of each training set."
     )
-    return [sentence] * ("learning_curve" in result.tables)
+    return [sentence] if "learning_curve" in result.tables else []
 
 
 def _outlook(result: Result, whole: Records) -> tuple[str, str]:
@@ -52,7 +51,7 @@ def _outlook(result: Result, whole: Records) -> tuple[str, str]:
         return "error by sample size", text
     if summary["verdict"] == "ml_better":
         best = next((row for row in moved if row["best"]), moved[0])
-        if best["growth_high"] < 0 or best["linear"]:
+        if best["growth_high"] < 0 or summary.get("cause") == "overfitting":
             ending = "With more respondents the regression may catch up."
             return "the gain may fade with more respondents", f"{_trend(result, best)} {ending}"
         ending = "More respondents are unlikely to change the verdict."
@@ -70,7 +69,7 @@ def _outlook(result: Result, whole: Records) -> tuple[str, str]:
     text = "No challenger is clearly on course to pass the margin if the sample were doubled."
     if summary["verdict"] == "no_meaningful_gain":
         return "twice the respondents are unlikely to change the verdict", text
-    return "more respondents would narrow the interval", f"{text} {_needed(summary, margin)}"
+    return "more respondents would narrow the interval", text
 
 
 def _doubled(row: Record) -> float:
@@ -84,22 +83,11 @@ def _trend(result: Result, row: Record) -> str:
     )
 
 
-def _needed(summary: Record, margin: float) -> str:
-    """The sample at which the interval, narrowing with its root, would leave out zero or the margin."""
-    gain = summary["gain"]
-    ways = [(gain - summary["low"], gain), (summary["high"] - gain, margin - gain)]
-    factor = min(((reach / room) ** 2 for reach, room in ways if room > 0), default=_FARTHEST)
-    if factor >= _FARTHEST:
-        return f"If the gain stayed as it is, even {_FARTHEST} times the rows would not settle the verdict."
-    rows = float(f"{max(factor, 1.1) * summary['rows']:.2g}")
-    return f"If the gain stayed as it is, roughly {count(rows)} rows would settle the verdict."
-
-
 def _errors_chart(result: Result, rows: Records) -> Chart:
     parts = {"held_out_loss": "Held out", "training_loss": "Training"}
     plots = []
     for model, title in model_titles(result).items():
-        if own := [row for row in rows if row["model"] == model]:
+        if own := [row for row in rows if row["model"] == model and row["training_loss"] is not None]:
             points = [charts.Point(r["rows"], r[column], part) for column, part in parts.items() for r in own]
             plots.append((title, charts.lines(points, _ROWS, loss_name(result), dots=True, log_x=True)))
     note = "Where the two errors have met, more rows will not help that model."

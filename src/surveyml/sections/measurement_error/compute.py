@@ -15,9 +15,10 @@ from surveyml.sections.importance.compute import importance_findings
 from surveyml.sections.measurement_error.reliabilities import Reliability, reliabilities_of
 from surveyml.sections.measurement_error.simex import ADDED, errors_like, simex
 from surveyml.sections.result import Findings, marked
-from surveyml.sections.verdict.standings import standings
+from surveyml.sections.verdict.standings import standings, with_stack
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan, cross_fit
+from surveyml.validation.stack import Stacking
 
 REFITTED = (0.5, 1.0, 2.0)
 """The multiples of the present error variance at which the whole comparison is run again."""
@@ -82,8 +83,8 @@ def added_error_findings(
 
 
 def _scores(plan: Plan, fits: Mapping[str, CrossFit], added: float) -> Records:
-    held_out = {name: crossed.held_out for name, crossed in fits.items()}
-    return marked(standings(plan, held_out), added=added)
+    stacking = Stacking.of(plan, fits)
+    return marked(standings(stacking, with_stack(stacking)), added=added)
 
 
 def _by_position(schema: Schema, reliabilities: Mapping[str, Reliability]) -> dict[int, float]:

@@ -7,7 +7,7 @@ TABLES = {
     "calibration": "model predicted observed",
     "confusion": "model part actual predicted count weighted",
     "classes": "model part class precision recall f1 support share",
-    "predicted": "model predicted observed",
+    "predicted": "model predicted observed sd",
     "roc": "model false_positive_rate true_positive_rate",
     "thresholds": "model threshold true_positive false_positive false_negative true_negative",
 }

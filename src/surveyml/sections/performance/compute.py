@@ -34,7 +34,9 @@ def model_findings(plan: Plan, crossed: CrossFit) -> Findings:
         "models": [
             {
                 "title": learner.title,
-                "setting": spelled(final.fit.setting),
+                "setting": spelled(
+                    {key: value for key, value in final.fit.setting.items() if "." not in key}
+                ),
                 "threshold": final.pipeline.threshold if schema.classes == 2 else None,
                 "train_r2": train_r2,
                 "held_out_r2": held_out_r2,
@@ -127,5 +129,5 @@ def _same(tried: Setting, chosen: Setting) -> bool:
 
 def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
     yield plan_findings(run.plan)
-    yield from workers.threaded(lambda crossed: model_findings(run.plan, crossed), run.fits.values())
+    yield from workers.threaded(lambda crossed: model_findings(run.plan, crossed), run.models.values())
     yield failure_findings(run.plan, run.recipes, run.failures)

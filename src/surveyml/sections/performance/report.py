@@ -6,12 +6,11 @@ import numpy as np
 
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Row, Table, under
-from surveyml.render.numbers import bounded, count, fixed, interval
+from surveyml.render.numbers import bounded, count, interval
 from surveyml.sections.performance import TABLES
 from surveyml.sections.performance.compute import findings
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.performance.scoring import PLOTTED_ROWS
-from surveyml.sections.records import model_titles, records
+from surveyml.sections.records import favoured_model, model_titles, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict.paper import evaluation_phrase
@@ -23,30 +22,32 @@ def performance_sections(result: Result) -> list[Chapter]:
         kind, "Calibration"
     )
     return [
-        Chapter("Scores", [_overfitting(result), _scores(result)], "every metric, over-fitting and time"),
+        Chapter("Scores", [_overfitting(result), _scores(result)], "every metric, and over-fitting"),
         Chapter("Classification", _classification(result), "confusion matrices and each class's scores"),
         Chapter(plots, _curves(result), "held-out predictions"),
     ]
 
 
 def _featured(result: Result) -> dict[str, str]:
-    """The regression and the best challenger, with their titles."""
-    shown = ("regression", result.summary["best"])
+    """The regression and the favoured model, with their titles."""
+    shown = ("regression", favoured_model(result.summary))
     return {model: title for model, title in model_titles(result).items() if model in shown}
 
 
 def _overfitting(result: Result) -> Table:
-    titles, timing = model_titles(result), {row["model"]: row for row in records(result, "timing")}
-    rows = []
-    for row in records(result, "models"):
-        cells: list[Cell] = [titles[row["model"]]]
-        if seconds := timing.get(row["model"]):
-            cells += [bounded(row[name]) for name in ("train_r2", "held_out_r2", "gap")]
-            cells += [fixed(seconds["seconds"]), fixed(seconds["all_folds_seconds"])]
-        rows.append(Row(cells))
-    columns = ["Model", "Training R²", "Held-out R²", "Gap", "One fit (s)", "All folds (s)"]
-    note = "A wide gap shows a model fitting noise; only the held-out score counts. Times include tuning."
-    return Table("overfitting", "Training against held-out scores", columns, rows, note)
+    titles, names = model_titles(result), ("train_r2", "held_out_r2", "gap")
+    rows = [
+        Row([titles[row["model"]], *(bounded(row[name]) for name in names)])
+        for row in records(result, "models")
+    ]
+    note = "A wide gap shows a model fitting noise; only the held-out score counts."
+    return Table(
+        "overfitting",
+        "Training against held-out scores",
+        ["Model", "Training R²", "Held-out R²", "Gap"],
+        rows,
+        note,
+    )
 
 
 def _scores(result: Result) -> Table:
@@ -120,12 +121,17 @@ def _curves(result: Result) -> list[Block]:
     if "predicted" in result.tables:
         plots = []
         for model, title in shown.items():
-            dots, line = points("predicted", model), points("calibration", model)
-            plots.append((title, charts.scatter(dots, "Predicted", "Observed", line=line, diagonal=True)))
+            bins = [
+                charts.Point(
+                    r["predicted"], r["observed"], title, r["observed"] - r["sd"], r["observed"] + r["sd"]
+                )
+                for r in records(result, "predicted", model=model)
+            ]
+            plots.append((title, charts.lines(bins, "Predicted", "Observed", dots=True, diagonal=True)))
         title = f"Predicted against observed {result.summary['outcome_label']}"
         note = (
-            f"Up to {PLOTTED_ROWS} held-out rows. The solid line joins the means of ten bins, and should "
-            "follow the diagonal."
+            "Held-out rows in bins of the prediction. Their mean outcome should follow the diagonal; the "
+            "band is one standard deviation either side."
         )
         return [Chart("predicted", title, charts.panels(plots, columns=2, share_y=True), note)]
     if roc := both("roc", "false_positive_rate", "true_positive_rate"):

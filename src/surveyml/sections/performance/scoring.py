@@ -9,7 +9,6 @@ from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.stats import curves
 from surveyml.stats.metrics import class_metrics, numeric_metrics, one_class_metrics, predicted_classes
 
-PLOTTED_ROWS = 400
 _UNDEFINED = {
     "precision": "the model never predicts the event",
     "correlation": "the predictions or the outcome do not vary",
@@ -96,7 +95,4 @@ class Scored:
         ]
 
     def points(self) -> Records:
-        """Predicted against observed, for rows spread evenly over the predictions."""
-        order = np.argsort(self.predictions[:, 0], kind="stable")
-        shown = order[np.unique(np.linspace(0, len(order) - 1, PLOTTED_ROWS).astype(np.intp))]
-        return [{"predicted": self.predictions[row, 0], "observed": self.rows.outcome[row]} for row in shown]
+        return curves.predicted_against_observed(self.rows.outcome, self.predictions[:, 0], self.rows.weights)

@@ -17,7 +17,7 @@ from surveyml.sections.subsets.suitability import LEVEL
 from surveyml.sections.verdict.gains import few_groups_notes, seen_rows_notes
 from surveyml.stats.metrics import r2
 from surveyml.validation.crossfit import Plan
-from surveyml.validation.gains import Judge, verdict_on
+from surveyml.validation.gains import PairedComparison
 
 FIRMLY_IN = 0.9
 FIRMLY_OUT = 0.6
@@ -92,7 +92,7 @@ def _effort_notes(repeats: Repeats, picks: list[Pick]) -> tuple[Note, ...]:
 
 def held_out_findings(spec: SearchSpec, plan: Plan, predictions: Floats, fitted: Floats) -> Findings:
     """Scores and gains. `predictions` are rows × (the search's, the full model's, the kept model's)."""
-    data, schema, judge = spec.data, plan.schema, Judge.of(plan)
+    data, schema, judge = spec.data, plan.schema, PairedComparison.of(plan)
     named = {name: predictions[:, [at]] for at, name in enumerate([SELECTED, "full", "kept"])}
     trained = len(data.rows) * (1 - 1 / len(plan.splits) if plan.part == "cv" else 1)
     if len(data.problem.owners) >= trained - 1:
@@ -103,12 +103,16 @@ def held_out_findings(spec: SearchSpec, plan: Plan, predictions: Floats, fitted:
     for name, held_out in named.items():
         scores += marked(Scored(schema, rows, held_out).scores(), model=name, part=plan.part)
     selected = named.pop(SELECTED)
-    gains = {name: judge.gain(rival, selected) for name, rival in named.items() if judge.able}
+    gains = {
+        name: judge.gain_among(judge.saved_loss(rival, selected))
+        for name, rival in named.items()
+        if judge.able
+    }
     apparent = r2(data.rows.outcome[:, None], fitted[:, None], data.rows.weights).value
     held_out_r2 = r2(rows.outcome[:, None], selected, rows.weights).value
     summary = {"part": plan.part, "apparent_r2": apparent, "held_out_r2": held_out_r2}
     summary["optimism"] = apparent - held_out_r2
     if gain := gains.get("full"):
-        summary |= asdict(gain) | {"beats_full": verdict_on(gain, plan.study.margin) == "ml_better"}
+        summary |= asdict(gain) | {"beats_full": gain.is_clear}
     records = [{"model": SELECTED, "against": name, **asdict(gain)} for name, gain in gains.items()]
     return Findings(summary, {"scores": scores, "gains": records}, seen_rows_notes(judge))

@@ -1,77 +1,69 @@
-"""Each challenger's gain over the regression, and the verdict in a sentence."""
+"""Each model's gain over the regression, the stack's weights, and the verdict with its cause."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
 
-from surveyml.models.base import Learner
+from surveyml.models import regression_plus
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import (
     UNKNOWN_GAIN,
     few_groups_notes,
-    figure,
     gains_over_baseline,
     seen_rows_notes,
 )
-from surveyml.stats.metrics import r2
 from surveyml.validation.challengers import BASELINE
-from surveyml.validation.crossfit import CrossFit, Plan
-from surveyml.validation.gains import Gain, Judge, Verdict, best_of, verdict_on
+from surveyml.validation.crossfit import CrossFit
+from surveyml.validation.gains import PairedComparison
+from surveyml.validation.stack import STACK
+from surveyml.validation.verdict import Verdict, gain_steps
 
-
-def verdict_findings(plan: Plan, fits: Mapping[str, CrossFit], failures: Mapping[str, str]) -> Findings:
-    judge, challengers = Judge.of(plan), [name for name in fits if name != BASELINE]
-    gains = gains_over_baseline(judge, {name: fit.held_out for name, fit in fits.items()})
-    records = [
-        {"model": name, **asdict(gains.get(name, UNKNOWN_GAIN)), "reason": failures.get(name)}
-        for name in [*challengers, *failures]
-    ]
-    if gains:
-        best, gain = best_of(gains)
-        verdict = verdict_on(gain, plan.study.margin)
-        summary = {"verdict": verdict, "best": best, **asdict(gain)}
-        text = _sentence(verdict, fits[best].recipe.learner, gain, plan.study.margin)
-        if all(
-            r2(judge.targets, fit.held_out[judge.eligible], judge.rows.weights).value <= 0
-            for fit in fits.values()
-        ):
-            text += " No model predicts better than the overall mean."
-    else:
-        summary = {"verdict": "inconclusive", "best": None, "gain": None, "low": None, "high": None}
-        if challengers:
-            text = "Too few test rows are independent of the training rows. Cross-validate instead."
-        else:
-            text = f"No challenger {'could be' if failures else 'was'} fitted, so there is no verdict."
-    notes = seen_rows_notes(judge)
-    if judge.able:
-        notes += few_groups_notes(len(np.unique(judge.rows.groups)), "The verdict's interval")
-    return Findings(summary | {"text": text, "verdict_rows": len(judge.rows)}, {"gains": records}, notes)
-
-
-def _sentence(verdict: Verdict, best: Learner, gain: Gain, margin: float) -> str:
-    size, low, high = (figure(value) for value in (abs(gain.gain), gain.low, gain.high))
-    finding = (
-        f"the best challenger, {best.title}, {'raises' if gain.gain >= 0 else 'lowers'} held-out R² by "
-        f"{size} (95% interval for the best gain of any challenger: {low} to {high})."
-    )
-    if verdict == "no_meaningful_gain":
-        return (
-            f"Machine learning brings no meaningful gain: {finding} A gain of {figure(margin)} is unlikely "
-            "for these models."
-        )
-    if verdict == "inconclusive":
-        return f"The comparison is inconclusive: {finding} There may be no gain, or one as large as {high}."
-    text = f"Machine learning predicts better than the regression: {finding}"
-    if gain.high < margin:
-        text += f" The gain is real but small: under the margin of {figure(margin)}."
-    if best.linear:
-        text += (
-            " That model is linear too, so the gain comes from shrinkage, not from curves or interactions."
-        )
-    return text
+_UNDECIDED = {"verdict": "inconclusive", **dict.fromkeys(("cause", "best", "gain", "low", "high"))}
 
 
 def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
-    yield verdict_findings(run.plan, run.fits, run.failures)
+    paired = PairedComparison.of(run.plan)
+    gains = gains_over_baseline(paired, {name: fit.held_out for name, fit in run.models.items()})
+    table = [
+        {"model": name, **asdict(gains.get(name, UNKNOWN_GAIN)), "reason": run.failures.get(name)}
+        for name in [*run.models, *run.failures]
+        if name != BASELINE
+    ]
+    summary = _UNDECIDED | {"verdict_rows": len(paired.rows)}
+    yield Findings(summary, {"gains": table}, seen_rows_notes(paired))
+    if run.stack:
+        weights = [{"model": name, "weight": run.stack.final.fit.setting[name]} for name in run.fits]
+        yield Findings(tables={"stack_weights": weights})
+    if run.stack and gains:
+        yield Findings(
+            {"best": max((name for name in gains if name != STACK), key=lambda name: gains[name].gain)}
+        )
+        yield _verdict(run, run.stack)
+    if paired.able:
+        yield Findings(notes=few_groups_notes(len(np.unique(paired.rows.groups)), "The verdict's interval"))
+
+
+def _verdict(run: Comparison, stack: CrossFit) -> Findings:
+    verdict = Verdict.of(run.stacking, stack.held_out)
+    extended = [name for name in run.fits if name == regression_plus.NAME]
+    linear = [name for name, fit in run.fits.items() if name == BASELINE or fit.recipe.learner.linear]
+    steps = gain_steps(run.stacking, linear, extended)
+    cause: str | None = None if verdict.predicts else "nothing_predicts"
+    if verdict.reading == "ml_better":
+        named = any(
+            regression_plus.found_terms(run.plan.schema, run.fits[n].final.fit.setting) for n in extended
+        )
+        cause = max(
+            (step for step in steps if named or step != "missing_terms"), key=lambda step: steps[step]
+        )
+    growth = verdict.growth_to_settle() if verdict.reading == "inconclusive" else None
+    summary = asdict(verdict.gain) | {
+        "verdict": verdict.reading,
+        "cause": cause,
+        "bound": verdict.bound,
+        "over_mean": asdict(verdict.over_mean),
+        "rows_needed": growth and round(growth * len(run.plan.rows)),
+    }
+    return Findings(summary, {"gain_steps": [{"cause": step, "gain": gain} for step, gain in steps.items()]})

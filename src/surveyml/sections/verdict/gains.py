@@ -7,26 +7,33 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.errors import Note, counted
 from surveyml.validation.challengers import BASELINE
-from surveyml.validation.gains import Gain, Judge
+from surveyml.validation.gains import Gain, PairedComparison
+from surveyml.validation.stack import STACK
 
 FEW_GROUPS = 30
 UNKNOWN_GAIN = Gain(np.nan, np.nan, np.nan)
 
 
-def gains_over_baseline(judge: Judge, held_out: Mapping[str, Floats]) -> dict[str, Gain]:
-    """Each challenger's gain, with an interval that allows for their number; none if it cannot be judged."""
-    if BASELINE not in held_out or not judge.able:
+def gains_over_baseline(paired: PairedComparison, held_out: Mapping[str, Floats]) -> dict[str, Gain]:
+    """Each model's gain; none if it cannot be judged. A challenger's interval allows for their number."""
+    if BASELINE not in held_out or not paired.able:
         return {}
-    challengers = [name for name in held_out if name != BASELINE]
-    return {name: judge.gain(held_out[BASELINE], held_out[name], len(challengers)) for name in challengers}
+    saved = {
+        name: paired.saved_loss(held_out[BASELINE], own) for name, own in held_out.items() if name != BASELINE
+    }
+    singles = len(saved.keys() - {STACK})
+    return {
+        name: paired.gain(own) if name == STACK else paired.gain_among(own, singles)
+        for name, own in saved.items()
+    }
 
 
-def seen_rows_notes(judge: Judge) -> tuple[Note, ...]:
-    twins = int((~judge.eligible).sum())
+def seen_rows_notes(paired: PairedComparison) -> tuple[Note, ...]:
+    twins = int((~paired.eligible).sum())
     text = (
-        f"{twins:,} of the {counted(len(judge.eligible), 'test row')} have a twin or a cluster-mate among "
+        f"{twins:,} of the {counted(len(paired.eligible), 'test row')} have a twin or a cluster-mate among "
         "the training rows. The scores use them, and so flatter the flexible models; gains use only the "
-        f"other {len(judge.rows):,}."
+        f"other {len(paired.rows):,}."
     )
     return (Note("test_rows_seen", text, caution=True),) if twins else ()
 

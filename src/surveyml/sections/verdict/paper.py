@@ -1,10 +1,11 @@
 """Methods and results paragraphs for a manuscript, written from what was run."""
 
 from surveyml.errors import counted, listed
-from surveyml.render.numbers import bounded, interval
+from surveyml.render.numbers import bounded
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.records import is_numeric, records, the_model
+from surveyml.sections.records import deciding_model, is_numeric, records, the_model
 from surveyml.sections.result import Result
+from surveyml.sections.verdict.answer import verdict_sentences
 
 _SOURCES = {
     "elastic_net": "Zou & Hastie, 2005",
@@ -13,16 +14,30 @@ _SOURCES = {
     "forest": "Breiman, 2001",
     "boosting": "Friedman, 2001",
 }
+_DEPARTURES = {
+    "forest": "Unlike Breiman's, the forest drew rows without replacement and was by default recalibrated on "
+    "those left out.",
+    "boosting": "Unlike Friedman's, boosting took penalised Newton steps on binned values.",
+    "elastic_net": "The elastic net's coefficients were not rescaled, as Zou and Hastie's are.",
+}
+"""Where a learner differs from the source that is cited for it."""
+_STACK = (
+    "The verdict rests on one comparison, of the baseline with the blend of all the models that minimised "
+    "squared error (the stack; van der Laan et al., 2007)."
+)
+_STACKED = {
+    "cv": (
+        _STACK,
+        "Unlike there, no second cross-validation was nested: each fold's weights came from the held-out "
+        "predictions of the other folds.",
+    ),
+    "test": (_STACK, "Its weights came from cross-validation within the training rows."),
+}
 _BALANCING = {
     "weights": "class weights",
     "over": "random over-sampling",
     "under": "random under-sampling",
     "smote": "SMOTE (Chawla et al., 2002)",
-}
-_CONCLUSIONS = {
-    "ml_better": "That interval lies above zero, so a challenger predicted better than the regression.",
-    "no_meaningful_gain": "That interval lies below the margin, so no challenger offered a meaningful gain.",
-    "inconclusive": "That interval includes both zero and the margin, so the comparison was inconclusive.",
 }
 
 
@@ -32,7 +47,7 @@ def comparison_method(result: Result) -> list[str]:
         row["title"]
         + "".join(f" ({work})" for stem, work in _SOURCES.items() if row["model"].startswith(stem))
         for row in records(result, "models")[1:]
-        if not row["reason"]
+        if not row["reason"] and row["model"] != "stack"
     ]
     scored = f"{'by' if summary['part'] == 'cv' else 'on'} {evaluation_phrase(result)}"
     if not challengers:
@@ -45,17 +60,16 @@ def comparison_method(result: Result) -> list[str]:
         f"All models were scored {scored}"
         + (f", keeping {grouped} together" if grouped and not study.split else "")
         + f", and each challenger was tuned on {loss} within its training rows only (Varma & Simon, 2006).",
-        "The gain of a challenger is the difference in held-out R² from the baseline. Its approximate 95% "
-        f"interval allows for the number of challengers, and a gain under {bounded(study.margin)} was taken "
-        "as negligible.",
+        *(_STACKED[summary["part"]] if deciding_model(result) == "stack" else []),
+        "A gain is the difference in held-out R² from the baseline, with an approximate 95% interval, "
+        f"and one under {bounded(study.margin)} was taken as negligible.",
     ]
     if not is_numeric(result):
         sentences.append(
             "R² here is one minus the Brier score over that of predicting the overall prevalence."
         )
-    settings = {row["model"]: row.get("setting") or "" for row in records(result, "models")}
-    if "calibrate=yes" in settings.get("forest", ""):
-        sentences.append("The forest's predictions were calibrated on its out-of-bag rows.")
+    fitted = {row["model"] for row in records(result, "models") if not row["reason"]}
+    sentences += [text for model, text in _DEPARTURES.items() if model in fitted]
     if study.balance:
         sentences.append(
             "For the models other than regressions, training rows were balanced by "
@@ -76,17 +90,10 @@ def comparison_results(result: Result) -> list[str]:
 
     sentences = [f"On held-out rows the regression reached {reached('regression')}."]
     if best := summary["best"]:
-        title, (own,) = the_model(result, best), records(result, "gains", model=best)
-        on = f" on the {summary['verdict_rows']:,} test rows independent of training" * (
-            summary["verdict_rows"] < summary["scored_rows"]
-        )
-        sentences += [
-            f"The best challenger, {title}, reached {reached(best)}: a gain{on} of "
-            f"{bounded(own['gain'])}, 95% interval {interval(own['low'], own['high'], bounded)}.",
-            "For the best gain of any challenger, the interval was "
-            f"{interval(summary['low'], summary['high'], bounded)}.",
-            _CONCLUSIONS[summary["verdict"]],
-        ]
+        sentences.append(f"The best single challenger, {the_model(result, best)}, reached {reached(best)}.")
+        if summary["verdict_rows"] < summary["scored_rows"]:
+            sentences.append(f"Gains use the {summary['verdict_rows']:,} test rows independent of training.")
+        sentences += verdict_sentences(result)
     return sentences
 
 

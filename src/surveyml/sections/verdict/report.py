@@ -4,7 +4,7 @@ from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chart, Paragraph, Row, Table
 from surveyml.render.numbers import bounded, gain_cells
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.records import is_numeric, model_titles, records
+from surveyml.sections.records import deciding_model, is_numeric, model_titles, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict import TABLES
@@ -24,41 +24,47 @@ def gain_blocks(result: Result) -> list[Block]:
     spec = charts.intervals(
         estimates, "Gain in held-out R² over the regression", references={margin: "margin", 0: "no gain"}
     )
-    note = (
-        f"Approximate 95% intervals, allowing for the number of challengers. A gain under {margin:g} counts "
-        "as too small to matter."
-    )
-    return [Chart("gains", "Gain over the regression", spec, note), _overview(result)]
+    note = f"Approximate 95% intervals. A gain under {bounded(margin)} counts as too small to matter."
+    return [Chart("gains", "Gain over the regression", spec, note, for_paper=True), _overview(result)]
 
 
 def _overview(result: Result) -> Table:
     summary = result.summary
-    metrics = ["rmse", "r2"] if is_numeric(result) else ["accuracy", "auc", "r2"]
+    metrics = ["rmse", "r2"] if is_numeric(result) else ["auc", "r2"]
     gains = {row["model"]: row for row in records(result, "gains")}
+    weights = {row["model"]: row["weight"] for row in records(result, "stack_weights")}
     scores, rows = scores_of(result, summary["part"]), []
     for model, title in model_titles(result).items():
         if scores[model]["r2"]["reason"]:
             rows.append(Row([f"{title} (failed)"]))
             continue
         cells: list[Cell] = [METRICS[metric].style(scores[model][metric]["value"]) for metric in metrics]
-        if gain := gains.get(model):
-            cells += gain_cells(gain["gain"], gain["low"], gain["high"])
-        winner = summary["verdict"] == "ml_better" and model == summary["best"]
-        rows.append(Row([title, *cells], "strong" if winner else "plain"))
+        if gains:
+            cells += (
+                gain_cells(*(gains[model][end] for end in ("gain", "low", "high")))
+                if model in gains
+                else ["", ""]
+            )
+        if model in weights:
+            cells.append(bounded(weights[model], 2))
+        rows.append(Row([title, *cells], "strong" if model == deciding_model(result) else "plain"))
     note = f"From {evaluation_phrase(result)}."
+    if weights:
+        note += (
+            " The stack blends the models with the weights shown, and its gain is the verdict. The other "
+            "intervals are wider, to allow for the number of challengers."
+        )
     if gains and summary["verdict_rows"] < summary["scored_rows"]:
         note += f" Gains use only the {summary['verdict_rows']:,} test rows that have no twin in training."
-    if majority := scores["regression"].get("majority_accuracy"):
-        note += (
-            f" Always predicting the commonest class has accuracy {bounded(majority['value'])}. R² is of "
-            "the predicted probabilities."
-        )
+    if not is_numeric(result):
+        note += " R² is of the predicted probabilities."
     columns = [
         "Model",
         *(METRICS[metric].title for metric in metrics),
-        *["Gain", "95% interval"] * bool(gains),
+        *(["Gain", "95% interval"] if gains else []),
+        *(["Weight"] if weights else []),
     ]
-    return Table("overview", "Held-out performance", columns, rows, note)
+    return Table("overview", "Held-out performance", columns, rows, note, for_paper=True)
 
 
 def _lead(result: Result) -> list[Block]:

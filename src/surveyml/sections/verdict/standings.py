@@ -7,21 +7,30 @@ from surveyml.arrays import Floats
 from surveyml.sample.sample import Records
 from surveyml.sections.verdict.gains import gains_over_baseline
 from surveyml.stats.metrics import r2
-from surveyml.validation.crossfit import Plan
-from surveyml.validation.gains import Judge, best_of, verdict_on
+from surveyml.validation.challengers import BASELINE
+from surveyml.validation.gains import PairedComparison
+from surveyml.validation.stack import STACK, Stacking
+from surveyml.validation.verdict import Verdict
 
 
-def standings(plan: Plan, held_out: Mapping[str, Floats]) -> Records:
-    """A record for each model. Each repeats the `verdict` and its interval; `best` marks the winner."""
-    judge, scored = Judge.of(plan), plan.rows.take(plan.scored)
-    gains = gains_over_baseline(judge, held_out)
-    best, gain = best_of(gains) if gains else (None, None)
-    verdict = verdict_on(gain, plan.study.margin) if gain else None
+def with_stack(stacking: Stacking) -> dict[str, Floats]:
+    """Each model's held-out predictions, and the stack's where there is something to blend."""
+    held_out = {name: stacking.held_out[name] for name in stacking.models}
+    if BASELINE in held_out and len(held_out) > 1:
+        held_out[STACK] = stacking.blended(stacking.models)
+    return held_out
+
+
+def standings(stacking: Stacking, held_out: Mapping[str, Floats]) -> Records:
+    """A record for each model. Each repeats the `verdict` and its interval; `best` marks the stack."""
+    plan = stacking.plan
+    scored, gains = plan.rows.take(plan.scored), gains_over_baseline(PairedComparison.of(plan), held_out)
+    verdict = Verdict.of(stacking, held_out[STACK]) if gains else None
     targets = plan.schema.targets(scored.outcome)
     return [
         {"model": name, "held_out_r2": r2(targets, predictions, scored.weights).value}
         | (asdict(gains[name]) if name in gains else dict.fromkeys(("gain", "low", "high")))
-        | {"best": name == best, "verdict": verdict}
-        | {"best_low": gain and gain.low, "best_high": gain and gain.high}
+        | {"best": name == STACK and bool(gains), "verdict": verdict and verdict.reading}
+        | {"best_low": verdict and verdict.gain.low, "best_high": verdict and verdict.gain.high}
         for name, predictions in held_out.items()
     ]

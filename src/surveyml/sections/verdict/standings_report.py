@@ -7,16 +7,18 @@ from surveyml.render.blocks import Block, Cell, Chart, Row, Table
 from surveyml.render.numbers import Style, bounded, gain_cells
 from surveyml.sample.sample import Records
 from surveyml.sections.effects.wording import VERDICTS
-from surveyml.sections.records import model_titles
+from surveyml.sections.records import deciding_model, model_titles, the_model
 from surveyml.sections.result import Result
 
 
 def gains_chart(
     result: Result, key: str, title: str, rows: Records, column: str, axis: str, *, log_x: bool = False
 ) -> list[Block]:
-    titles, best = model_titles(result), result.summary["best"]
+    titles, best = model_titles(result), deciding_model(result)
     points = [
-        charts.Point(r[column], r["gain"], titles[r["model"]], *[r["low"], r["high"]] * (r["model"] == best))
+        charts.Point(
+            r[column], r["gain"], titles[r["model"]], *([r["low"], r["high"]] if r["model"] == best else [])
+        )
         for r in sorted(rows, key=lambda row: row["model"] != best)
         if r["gain"] is not None
     ]
@@ -25,7 +27,8 @@ def gains_chart(
     spec = charts.lines(
         points, axis, "Gain in held-out R²", dots=True, log_x=log_x, y_references={0: "no gain"}
     )
-    return [Chart(key, title, spec, "Over the regression. The band is the best challenger's 95% interval.")]
+    note = f"Over the regression. The band is the 95% interval for {the_model(result, best)}."
+    return [Chart(key, title, spec, note)]
 
 
 def standings_table(
@@ -45,5 +48,5 @@ def standings_table(
                 VERDICTS[best["verdict"]],
             ]
         lines.append(Row(cells))
-    columns = [heading, "Regression's R²", "Best challenger", "Its R²", "Gain", "95% interval", "Verdict"]
+    columns = [heading, "Regression's R²", "Against", "Its R²", "Gain", "95% interval", "Verdict"]
     return Table(key, title, columns[: max(len(line.cells) for line in lines)], lines, note)
