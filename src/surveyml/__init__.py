@@ -1,40 +1,43 @@
 """Would machine learning beat your regression, and which variables make the best model?
 
-The public names are imported on first use, so that the command line starts at once.
+Each command of surveyml is a function here. It takes a file's path or a frame, and returns results that hold
+the answer in `summary` and every table in `tables`.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from surveyml.errors import InputError, OpenQuestions
-from surveyml.study import Study
-
-if TYPE_CHECKING:
-    from surveyml.api import Results, compare, impute, inspect, load, propensity, run, select
-    from surveyml.opening import read
+from surveyml.errors import InputError as InputError
+from surveyml.errors import OpenQuestions as OpenQuestions
+from surveyml.study import Study as Study
 
 __version__ = "0.1.0"
-__all__ = [
-    "InputError",
-    "OpenQuestions",
-    "Results",
-    "Study",
-    "compare",
-    "impute",
-    "inspect",
-    "load",
-    "propensity",
-    "read",
-    "run",
-    "select",
-]
+
+# These are imported on first use, so that the command line starts at once.
+_MODULES = {
+    "opening": ["read"],
+    "api.functions": ["inspect", "compare", "select", "propensity", "impute", "run", "load"],
+    "api.results": [
+        "Results",
+        "InspectResults",
+        "CompareResults",
+        "SelectResults",
+        "Ranking",
+        "Subset",
+        "PropensityResults",
+        "ImputeResults",
+    ],
+    "codebook.survey": ["Survey"],
+}
+__all__ = [*(name for names in _MODULES.values() for name in names), "Study", "InputError", "OpenQuestions"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "estimators":
         return import_module("surveyml.estimators")
-    if name in __all__:
-        return getattr(import_module("surveyml.opening" if name == "read" else "surveyml.api"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"surveyml.{module}"), name)
     raise AttributeError(f"module 'surveyml' has no attribute {name!r}")
 
 

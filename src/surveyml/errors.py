@@ -8,9 +8,9 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Something the user must fix. The message names the cause and the remedy.
+    """Something in the data or the options must be fixed. The message names the cause and the remedy.
 
-    `option` is the study option at fault, where there is one.
+    `option` is the name of the option at fault, where there is one.
     """
 
     def __init__(self, message: str, option: str | None = None) -> None:
@@ -59,7 +59,7 @@ class Question:
 
 
 class OpenQuestions(InputError):
-    """The analysis stopped to ask. The message lists every question with the options that settle it."""
+    """The analysis stopped to ask. The message lists each of `questions` with the options that settle it."""
 
     def __init__(self, message: str, questions: Sequence[Question] = ()) -> None:
         super().__init__(message)

@@ -1,7 +1,6 @@
-"""`surveyml.read`, and the study for a Python call's data. Reading a file loads none of the analyses."""
+"""`surveyml.read`, and the file behind a Python call's data. Reading a file loads none of the analyses."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,19 +8,18 @@ from typing import Any
 from surveyml.codebook.names import find_columns
 from surveyml.codebook.reading import open_source
 from surveyml.codebook.survey import Survey
+from surveyml.respelling import python_errors
+from surveyml.signatures import with_options_of
 from surveyml.study import Study
 
 
+@with_options_of("inspect")
 def read(data: Any, **options: Any) -> Survey:
-    """A file or frame as a survey: `.data` is a DataFrame and `.variables` the codebook."""
-    study = study_for("inspect", data, options)
-    source = open_source(data, study)
-    return replace(source.read(find_columns(study.columns, source.names, "columns") or None), numbers={})
-
-
-def study_for(analysis: str, data: Any, options: Mapping[str, Any]) -> Study:
-    given = {name: value for name, value in options.items() if value is not None}
-    return Study.of(analysis, path_of(data), given)
+    """Read a file or frame as a `Survey`, which every other function takes in place of the file."""
+    with python_errors(options):
+        study = Study.of("inspect", path_of(data), options)
+        source = open_source(data, study)
+        return replace(source.read(find_columns(study.columns, source.names, "columns") or None), numbers={})
 
 
 def path_of(data: Any) -> str | None:

@@ -53,7 +53,7 @@ def _option(
 
 @dataclass(frozen=True)
 class Study:
-    """Everything that decides an analysis. `--some-name` on the command line is `some_name` here."""
+    """Everything that decides an analysis: its command, its data file and its options. `run` takes one."""
 
     analysis: str = "compare"
     data: str | None = None
@@ -238,7 +238,7 @@ class Study:
             raise InputError(f"The analysis is {self.analysis!r}; it must be {listed(ANALYSES, 'or')}.")
         for name, default in DEFAULTS.items():
             value = getattr(self, name)
-            object.__setattr__(self, name, default if value is None else _read(name, value))
+            object.__setattr__(self, name, default if value is None else _read(name, value, f"{name}="))
         if self.holdout and self.split:
             raise InputError("--holdout and --split both choose the test rows. Give one of them.", "holdout")
 
@@ -249,7 +249,8 @@ class Study:
         for name in options:
             if name not in allowed and analysis in ANALYSES:
                 raise InputError(f"{analysis} has no option {name!r}.{did_you_mean(name, allowed)}")
-        return cls(analysis, data, **options)
+        given = {name: value for name, value in options.items() if value is not None and name in OPTIONS}
+        return cls(analysis, data, **{name: _read(name, value) for name, value in given.items()})
 
     def plus(self, options: Mapping[str, Any]) -> Self:
         """This study with more options: lists and mappings add up, other values replace."""
@@ -283,11 +284,11 @@ def flag(name: str) -> str:
     return repeated or "--" + name.replace("_", "-")
 
 
-def _read(name: str, value: Any) -> Any:
+def _read(name: str, value: Any, spelling: str = "") -> Any:
     try:
         return OPTIONS[name].read(value)
     except ValueError as error:
-        raise InputError(f"{flag(name)} {error}, not {_described(value)}.", name) from None
+        raise InputError(f"{spelling or flag(name)} {error}, not {_described(value)}.", name) from None
 
 
 def _described(value: Any) -> str:

@@ -1,10 +1,18 @@
+import inspect
+import runpy
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import surveyml
 from surveyml.commands import document_of
+from surveyml.study import options_of
 
 QUICK = {"predictors": ["age", "trust"], "folds": 3, "importance": "none"}
+REGRESSION = {**QUICK, "models": "regression"}
 
 
 def test_results_from_an_untouched_survey_can_be_rerun(people, tmp_path):
@@ -39,3 +47,90 @@ def test_the_text_for_a_paper_accounts_for_every_row_and_term(people):
     )
     assert "linear regression, including age^2." in method
     assert "For the best gain of any challenger" in found
+
+
+@pytest.mark.parametrize("name", ["inspect", "compare", "select", "propensity", "impute"])
+def test_every_option_is_in_the_signature_and_the_help(name):
+    function = getattr(surveyml, name)
+    assert set(inspect.signature(function).parameters) == {"data", *options_of(name)}
+    assert all(f"\n    {option}: " in function.__doc__ for option in options_of(name))
+    assert " --" not in function.__doc__
+
+
+def test_the_reference_page_and_the_stub_are_current():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "make_python.py"))
+    for path, text in ((script["PAGE"], script["page"]()), (script["STUB"], script["stub"]())):
+        assert path.read_text(encoding="utf-8") == text, "run python docs/make_python.py"
+
+
+def test_each_command_has_only_what_works(people, tmp_path):
+    results = surveyml.compare(people, "score", **REGRESSION)
+    assert isinstance(results, surveyml.Results)
+    assert type(surveyml.load(results.save(tmp_path))) is surveyml.CompareResults
+    assert not {"weights", "filled", "refine"} & set(dir(results))
+    assert not {"predict", "coef"} & set(dir(surveyml.inspect(people)))
+
+
+def test_a_notebook_shows_the_answer_and_the_coefficients_without_charts(people):
+    shown = surveyml.compare(people, "voted", **REGRESSION)._repr_html_()
+    assert "The regression alone" in shown
+    assert "Intercept" in shown
+    assert "<svg" not in shown
+    assert len(shown) < 20_000
+
+
+def test_a_search_is_explored_through_its_result(people):
+    results = surveyml.select(people, "score", ["age", "trust", "region"], checks="none")
+    assert results.refine(exclude="trust", criterion="bic", max_size=1).summary["terms"] == ["age"]
+    expected = smf.ols("score ~ age", people).fit().params
+    np.testing.assert_allclose(results.model_detail("age").coef(), expected)
+
+
+@pytest.mark.parametrize("kind", ["frame", "path", "survey"])
+def test_design_options_take_arrays_and_series(people, kind, tmp_path):
+    expected = surveyml.compare(people, "score", weights="wt", cluster="school", **REGRESSION).tidy()
+    data = people[["score", "age", "trust"]]
+    data.to_csv(path := tmp_path / "people.csv", index=False)
+    data = {"frame": data, "path": path, "survey": surveyml.read(path)}[kind]
+    results = surveyml.compare(
+        data, "score", weights=people.wt[::-1], cluster=people.school.tolist(), **REGRESSION
+    )
+    pd.testing.assert_frame_equal(results.tidy(), expected)
+    assert (results.study.data, results.study.weights) == (None, "wt")
+    assert kind != "frame" or list(data) == ["score", "age", "trust"]
+
+
+def test_an_array_that_is_a_column_is_no_predictor(people):
+    data = people[["score", "age"]].assign(odd=people.wt)
+    results = surveyml.compare(data, "score", weights=data.odd.to_numpy(), models="regression", folds=2)
+    assert list(results.coef().index) == ["Intercept", "age"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"weights": np.full(7, 1234.5)}, "^weights= has 7 values, but the data has 240 rows"),
+        ({"weights": pd.Series(1234.5, range(1, 241))}, "^weights= has an index that does not match"),
+        ({"where": np.full(240, 1234.5)}, "^where= takes one name or value, not this ndarray"),
+        ({"folds": [1234.5] * 240}, "^folds= takes .* not this list"),
+        ({"weights": np.r_[1e200, np.ones(239)]}, "^weights='weights' "),
+    ],
+)
+def test_errors_name_the_keyword_and_print_no_data(people, options, message):
+    with pytest.raises(surveyml.InputError, match=message) as raised:
+        surveyml.compare(people, "score", **REGRESSION | options)
+    assert "1234" not in str(raised.value)
+
+
+def test_an_open_question_is_answered_in_python(people):
+    with pytest.raises(surveyml.OpenQuestions, match=r"exclude=\['copy'\]"):
+        surveyml.compare(people[["score", "age"]].assign(copy=people.score + 1), "score")
+
+
+def test_a_survey_shows_its_codebook(people):
+    survey = surveyml.read(
+        people.assign(age=people.age.mask(people.index < 3, -9)), missing_codes={"age": -9}
+    )
+    assert survey.codebook.loc["age", ["kind", "missing", "missing_codes"]].tolist() == ["numeric", 3, [-9]]
+    assert set(survey.codebook.loc["voted", "levels"].values()) == {"No", "Yes"}
+    assert "<table" in survey._repr_html_()

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from surveyml import api
 from surveyml.codebook.reading import Source, open_source
 from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Question
 from surveyml.sample.scales import parse_scale
 from surveyml.sample.where import parse_where
+from surveyml.storage.folder import load_result
 from surveyml.storage.replacing import MARK
 from surveyml.study import Study, options_of
 
@@ -50,7 +50,7 @@ def is_results(path: Path) -> bool:
 def check_openable(path: Path) -> None:
     """Refuse at once what no choice on the Data screen could make readable."""
     try:
-        api.load(path) if is_results(path) else open_source(path, Study("inspect"))
+        load_result(path) if is_results(path) else open_source(path, Study("inspect"))
     except InputError as error:
         if error.option not in FILE_OPTIONS:
             raise

@@ -10,7 +10,6 @@ from htmltools import Tag, TagAttrs, tags
 from shiny import reactive, ui
 from shiny.types import FileInfo
 
-from surveyml import api
 from surveyml.app.dataset import FILE_OPTIONS, Dataset, is_results
 from surveyml.app.desk import READING, Desk
 from surveyml.app.guard import TOO_LARGE, UPLOAD_MB
@@ -19,6 +18,7 @@ from surveyml.app.widgets import button, fill, hint, on, pane, problem
 from surveyml.errors import InputError
 from surveyml.files.examples import EXAMPLES
 from surveyml.sections.result import Result
+from surveyml.storage.folder import load_result
 from surveyml.storage.replacing import MARK
 from surveyml.study import Study
 
@@ -132,7 +132,7 @@ class Opening:
         already_open = self.desk.path()
 
         def load(_: object) -> tuple[Result, Path | None]:
-            result = api.load(folder)
+            result = load_result(folder)
             if result.study.analysis not in self.desk.screens:
                 raise InputError(f"The app shows compare and select, not {result.study.analysis}.")
             return result, _data_of(result, already_open, folder / Path(result.study.data or "").name)

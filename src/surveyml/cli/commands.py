@@ -15,7 +15,7 @@ from surveyml.errors import OpenQuestions
 from surveyml.render import terminal
 from surveyml.render.blocks import Code, Paragraph
 from surveyml.runtime.workers import Workers
-from surveyml.storage.folder import claim
+from surveyml.storage.folder import claim, load_result
 from surveyml.storage.results_json import as_json
 from surveyml.storage.study_file import read_study
 from surveyml.study import Study
@@ -50,7 +50,7 @@ def predict(_: str, given: Given) -> None:
     from surveyml.commands.predict import predict_file
 
     with Workers(Study(jobs=given.pop("jobs", None)).jobs):
-        done = predict_file(api.load(given.pop("results")), given.pop("data"), **given)
+        done = predict_file(load_result(given.pop("results")), given.pop("data"), **given)
     terminal.show_blocks([Paragraph(done.text)], Console())
 
 

@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
-from surveyml import __version__, models
+from surveyml import __version__
 from surveyml.errors import InputError, did_you_mean
 from surveyml.shell import unescaped
+from surveyml.signatures import help_of
 from surveyml.study import DEFAULTS, OPTIONS, flag, options_of
 
 RESULTS_FOLDER = "surveyml-results"
@@ -20,10 +21,6 @@ _ANALYSES = {
     "impute": "Fill missing values, and write the completed file.",
 }
 _RUNNING = ("out", "format", "jobs", "scheduler")
-_MORE_HELP = {
-    "models": f"Of: {', '.join(models.MODULES)}. Default: {' '.join(models.DEFAULT_CHALLENGERS)}.",
-    "out": f"Default: {RESULTS_FOLDER}.",
-}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,13 +72,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 
     demo = add("demo", "Run a comparison on an example survey.", "[anes96|screening]")
     demo.add_argument("example", nargs="?", choices=["anes96", "screening"], default="anes96")
-    _add_options(demo, _RUNNING, {"out": f"Default: {DEMO_FOLDER}."})
+    _add_options(demo, _RUNNING, folder=DEMO_FOLDER)
 
     for name, purpose in _ANALYSES.items():
         usage = "FILE -y OUTCOME [-x TERM ...]" if "outcome" in options_of(name) else "FILE"
         command = add(name, purpose, usage)
         command.add_argument("data", metavar="FILE", help="CSV, TSV, Excel, SPSS, Stata or SAS.")
-        _add_options(command, options_of(name), _MORE_HELP)
+        _add_options(command, options_of(name))
 
     predict = add("predict", "Apply a saved model to a new file.", "RESULTS_DIR NEW_FILE --to FILE")
     predict.add_argument("results", metavar="RESULTS_DIR")
@@ -95,12 +92,12 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     predict.add_argument(
         "--ids", metavar="COLUMN", nargs="+", help="Columns to copy. Default: those that look like ids."
     )
-    _add_options(predict, ["sheet", "encoding", "decimal", "header_row", "jobs"], {}, json=False)
+    _add_options(predict, ["sheet", "encoding", "decimal", "header_row", "jobs"], json=False)
 
     run = add("run", "Repeat a saved analysis.", "study.toml")
     run.add_argument("study", metavar="study.toml", help="The file, or the results folder that holds it.")
     run.add_argument("--data", metavar="FILE", help="Use this file instead of the one that the study names.")
-    _add_options(run, _RUNNING, _MORE_HELP)
+    _add_options(run, _RUNNING)
 
     app = add("app", "Work in the browser.", "[FILE]")
     app.add_argument(
@@ -114,11 +111,11 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 
 
 def _add_options(
-    parser: argparse.ArgumentParser, names: Iterable[str], more_help: dict[str, str], *, json: bool = True
+    parser: argparse.ArgumentParser, names: Iterable[str], *, folder: str = RESULTS_FOLDER, json: bool = True
 ) -> None:
     groups: dict[str, Any] = {}
     for name in names:
-        option, default = OPTIONS[name], DEFAULTS[name]
+        option, default = OPTIONS[name], folder if name == "out" else DEFAULTS[name]
         if option.group not in groups:
             groups[option.group] = parser.add_argument_group(option.group.lower())
         how: dict[str, Any] = {"metavar": option.metavar}
@@ -126,7 +123,7 @@ def _add_options(
             how = {"action": "store_true"}
         elif isinstance(default, tuple | dict):
             how |= {"action": "append" if option.repeated else "extend", "nargs": "+"}
-        text = f"{option.help} {more_help.get(name, f'Default: {default}.' if default else '')}"
+        text = f"{help_of(name)} Default: {default}." if default else help_of(name)
         flags = filter(None, [option.short, flag(name)])
         groups[option.group].add_argument(*flags, dest=name, help=text.replace("%", "%%"), **how)
     if json:

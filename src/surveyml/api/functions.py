@@ -1,0 +1,86 @@
+"""The public functions: one for each command, and `run` and `load`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from surveyml.api import perform
+from surveyml.api.given_columns import with_given_columns
+from surveyml.api.results import (
+    CompareResults,
+    ImputeResults,
+    InspectResults,
+    PropensityResults,
+    Results,
+    SelectResults,
+    results_of,
+)
+from surveyml.opening import path_of
+from surveyml.respelling import python_errors
+from surveyml.sections.result import Result
+from surveyml.signatures import with_options_of
+from surveyml.storage.folder import Place, load_result
+from surveyml.storage.study_file import read_study
+from surveyml.study import Study
+
+
+@with_options_of("inspect")
+def inspect(data: Any, **options: Any) -> InspectResults:
+    """Show how each variable will be read, and which questions about the file are still open."""
+    return InspectResults.of(_analyse("inspect", data, options))
+
+
+@with_options_of("compare")
+def compare(data: Any, outcome: Any = None, predictors: Any = (), **options: Any) -> CompareResults:
+    """Find out whether machine learning predicts `outcome` better than the regression on `predictors`."""
+    options |= {"outcome": outcome, "predictors": predictors}
+    return CompareResults.of(_analyse("compare", data, options))
+
+
+@with_options_of("select")
+def select(data: Any, outcome: Any = None, predictors: Any = (), **options: Any) -> SelectResults:
+    """Find which of `predictors` make the best linear or logistic model, and whether that choice holds."""
+    options |= {"outcome": outcome, "predictors": predictors}
+    return SelectResults.of(_analyse("select", data, options))
+
+
+@with_options_of("propensity")
+def propensity(data: Any, outcome: Any = None, predictors: Any = (), **options: Any) -> PropensityResults:
+    """Make weights that adjust for nonresponse. `outcome` says who responded, among all who were sampled."""
+    options |= {"outcome": outcome, "predictors": predictors}
+    return PropensityResults.of(_analyse("propensity", data, options))
+
+
+@with_options_of("impute")
+def impute(data: Any, columns: Any = (), predictors: Any = (), **options: Any) -> ImputeResults:
+    """Fill the missing values of `columns`."""
+    options |= {"columns": columns, "predictors": predictors}
+    return ImputeResults.of(_analyse("impute", data, options))
+
+
+def run(study: Study | Place, data: Any = None, **options: Any) -> Results:
+    """Run a `Study`, or repeat the one in a study.toml or a results folder.
+
+    `data` replaces the study's own file, and `options`, which are those of its command, replace its own. The
+    results are of that command's class.
+    """
+    recorded: Mapping[str, Any] = {}
+    if not isinstance(study, Study):
+        with python_errors():
+            study, recorded = read_study(study, None if data is None else path_of(data) or "memory")
+    data = study.data if data is None else data
+    return results_of(_analyse(study.analysis, data, study.options() | options, recorded))
+
+
+def load(folder: Place) -> Results:
+    """Open a results folder. The results are of the class of the command that made it."""
+    with python_errors():
+        return results_of(load_result(folder))
+
+
+def _analyse(
+    analysis: str, data: Any, options: Mapping[str, Any], recorded: Mapping[str, Any] | None = None
+) -> Result:
+    with python_errors():
+        data, options = with_given_columns(data, options)
+    with python_errors(options):
+        return perform(Study.of(analysis, path_of(data), options), data, recorded=recorded)
