@@ -8,7 +8,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from surveyml.app.guard import UPLOAD_MB
+from surveyml.app.guard import MAX_UPLOAD_MB
 from surveyml.cli import main
 
 
@@ -56,7 +56,7 @@ def test_a_websocket_needs_the_token_and_our_origin(address):
 
 
 def test_an_upload_past_the_limit_is_refused_unread(address):
-    headers = {"Origin": origin_of(address), "Content-Length": str(UPLOAD_MB * 10**6 + 1)}
+    headers = {"Origin": origin_of(address), "Content-Length": str(MAX_UPLOAD_MB * 10**6 + 1)}
     assert answer(address, urlsplit(address).path + "session/a/upload/b", "POST", **headers).status == 413
 
 

@@ -1,4 +1,4 @@
-"""The browser app. It holds no statistics: it builds a `Study` and shows what `report` defines."""
+"""The browser app. It holds no statistics: it builds a `Study` and shows the command's report."""
 
 import os
 import secrets

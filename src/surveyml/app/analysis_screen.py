@@ -10,9 +10,9 @@ from shiny import reactive, ui
 from surveyml import api
 from surveyml.app.desk import READING, Desk
 from surveyml.app.fields import option_field
-from surveyml.app.forms import Form, form_layout
+from surveyml.app.forms import OptionForm, form_layout
 from surveyml.app.jobs import Job
-from surveyml.app.results import Drawn, Results, draw, results_layout
+from surveyml.app.results import Drawn, ResultsPane, draw, results_layout
 from surveyml.app.sealed import has_holdout
 from surveyml.app.widgets import (
     button,
@@ -50,7 +50,7 @@ def screen_layout(
     tabs: Sequence[Any],
     *foot: TagChild,
 ) -> Tag:
-    """The `first` options stand in sight, with their labels, and every other is folded under its group."""
+    """A screen's form and results. The `first` options are always shown, and the rest folded by group."""
     form, groups = f"{analysis}_form", dict[str, list[Tag]]()
     for name in own_options(analysis):
         if name not in first:
@@ -84,12 +84,12 @@ def screen_layout(
 class AnalysisScreen:
     def __init__(self, desk: Desk, analysis: str) -> None:
         self.desk, self.analysis, session = desk, analysis, desk.session
-        self.form = Form(session, f"{analysis}_form", own_options(analysis))
+        self.form = OptionForm(session, f"{analysis}_form", own_options(analysis))
         self.status, self.job = pane(session, f"{analysis}_status"), Job(session, self._fail)
-        self.results = Results(desk, analysis, self._fail)
+        self.results = ResultsPane(desk, analysis, self._fail)
         self.questions: Sequence[Question] = ()
         self.asked = reactive.Value[Study | None](None)
-        """The choices behind the results on show."""
+        """The study that gave the results now shown."""
         desk.screens[analysis] = self
         fill(session, f"{analysis}_progress", self.job.progress)
         fill(session, f"{analysis}_stale", self._stale)
@@ -125,7 +125,7 @@ class AnalysisScreen:
         self._show(None, None)
 
     def reopen(self, result: Result) -> None:
-        """Whoever saved them has seen their test scores, so they are not sealed."""
+        """Show saved results. They are not sealed, since whoever saved them has seen the test scores."""
         self.form.write(result.study.options())
         ui.update_navset(f"{self.analysis}_tab", "Report", self.desk.session)
         self.job.start(lambda workers: draw(result, workers), lambda drawn: self._show(drawn, None))
@@ -137,7 +137,7 @@ class AnalysisScreen:
     def _clear(self) -> None:
         self.questions = ()
         self.status.set(None)
-        self.form.blame(None)
+        self.form.show_error(None)
 
     def _cancel(self) -> None:
         if self.job.running():
@@ -148,9 +148,9 @@ class AnalysisScreen:
         if isinstance(error, OpenQuestions) and error.questions:
             # An answer about the whole sample can make the other questions moot.
             self._ask([each for each in error.questions if each.variable is None] or error.questions)
-        elif self.desk.reading.blame(error) or self.desk.path() is None:
+        elif self.desk.reading.show_error(error) or self.desk.path() is None:
             self.status.set(TagList(problem(error), button("Go to the Data screen", "go_to", "data")))
-        elif not self.form.blame(error):
+        elif not self.form.show_error(error):
             self.status.set(problem(error))
 
     def _ask(self, questions: Sequence[Question]) -> None:

@@ -10,7 +10,7 @@ from surveyml.app import opening
 from surveyml.app.dataset import Dataset
 from surveyml.app.desk import READING, Desk
 from surveyml.app.fields import field, option_field, picker, text_box
-from surveyml.app.forms import Form, form_layout
+from surveyml.app.forms import OptionForm, form_layout
 from surveyml.app.jobs import Job
 from surveyml.app.variable_card import variable_card
 from surveyml.app.widgets import (
@@ -84,7 +84,7 @@ class DataScreen:
         self.desk, session = desk, desk.session
         self.problem, self.card = pane(session, "data_problem"), pane(session, "variable_card")
         self.reader, self.drawer = Job(session, self._fail), Job(session, lambda e: self.card.set(problem(e)))
-        self.scale = Form(session, "scale", _NEW_SCALE)
+        self.scale = OptionForm(session, "scale", _NEW_SCALE)
         fill(session, "overview", self._overview)
         fill(session, "design", self._design)
         fill(session, "open_count", lambda: counted(len(self._questions()), "open question"))
@@ -113,11 +113,11 @@ class DataScreen:
 
     def _use(self, dataset: Dataset | None) -> None:
         self.desk.dataset.set(dataset)
-        self.desk.reading.blame(None)
+        self.desk.reading.show_error(None)
         self.problem.set(None)
 
     def _fail(self, error: InputError) -> None:
-        self.problem.set(None if self.desk.reading.blame(error) else problem(error))
+        self.problem.set(None if self.desk.reading.show_error(error) else problem(error))
 
     def _draw(self) -> None:
         dataset, name = self.desk.dataset(), self.desk.session.input.variable()
@@ -182,11 +182,11 @@ class DataScreen:
             dataset = self.desk.dataset()
             parse_scale(name, items, dataset.source.names if dataset else ())
         except InputError as error:
-            self.scale.blame(error, "name")
+            self.scale.show_error(error, "name")
             return
         form = self.desk.reading
         others = tuple(word for word in form.listed("scale") if not word.startswith(f"{name}="))
         form.write_words({"scale": others})
         form.add({"scale": {name: items}})
         self.scale.write(_NEW_SCALE)
-        self.scale.blame(None)
+        self.scale.show_error(None)

@@ -48,7 +48,7 @@ def is_results(path: Path) -> bool:
 
 
 def check_openable(path: Path) -> None:
-    """Refuse at once what no choice on the Data screen could make readable."""
+    """Raise `InputError` for a file that cannot be read, unless an option such as the encoding may help."""
     try:
         load_result(path) if is_results(path) else open_source(path, Study("inspect"))
     except InputError as error:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from shiny import Session, reactive, ui
 
 from surveyml.app.dataset import Dataset
-from surveyml.app.forms import Form
+from surveyml.app.forms import OptionForm
 from surveyml.errors import InputError
 from surveyml.sections.result import Result
 from surveyml.study import DEFAULTS, Study, options_of
@@ -25,7 +25,9 @@ READING = [
 Reveals = reactive.Value[Counter[tuple[Any, ...]]]
 
 
-class Screen(Protocol):
+class Resettable(Protocol):
+    """A screen that is reset when another file or a results folder is opened."""
+
     def start_over(self, options: Mapping[str, Any]) -> None:
         """Forget the results, and set every field to its default or to `options`."""
 
@@ -34,12 +36,14 @@ class Screen(Protocol):
 
 
 class Desk:
+    """The state that one tab's screens share: the open file, how it is read, and a temporary folder."""
+
     def __init__(self, session: Session, reveals: Reveals) -> None:
         self.session, self.reveals = session, reveals
         self.path = reactive.Value[Path | None](None)
         self.dataset = reactive.Value[Dataset | None](None)
-        self.reading = Form(session, "reading", READING)
-        self.screens: dict[str, Screen] = {}
+        self.reading = OptionForm(session, "reading", READING)
+        self.screens: dict[str, Resettable] = {}
         self._folder = Path(tempfile.mkdtemp())
         session.on_ended(lambda: shutil.rmtree(self._folder, ignore_errors=True))
 

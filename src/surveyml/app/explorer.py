@@ -18,7 +18,7 @@ from surveyml.app.exploring import (
     ranking_sentence,
 )
 from surveyml.app.fields import field, option_field, picker, text_box
-from surveyml.app.forms import Form, Words, form_layout
+from surveyml.app.forms import OptionForm, Words, form_layout
 from surveyml.app.jobs import Job
 from surveyml.app.results import Drawn
 from surveyml.app.widgets import button, fill, folded, hint, on, pane, problem, shown, tell
@@ -31,7 +31,7 @@ from surveyml.sections.result import Result
 from surveyml.sections.subsets.explore import model_detail, refine
 from surveyml.sections.subsets.models_report import MAX_ROWS
 
-MAX_PINS = 4
+MAX_PINNED_MODELS = 4
 
 _SIZES = {"min_size": "Fewest terms", "max_size": "Most terms"}
 _TERMS = {"include": "Must include", "exclude": "Must leave out"}
@@ -68,7 +68,7 @@ class Explorer:
         self.session = session
         self.selection = reactive.Value[Result | None](None)
         self.pins = reactive.Value[dict[Terms, str]]({})
-        self.filters = Form(session, "filters", [*_OF_STUDY, *_OPEN])
+        self.filters = OptionForm(session, "filters", [*_OF_STUDY, *_OPEN])
         self.ranking, self.pareto, self.pinned = (pane(session, n) for n in ("ranking", "pareto", "pinned"))
         self.refiner, self.plotter = Job(session, self._fail), Job(session, self._fail)
         self.pinner = Job(session, lambda error: self.pinned.set(problem(error)))
@@ -116,7 +116,7 @@ class Explorer:
         self.refiner.start(work, lambda done: self._show(*done))
 
     def _show(self, ranking: Result, table: TagChild) -> None:
-        self.filters.blame(None)
+        self.filters.show_error(None)
         self.ranking.set(table)
         # Drawing holds up every thread, so it waits until the table has been sent.
         self.session.on_flushed(lambda: self._plot(ranking))
@@ -127,14 +127,14 @@ class Explorer:
 
     def _fail(self, error: InputError) -> None:
         self.refiner.cancel()
-        self.ranking.set(None if self.filters.blame(error) else problem(error))
+        self.ranking.set(None if self.filters.show_error(error) else problem(error))
         self.pareto.set(None)
 
     def _pin(self, terms: Terms) -> None:
-        """Pin or unpin. With no room left, the oldest pin gives way."""
+        """Pin or unpin. When the limit is reached, the oldest pin is removed."""
         pins = dict(self.pins())
         if not pins.pop(terms, None):
-            pins = dict(list(pins.items())[1 - MAX_PINS :])
+            pins = dict(list(pins.items())[1 - MAX_PINNED_MODELS :])
             pins[terms] = min(set(ascii_uppercase) - set(pins.values()))
         self.pins.set(pins)
 

@@ -19,8 +19,8 @@ from surveyml.sections.subsets.explore import SearchSize
 from surveyml.sections.subsets.models_report import models_section, pareto_chart, ranked_table
 from surveyml.sections.subsets.spec import model_count
 
-MAX_POINTS = 300
-LONGEST_TERM = 36
+MAX_PLOTTED_MODELS = 300
+MAX_TERM_LENGTH = 36
 
 Terms = tuple[str, ...]
 
@@ -53,7 +53,7 @@ def ranking_sentence(ranking: Result) -> str:
 def brief_ranked_table(ranking: Result) -> Table:
     """Where variables are named by whole questions, each is cut to its two ends if those tell them apart."""
     listed = ranking.tables["subsets"]
-    brief = {term: wrapped(term, LONGEST_TERM, 1)[0] for terms in listed["terms"] for term in terms}
+    brief = {term: wrapped(term, MAX_TERM_LENGTH, 1)[0] for terms in listed["terms"] for term in terms}
     if len(set(brief.values())) == len(brief):
         listed = listed.assign(terms=[[brief[term] for term in terms] for terms in listed["terms"]])
     return ranked_table(replace(ranking, tables={"subsets": listed}))
@@ -61,7 +61,7 @@ def brief_ranked_table(ranking: Result) -> Table:
 
 def named_pareto_chart(ranking: Result) -> tuple[Chart, list[Terms]]:
     """The plot and its models. A point's description starts with its model's number among them, from 1."""
-    rows = records(ranking, "best_by_size") + records(ranking, "pareto")[:MAX_POINTS]
+    rows = records(ranking, "best_by_size") + records(ranking, "pareto")[:MAX_PLOTTED_MODELS]
     best = records(ranking, "subsets")[0]
     # The model with no term lies so far below the rest that it would squeeze them together.
     models = {tuple(row["terms"]): row for row in [*rows, best] if row["size"] or row is best}

@@ -6,10 +6,12 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 
 from surveyml import models
+from surveyml.render.blocks import printable
+from surveyml.respelling import respelt
 from surveyml.sections.records import capitalised
 from surveyml.sections.subsets.models_report import FLAG_TITLES
 from surveyml.sections.subsets.wording import CRITERIA
-from surveyml.study import DEFAULTS, OPTIONS, flag
+from surveyml.study import DEFAULTS, OPTIONS, as_words, flag
 
 CHALLENGERS = [name for name in models.MODULES if name != "regression"]
 
@@ -23,6 +25,7 @@ _LABELS = {
     "fpc": "Finite population correction",
     "where": "Subpopulation",
     "exclude": "Leave out",
+    "models": "Challengers",
     "set": "Settings",
     "keep": "Keep in every model",
     "max_size": "Most added terms",
@@ -34,9 +37,23 @@ _NAMING = {"OUTCOME", "COLUMN", "TERM", "VAR"}
 
 
 def option_field(form: str, name: str, label: str | None = None) -> Tag:
-    """An option's control, with its flag, since messages name it, and the help of the command line."""
-    label = label or _LABELS.get(name) or capitalised(name.replace("_", " "))
-    return field(form, name, label, _control(name), OPTIONS[name].help, OPTIONS[name].short or flag(name))
+    """An option's control, with its flag and its help."""
+    help, code = naming_fields(OPTIONS[name].help), OPTIONS[name].short or flag(name)
+    return field(form, name, label or _label(name), _control(name), help, code)
+
+
+def naming_fields(message: object) -> str:
+    """A message that names the app's fields where the command line would name its flags."""
+
+    def as_field(name: str, value: Any) -> str:
+        words = [] if value is None or OPTIONS[name].repeated else as_words(name, value)
+        return f"“{_label(name)}: {', '.join(words)}”" if words else f"“{_label(name)}”"
+
+    return printable(respelt(str(message), as_field))
+
+
+def _label(name: str) -> str:
+    return _LABELS.get(name) or capitalised(name.replace("_", " "))
 
 
 def field(form: str, name: str, label: str, control: Tag, help: str = "", code: str = "") -> Tag:
@@ -57,7 +74,7 @@ def field(form: str, name: str, label: str, control: Tag, help: str = "", code: 
 
 
 def picker(source: str, placeholder: str, *, several: bool = False, free: bool = False) -> Tag:
-    """A search among the choices that were last sent for `source`. A `free` one also takes typed words."""
+    """A searchable list of the choices that the server sends for `source`. `free` also allows typed words."""
     return tags.input(data_source=source, data_free=free, multiple=several, placeholder=placeholder)
 
 

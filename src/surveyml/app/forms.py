@@ -1,4 +1,4 @@
-"""A form: the words in its fields, as a study's options and back."""
+"""A form of options: turning the text in its fields into a study's options, and back."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -6,23 +6,22 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import Session, reactive
 
-from surveyml.app.fields import CHALLENGERS
+from surveyml.app.fields import CHALLENGERS, naming_fields
 from surveyml.app.widgets import on
 from surveyml.errors import InputError
 from surveyml.models import DEFAULT_CHALLENGERS
 from surveyml.option_readers import as_text, commas, with_commas
-from surveyml.render.blocks import printable
 from surveyml.study import DEFAULTS, OPTIONS, Study, as_words
 
 Words = str | bool | tuple[str, ...]
 
 
 def form_layout(name: str, *fields: TagChild) -> Tag:
-    """The page's script makes one input of all the fields."""
+    """A form's fields in one element, which the page's script sends to the server as one input."""
     return tags.div(*fields, id=name, class_="options", aria_live="off")
 
 
-class Form:
+class OptionForm:
     def __init__(self, session: Session, name: str, options: Collection[str]) -> None:
         self._session, self._name, self._options = session, name, options
         self.words = reactive.Value[dict[str, Words]]({})
@@ -61,11 +60,11 @@ class Form:
         words = self.words().get(name)
         return words if isinstance(words, tuple) else ()
 
-    def blame(self, error: InputError | None, option: str | None = None) -> bool:
-        """Show an error beside its field, if the form has it, in place of the last one."""
+    def show_error(self, error: InputError | None, option: str | None = None) -> bool:
+        """Show an error beside its field, if the form has it, in place of the last one. True if it has."""
         option = option or (error.option if error else None)
         own = error is not None and option in self._options
-        self._send(problem={"field": option, "text": printable(error)} if own else {})
+        self._send(problem={"field": option, "text": naming_fields(error)} if own else {})
         return own
 
     def _take(self, words: Mapping[str, Words]) -> None:

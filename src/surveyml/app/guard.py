@@ -8,8 +8,8 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK = "127.0.0.1"
-UPLOAD_MB = 500
-TOO_LARGE = f"An upload can be at most {UPLOAD_MB} MB. Open a larger file with: surveyml app FILE"
+MAX_UPLOAD_MB = 500
+TOO_LARGE = f"An upload can be at most {MAX_UPLOAD_MB} MB. Open a larger file with: surveyml app FILE"
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Guard:
             return PlainTextResponse("Open the whole address that `surveyml app` printed.", 403)
         if not slash:
             return RedirectResponse(f"/{token}/")
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > UPLOAD_MB * 10**6:
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_UPLOAD_MB * 10**6:
             return PlainTextResponse(TOO_LARGE, 413)
         return None
 

@@ -12,7 +12,7 @@ from shiny.types import FileInfo
 
 from surveyml.app.dataset import FILE_OPTIONS, Dataset, is_results
 from surveyml.app.desk import READING, Desk
-from surveyml.app.guard import TOO_LARGE, UPLOAD_MB
+from surveyml.app.guard import MAX_UPLOAD_MB, TOO_LARGE
 from surveyml.app.jobs import Job
 from surveyml.app.widgets import button, fill, hint, on, pane, problem
 from surveyml.errors import InputError
@@ -26,7 +26,7 @@ _EXAMPLE_TITLES = {"anes96": "US election, 1996", "screening": "Health screening
 
 
 def layout() -> Tag:
-    limit: TagAttrs = {"data-limit": UPLOAD_MB * 10**6}
+    limit: TagAttrs = {"data-limit": MAX_UPLOAD_MB * 10**6}
     examples = [
         tags.li(button(_EXAMPLE_TITLES.get(name, name), "example", name), hint(example.about))
         for name, example in EXAMPLES.items()
@@ -36,7 +36,9 @@ def layout() -> Tag:
         tags.label(
             tags.input(limit, id="upload", type="file", class_="visually-hidden"),
             tags.strong("Drop or choose a data file"),
-            tags.span(f"SPSS, Stata, SAS, Excel or CSV, up to {UPLOAD_MB} MB. It stays on this computer."),
+            tags.span(
+                f"SPSS, Stata, SAS, Excel or CSV, up to {MAX_UPLOAD_MB} MB. It stays on this computer."
+            ),
             class_="drop",
         ),
         ui.output_ui("opening"),
@@ -53,14 +55,14 @@ def layout() -> Tag:
 
 
 class Opening:
-    """What cannot be opened changes nothing: the file and the choices before it stay."""
+    """Opens files and folders. If one cannot be opened, the earlier file and choices stay."""
 
     def __init__(self, desk: Desk, start: Path | None) -> None:
         self.desk, session = desk, desk.session
         self.status = pane(session, "opening")
         self.job = Job(session, self._refuse)
         self.columns: set[str] = set()
-        """Those of the last file that could be read."""
+        """The columns of the last file that could be read."""
         fill(session, "file_name", lambda: tags.span(path.name) if (path := desk.path()) else None)
         on(session, "upload", self._upload)
         on(session, "upload_results", self._upload_results)

@@ -1,4 +1,4 @@
-"""Results on show: the report, the seal on a holdout, how to reproduce them, and the downloads."""
+"""The pane of results: the report, the seal on a holdout, how to reproduce them, and the downloads."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ class Drawn:
 
 
 def draw(result: Result, workers: Workers, *, sealed: bool = False) -> Drawn:
-    """While sealed, nothing from the test rows is drawn, so nothing from them reaches the browser."""
+    """Render a result's report. While it is sealed, nothing from the test rows reaches the browser."""
     document = sealed_document(result) if sealed else report_of(result)
     charts = [block for block in document.blocks if isinstance(block, Chart)]
     with workers:
@@ -66,7 +66,7 @@ def results_layout(analysis: str, tabs: Sequence[Any]) -> Tag:
     )
 
 
-class Results:
+class ResultsPane:
     def __init__(self, desk: Desk, analysis: str, failed: Callable[[InputError], object]) -> None:
         self.desk, self.analysis, session = desk, analysis, desk.session
         self.drawn = reactive.Value[Drawn | None](None)
@@ -145,5 +145,5 @@ def _heading(drawn: Drawn) -> TagChild:
 
 
 def tested(result: Result) -> tuple[Any, ...]:
-    """The data and the outcome. Another seed or share draws on the same people, so it is no fresh start."""
+    """What reveals are counted by: the data and the outcome. Another seed draws on the same people."""
     return result.summary.get("data_sha256"), result.summary["outcome"]

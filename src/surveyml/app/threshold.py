@@ -1,4 +1,4 @@
-"""What a binary outcome's held-out predictions come to at one threshold."""
+"""Confusion matrices of a binary outcome's held-out predictions, at one threshold."""
 
 from collections.abc import Mapping
 
@@ -17,7 +17,7 @@ _SHARES = {
     "specificity": (("true_negative",), ("false_positive",)),
     "precision": (("true_positive",), ("false_positive",)),
 }
-"""Each is the first cells' share of both."""
+"""Each measure is the total of its first group of cells over the total of both groups."""
 
 
 def threshold_blocks(result: Result, hundredths: int) -> list[Block]:
@@ -33,7 +33,7 @@ def threshold_blocks(result: Result, hundredths: int) -> list[Block]:
         ]
         shares.append(Row([titles[row["model"]], *(_share(row, *cells) for cells in _SHARES.values())]))
     at = f"at a threshold of {bounded(hundredths / 100, 2)}"
-    weighted = " Rows count by their weights, which average 1." * bool(result.study.weights)
+    weighted = " Rows count by their weights, which average 1." if result.study.weights else ""
     return [
         Table(
             "threshold_confusion",

@@ -7,6 +7,7 @@ from typing import Any
 from htmltools import HTML, Tag, TagChild, tags
 from shiny import Session, reactive, render, ui
 
+from surveyml.app.fields import naming_fields
 from surveyml.app.jobs import explained
 from surveyml.codebook.questions import together
 from surveyml.errors import Answer, Question
@@ -17,7 +18,7 @@ from surveyml.study import as_arguments
 
 
 def button(label: TagChild, send: str, value: Any = True, look: str = "plain", **attributes: Any) -> Tag:
-    """A press sends `value` to whatever listens `on` the name `send`."""
+    """A button that sends `value` to the handler that `on` registered under the name `send`."""
     return tags.button(
         label, type="button", class_=look, data_send=send, data_value=json.dumps(value), **attributes
     )
@@ -37,7 +38,7 @@ def on(session: Session, name: str, react: Callable[[Any], object]) -> None:
 
 
 def fill(session: Session, name: str, content: Callable[[], TagChild]) -> None:
-    """Keep the output of this name up to date, in sight or not."""
+    """Keep the output of this name up to date, even while it is hidden."""
 
     @session.output(id=name, suspend_when_hidden=False)
     @render.ui
@@ -67,7 +68,7 @@ def shown(content: Document | Sequence[Block]) -> HTML:
 
 
 def problem(error: object) -> Tag:
-    return tags.p(printable(error), class_="problem", role="alert")
+    return tags.p(naming_fields(error), class_="problem", role="alert")
 
 
 def hint(text: str, **attributes: Any) -> Tag:
@@ -103,5 +104,5 @@ def chosen_options(questions: Sequence[Question], press: Mapping[str, int]) -> d
 
 
 def _meaning(answer: Answer) -> str:
-    """An answer is worded to lead up to an option ("If it is…"), and a button stands alone."""
+    """An answer's words for a button, without the "If…" that leads up to an option on the command line."""
     return capitalised(answer.meaning.removeprefix("If ").removeprefix("To "))

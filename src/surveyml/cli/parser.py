@@ -23,7 +23,7 @@ _ANALYSES = {
 _RUNNING = ("out", "format", "jobs", "scheduler")
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         if message.endswith("required: FILE"):
             message += " (put it before the options)"
@@ -50,7 +50,7 @@ def _unescaped(value: Any) -> Any:
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog="surveyml",
         description="Honest model comparison and selection for survey data.",
         epilog="To start: surveyml demo",
