@@ -23,7 +23,7 @@ def compare(data, predictors=("age", "trust"), **options):
         ("trust", lambda x: x * 1e-200, "trust varies by only .* Use smaller units"),
         ("score", lambda x: x * 1e-200, "score varies by only .* Use smaller units"),
         ("trust", lambda x: x + 1e13, "trust varies by only .* Subtract a typical value"),
-        ("wt", lambda x: x.where(x.index > 0, 1e200), "--weights wt runs from .* to 1e"),
+        ("wt", lambda x: x.where(x.index > 0, 1e200), "weights='wt' runs from .* to 1e"),
     ],
 )
 def test_a_variable_that_cannot_be_computed_with_is_named(people, name, change, message):

@@ -110,7 +110,7 @@ def test_a_reliability_that_the_data_contradict_gives_a_caution_and_no_figures()
         ({"y": 0.8}, "that is the outcome"),
         ({"group": 0.8}, "read as categories"),
         ({"size": 0.8}, r"log\(size\) is undefined"),
-        ({"x": "alpha"}, "only a --scale has an alpha. Give a value, as in x=0.8"),
+        ({"x": "alpha"}, "only a scale= has an alpha. Give a value, as in x=0.8"),
     ],
 )
 def test_a_bad_reliability_is_refused_before_fitting(reliability, message, monkeypatch):

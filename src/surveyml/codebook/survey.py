@@ -87,6 +87,8 @@ class Origin:
 
 @dataclass
 class Survey:
+    """A file as surveyml reads it. `data` is a DataFrame, and `codebook` says how each variable was read."""
+
     data: pd.DataFrame
     """Numbers and codes as floats, words as text, and every missing value as NaN."""
     variables: Mapping[str, Variable]
@@ -98,7 +100,24 @@ class Survey:
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.data), 'row')} and {counted(self.data.shape[1], 'variable')}"
-        return f"Survey of {size}. The values are in .data and the codebook is in .variables."
+        return f"Survey of {size}. The values are in .data and the codebook is in .codebook."
+
+    @property
+    def codebook(self) -> pd.DataFrame:
+        """A row for each variable: its label, kind, answers by code, and missing values."""
+        columns = ["variable", "label", "kind", "levels", "missing", "missing_codes", "left_out"]
+        missing = self.data.isna().sum()
+        rows = [
+            (name, v.label, v.kind, levels, missing[name], list(v.missing_codes), v.left_out)
+            for name, v in self.variables.items()
+            if name in missing
+            for levels in [{level.code: level.label for level in v.levels}]
+        ]
+        return pd.DataFrame(rows, columns=columns).set_index("variable")
+
+    def _repr_html_(self) -> str:
+        with pd.option_context("display.max_rows", 40):
+            return f"<p>{self!r}</p>{self.codebook._repr_html_()}"
 
     def with_variable(self, variable: Variable, codes: Floats) -> Self:
         """This survey with a computed variable added, or put in place of the one of that name."""

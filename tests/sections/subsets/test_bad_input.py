@@ -80,7 +80,7 @@ def test_a_winner_that_a_rare_level_separates_is_flagged_and_can_be_ruled_out():
 @pytest.mark.parametrize("logistic", [True, False])
 def test_more_columns_than_rows_needs_a_bound_on_size(logistic):
     frame = wide(24, 26, logistic)
-    with pytest.raises(InputError, match=r"27 coefficients for 24 rows.*--max-size 2"):
+    with pytest.raises(InputError, match=r"27 coefficients for 24 rows.*max_size=2"):
         select(frame, list(frame.columns[:-1]))
     result = select(frame, list(frame.columns[:-1]), max_size=1, checks="all")
     assert sets(result.tables["subsets"]) == sets(
@@ -92,13 +92,13 @@ def test_more_columns_than_rows_needs_a_bound_on_size(logistic):
 def test_the_number_of_models_is_announced_before_a_refusal():
     heard = []
     study = Study("select", outcome="y", search="all")
-    with pytest.raises(InputError, match=r"would take .*--search bound.*--time-limit"):
+    with pytest.raises(InputError, match=r"would take .*search='bound'.*time_limit="):
         perform(study, wide(100, 45), Workers(1, lambda *message: heard.append(message[0])))
     assert "3.5 × 10^13 models" in heard[0]
 
 
 def test_a_hopeless_branch_and_bound_is_refused():
-    with pytest.raises(InputError, match=r"would take .*--time-limit"):
+    with pytest.raises(InputError, match=r"would take .*time_limit="):
         select(wide(260, 200))
 
 
@@ -130,7 +130,7 @@ def test_cancelling_stops_the_search():
         ({"require": "signs"}, "needs the signs that you expect"),
         ({"signs": {"region": "+"}}, "has no one sign"),
         ({"signs": {"regoin": "+"}}, "not a term"),
-        ({"keep": "a", "signs": {"a": "-"}, "require": "signs"}, "No model passes --require signs"),
+        ({"keep": "a", "signs": {"a": "-"}, "require": "signs"}, "No model passes require=\\['signs'\\]"),
     ],
 )
 def test_a_question_that_makes_no_sense_gets_a_message(options, message):
