@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 from timing import print_header, print_row
 
 from surveyml.sections.diagnostics.compute import assumption_findings
+from surveyml.validation.pooled_regression import regress_rows
 
 SAMPLES = 200
 SIZES = (100, 1_000, 5_000)
@@ -58,7 +59,7 @@ def cautioned(case, rows, seed):
     x = (random.normal(size=(rows, PREDICTORS)) + 0.5 * random.normal(size=(rows, 1))) / 1.25**0.5
     y = make(x, 0.5 * (x[:, 0] + x[:, 1]), random.normal(size=rows), random.logistic(size=rows))
     weights = random.gamma(4, size=rows) if "weighted" in words else None
-    notes = assumption_findings(*sample(x, y, kind, classes, weights)).notes
+    notes = assumption_findings(regress_rows(*sample(x, y, kind, classes, weights))).notes
     return any(note.caution and check in (None, note.code) for note in notes)
 
 

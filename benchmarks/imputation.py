@@ -12,12 +12,12 @@ from timing import outcome, print_header, print_row
 
 from surveyml.language.terms import parse_term
 from surveyml.sample.sample import Column, Rows, Schema
-from surveyml.sections.coefficients.compute import regression_findings
-from surveyml.sections.imputation.compute import coefficient_findings
+from surveyml.sections.coefficients.compute import coefficient_findings, regression_findings
 from surveyml.stats.design import Design
 from surveyml.study import Study
 from surveyml.validation.crossfit import Plan, Split
 from surveyml.validation.missing.filling import learn_medians
+from surveyml.validation.pooled_regression import regress
 
 ROWS, CLUSTERS, TARGET = 600, 60, 0.9
 CASES = {
@@ -61,7 +61,11 @@ def coverage(method, samples, draws, **case):
         schema, rows, truth = simulated(seed, **case)
         split = Split(np.zeros(ROWS, dtype=bool), learn_medians(schema, rows))
         plan = Plan(Study(missing=method, draws=draws, seed=seed), schema, rows, (split,), split)
-        findings = coefficient_findings(plan) if method else regression_findings(schema, plan.complete(split))
+        findings = (
+            coefficient_findings(regress(plan))
+            if method
+            else regression_findings(schema, plan.complete(split))
+        )
         found = {row["term"]: row for row in findings.tables["coefficients"]}
         covered.append([found[term]["low"] <= slope <= found[term]["high"] for term, slope in truth.items()])
         errors.append([found[term]["estimate"] - slope for term, slope in truth.items()])

@@ -14,6 +14,7 @@ from surveyml.sections.coefficients.compute import regression_findings
 from surveyml.sections.diagnostics.compute import assumption_findings
 from surveyml.sections.result import gather
 from surveyml.study import Study
+from surveyml.validation.pooled_regression import regress_rows
 
 R = Path(__file__).parent / "r"
 TERMS = ["age", "trust", "female", "region"]
@@ -38,7 +39,7 @@ def regression(data, checked=False, **options):
     sample = prepare(Study(**options), data)
     pieces = [regression_findings(sample.schema, sample.rows)]
     if checked:
-        pieces.append(assumption_findings(sample.schema, sample.rows, sample.positions))
+        pieces.append(assumption_findings(regress_rows(sample.schema, sample.rows), sample.positions))
     return gather(sample, pieces, {})
 
 

@@ -6,8 +6,8 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 from surveyml.errors import FitError
+from surveyml.inference.variance import estimate
 from surveyml.models.regression import fit_regression
-from surveyml.models.regression.inference import uncertainty
 from tests.regressions import answers, arrays, fit_statistics, of_survey, survey
 from tests.support import training
 
@@ -97,7 +97,7 @@ def test_the_quick_approach_of_large_samples_ends_at_the_maximum(classes):
     fit = fit_regression(schema, rows)
     theirs = sm.MNLogit(rows.outcome, sm.add_constant(fit.basis.matrix(rows.values))).fit(disp=False)
     assert_allclose(fit.estimates, theirs.params.T.ravel(), rtol=1e-8)
-    assert_allclose(np.sqrt(np.diag(uncertainty(fit).covariance)), theirs.bse.T.ravel(), rtol=1e-8)
+    assert_allclose(estimate(fit).linear(fit.transform).se, theirs.bse.T.ravel(), rtol=1e-8)
 
 
 def test_one_class_of_several_is_a_failed_fit():

@@ -9,6 +9,7 @@ from statsmodels.stats.stattools import jarque_bera
 
 from surveyml.sections.diagnostics.compute import assumption_findings
 from surveyml.stats.design import Design
+from surveyml.validation.pooled_regression import regress_rows
 from tests.regressions import answers, arrays, of_survey, survey
 
 EXPECTED = answers("assumptions")
@@ -89,7 +90,7 @@ def draws(rows=1500, seed=0):
 
 
 def cautions(*given, **options):
-    findings = assumption_findings(*arrays(*given, **options))
+    findings = assumption_findings(regress_rows(*arrays(*given, **options)))
     return {note.code: note.text for note in findings.notes if note.caution}
 
 
@@ -110,7 +111,7 @@ def test_a_true_model_draws_no_caution(kind, classes, weighted):
 def test_trivial_departures_in_a_large_sample_are_minor():
     x, noise = draws(100_000)
     outcome = x[:, 0] + 0.03 * x[:, 1] ** 2 + (noise + 0.03 * noise**2) * (1 + 0.03 * x[:, 2])
-    findings = assumption_findings(*arrays(x, outcome))
+    findings = assumption_findings(regress_rows(*arrays(x, outcome)))
     assert [row["status"] for row in findings.tables["assumptions"][:3]] == ["minor"] * 3
     assert findings.notes == ()
     assert pd.DataFrame(findings.tables["assumption_plots"])["check"].value_counts().max() <= 300
@@ -149,7 +150,9 @@ def test_a_mistyped_row_is_named_by_its_place_in_the_file(weights):
     x, noise = draws(200)
     outcome = x[:, 0] + noise
     x[17, 0] = 99
-    findings = assumption_findings(*arrays(x, outcome, weights=weights), positions=np.arange(200) * 2)
+    findings = assumption_findings(
+        regress_rows(*arrays(x, outcome, weights=weights)), positions=np.arange(200) * 2
+    )
     texts = {note.code: note.text for note in findings.notes}
     assert texts["influential_rows"].startswith("Data row 35 alone moves the coefficient of x0")
 
@@ -174,12 +177,14 @@ def test_copied_records_are_a_caution_until_they_are_declared():
     schema, rows = arrays(np.tile(x, (2, 1)), np.tile(noise, 2))
     copies = Design.of(600, clusters=np.tile(np.arange(300), 2))
     hidden, declared = replace(rows, grouping=copies), replace(rows, design=copies, design_based=True)
-    texts = {note.code: note.text for note in assumption_findings(schema, hidden).notes}
+    texts = {note.code: note.text for note in assumption_findings(regress_rows(schema, hidden)).notes}
     assert texts["independence"].startswith("300 of 600 rows repeat another")
-    assert "independence" not in {note.code for note in assumption_findings(schema, declared).notes}
+    assert "independence" not in {
+        note.code for note in assumption_findings(regress_rows(schema, declared)).notes
+    }
 
 
 def test_an_exact_fit_is_not_checked():
     x, _ = draws(50)
-    findings = assumption_findings(*arrays(x, x @ [1, 2, 3]))
+    findings = assumption_findings(regress_rows(*arrays(x, x @ [1, 2, 3])))
     assert [note.code for note in findings.notes] == ["assumptions_unchecked"]

@@ -11,10 +11,11 @@ from surveyml.commands import document_of
 from surveyml.render.html import page
 from surveyml.runtime.workers import Workers
 from surveyml.sample.prepare import prepare
-from surveyml.sections.coefficients.compute import regression_findings
-from surveyml.sections.imputation.compute import coefficient_findings, filler_for
+from surveyml.sections.coefficients.compute import coefficient_findings, regression_findings
+from surveyml.sections.imputation.compute import filler_for
 from surveyml.study import Study
 from surveyml.validation.crossfit import make_plan
+from surveyml.validation.pooled_regression import regress
 
 TERMS = ["age", "trust", "region"]
 
@@ -38,7 +39,7 @@ def plan_of(data, **options):
 
 
 def table(data, name="coefficients", **options):
-    return pd.DataFrame(coefficient_findings(plan_of(data, **options)).tables[name])
+    return pd.DataFrame(coefficient_findings(regress(plan_of(data, **options))).tables[name])
 
 
 @pytest.mark.parametrize("method", ["median", "svm"])
@@ -97,7 +98,7 @@ def test_held_out_rows_threads_and_the_scale_of_weights_change_nothing(gappy):
     assert_allclose(other["estimate"], table(data, split="part", weights="wt")["estimate"])
 
 
-def test_a_cell_that_only_some_completions_hold_is_left_out_of_all(people):
+def test_a_cell_that_only_some_imputations_hold_is_left_out_of_all(people):
     data = people.assign(rare=np.where(people.index % 8 == 0, "a", "b"))
     data["region"] = data["region"].mask((data["rare"] == "a") & (data["region"] == "North"))
     data = data.drop(data.index[data["region"].isna()][2:])

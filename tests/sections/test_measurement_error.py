@@ -73,11 +73,13 @@ def test_without_error_the_standard_errors_are_the_sandwich_ones():
     np.testing.assert_allclose(simex(result)[columns], result.tables["coefficients"][columns], rtol=1e-5)
 
 
-def test_a_scale_is_corrected_by_its_alpha_without_refitting_the_models():
-    result = surveyml.compare(measured(), "y", ["trust", "control"], **SCALE, **ALONE)
+def test_a_scale_is_corrected_by_its_alpha_only_when_asked():
+    assert "simex" not in surveyml.compare(measured(), "y", ["trust", "control"], **SCALE, **ALONE).tables
+    result = surveyml.compare(
+        measured(), "y", ["trust", "control"], reliability={"trust": "alpha"}, **SCALE, **ALONE
+    )
     assert result.tables["reliabilities"].reliability.item() == result.tables["scale_items"].alpha[0]
     assert simex(result).low["trust"] < 1 < simex(result).high["trust"]
-    assert "error_scores" not in result.tables
     exact = surveyml.compare(
         measured(), "y", ["trust", "control"], reliability={"trust": 1}, **SCALE, **ALONE
     )

@@ -13,6 +13,7 @@ from surveyml.sections.quantiles.compute import quantile_findings
 from surveyml.sections.quantiles.report import quantile_sections
 from surveyml.sections.result import gather
 from surveyml.study import Study
+from surveyml.validation.pooled_regression import regress_rows
 from tests.support import training
 
 R = Path(__file__).parents[1] / "r"
@@ -28,11 +29,11 @@ def survey(**design):
 
 
 def table(schema, rows, *quantiles):
-    return pd.DataFrame(quantile_findings(schema, rows, quantiles).tables["quantiles"])
+    return pd.DataFrame(quantile_findings(regress_rows(schema, rows), quantiles).tables["quantiles"])
 
 
 def codes(data, outcome, *quantiles):
-    findings = quantile_findings(data.schema, replace(data.rows, outcome=outcome), quantiles)
+    findings = quantile_findings(regress_rows(data.schema, replace(data.rows, outcome=outcome)), quantiles)
     return {note.code for note in findings.notes}
 
 
@@ -86,7 +87,7 @@ def test_doubtful_fits_are_noted():
 @pytest.mark.parametrize(("quantiles", "tables"), [((0.5,), 1), ((0.9, 0.1, 0.5, 0.25), 2)])
 def test_the_report_shows_every_coefficient_and_plots_every_slope(quantiles, tables):
     sample = survey(**DESIGN)
-    result = gather(sample, [quantile_findings(sample.schema, sample.rows, quantiles)], {})
+    result = gather(sample, [quantile_findings(regress_rows(sample.schema, sample.rows), quantiles)], {})
     (section,) = quantile_sections(result)
     shown = [block for block in section.blocks if isinstance(block, Table)]
     (chart,) = [block for block in section.blocks if isinstance(block, Chart)]

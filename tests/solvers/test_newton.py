@@ -8,7 +8,7 @@ from surveyml.solvers.conditioning import condition
 from surveyml.solvers.firth import firth, penalised
 from surveyml.solvers.logit import Logit
 from surveyml.solvers.newton import Separated, maximise
-from surveyml.solvers.ordered import OrderedLogit, flattened
+from surveyml.solvers.ordered import OrderedLogit, with_pseudo_observations
 from tests.regressions import arrays
 
 
@@ -44,7 +44,7 @@ def test_separation_is_found_exactly_when_a_linear_programme_finds_it(kind):
         verdicts.append(isinstance(maximise(likelihood), Separated))
         assert verdicts[-1] == separable(likelihood), seed
         if verdicts[-1]:
-            point = flattened(likelihood) if kind == "ordered" else firth(likelihood)
+            point = with_pseudo_observations(likelihood) if kind == "ordered" else firth(likelihood)
             assert np.abs(point.parameters).max() < 100
             assert kind == "ordered" or np.abs(penalised(likelihood, point.parameters).gradient).max() < 1e-7
     assert 10 < sum(verdicts) < 55

@@ -1,1 +1,1 @@
-"""From a fit to estimates with their covariance, tests and intervals."""
+"""One path from a fit to inference: a variance method gives `Estimates`, and `pool` combines several."""

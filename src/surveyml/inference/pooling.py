@@ -1,71 +1,93 @@
-"""Rubin's rules: one inference from the analyses of several random completions."""
+"""Rubin's rules: one inference from the analyses of several imputations or plausible values."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats
+from surveyml.arrays import Floats
+from surveyml.inference.estimates import Estimates
 from surveyml.inference.wald import Test, wald_statistic
+
+_LARGE_DF = 1e12
+
+
+def pool(each: Sequence[Estimates], *, plausible: bool = False) -> Estimates:
+    """The pooled estimates; a single analysis is returned as it is.
+
+    `plausible` says that the analyses are of plausible values, which changes the degrees of freedom a little.
+    """
+    first, count = each[0], len(each)
+    if count == 1:
+        return first
+    draws = np.array([one.values for one in each])
+    deviations = draws - draws.mean(axis=0)
+    between = deviations.T @ deviations * (1 + 1 / count) / (count - 1)
+    return Pooled(
+        draws.mean(axis=0),
+        np.mean([one.vcov for one in each], axis=0) + between,
+        min(_LARGE_DF, *(one.df for one in each)),
+        between,
+        count,
+        plausible,
+        adjusted=first.adjusted,
+        notes=next((one.notes for one in each if one.notes), ()),
+    )
 
 
 @dataclass(frozen=True)
-class Pooled:
-    draws: Floats
-    """Completions × estimates."""
-    within: Floats
-    """The mean of the completions' covariance matrices."""
-    complete_df: float
-    """The finite degrees of freedom that complete data would have."""
+class Pooled(Estimates):
+    between: Floats
+    """What the disagreement of the analyses adds to `vcov`."""
+    count: int
+    plausible: bool
 
     @property
-    def estimates(self) -> Floats:
-        return np.asarray(self.draws.mean(axis=0))
-
-    @property
-    def between(self) -> Floats:
-        """What the completions' disagreement adds to the covariance."""
-        count, deviations = len(self.draws), self.draws - self.estimates
-        return np.asarray(deviations.T @ deviations * (1 + 1 / count) / (count - 1))
-
-    @property
-    def covariance(self) -> Floats:
-        return self.within + self.between
-
-    @property
-    def df(self) -> Floats:
-        """Barnard and Rubin's, for each estimate."""
-        return np.asarray(self._limited(self._shares**2 / (len(self.draws) - 1), self._shares))
+    def df_each(self) -> Floats:
+        return np.asarray(self._limited(self._shares**2 / (self.count - 1), self._shares))
 
     @property
     def missing_information(self) -> Floats:
-        return np.asarray(1 - (1 - self._shares) * (self.df + 1) / (self.df + 3))
+        return np.asarray(1 - (1 - self._shares) * (self.df_each + 1) / (self.df_each + 3))
 
-    def test(self, chosen: Flags) -> Test:
-        """That the chosen estimates are all zero: the D1 of Li, Raghunathan and Rubin (1991).
+    def table(self) -> dict[str, Floats]:
+        return super().table() | {"missing_information": self.missing_information}
 
-        Its denominator degrees of freedom are limited by the complete data's, as Barnard and Rubin's are, so
-        the test of one estimate is the square of its t test.
+    def linear(self, combinations: Floats) -> Self:
+        return replace(super().linear(combinations), between=combinations @ self.between @ combinations.T)
+
+    def test(self) -> Test:
+        """The D1 of Li, Raghunathan and Rubin (1991).
+
+        Its denominator degrees of freedom are limited by the complete data's, as those of each estimate are,
+        so the test of one estimate is the square of its t test.
         """
-        size, block = int(chosen.sum()), np.ix_(chosen, chosen)
-        statistic = wald_statistic(self.estimates[chosen], self.within[block])
+        size, within = len(self.values), self.vcov - self.between
+        statistic = wald_statistic(self.values, within)
         if np.isnan(statistic):
-            return Test.of(np.nan, size, self.complete_df)
-        units = np.outer(*[np.sqrt(np.diag(self.within)[chosen])] * 2)
-        increase = np.trace(np.linalg.solve(self.within[block] / units, self.between[block] / units)) / size
-        share, t = increase / (1 + increase), size * (len(self.draws) - 1)
+            return self._test(np.nan, self.df)
+        units = np.outer(*[np.sqrt(np.diag(within))] * 2)
+        increase = np.trace(np.linalg.solve(within / units, self.between / units)) / size
+        share, t = increase / (1 + increase), size * (self.count - 1)
         if size == 1 or t <= 4:
             inverse = share**2 / (t * (1 + 1 / size) / 2)
         else:
             inverse = share**2 / (4 * share**2 + (t - 4) * (1 - 2 * (1 - share) / t) ** 2)
-        return Test.of(statistic / (1 + increase), size, float(self._limited(inverse, share)))
+        return self._test(statistic / (1 + increase), float(self._limited(inverse, share)))
 
     @property
     def _shares(self) -> Floats:
         """The share of each variance that is due to the missing values."""
-        with np.errstate(invalid="ignore"):
-            return np.asarray(np.diag(self.between) / np.diag(self.covariance))
+        total = np.diag(self.vcov)
+        return np.asarray(np.diag(self.between) / np.where(total == 0, 1, total))
 
     def _limited(self, inverse_df: Floats | float, shares: Floats | float) -> Floats | float:
-        """Large-sample degrees of freedom, given as their inverse, combined with the observed data's."""
-        observed = (self.complete_df + 1) / (self.complete_df + 3) * self.complete_df * (1 - shares)
+        """Large-sample degrees of freedom, given as their inverse, combined with the observed data's.
+
+        For imputations these are Barnard and Rubin's (1999), as in R's mice. For plausible values they are
+        those of R's mitools and survey, whose observed share leaves out the factor 1 + 1/m.
+        """
+        known = (1 - shares) / (1 - shares / (self.count + 1) if self.plausible else 1)
+        observed = (self.df + 1) / (self.df + 3) * self.df * known
         return observed / (1 + observed * inverse_df)

@@ -1,12 +1,11 @@
 """The fitted form of every straight-line model."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-import numpy as np
-from scipy.special import expit, softmax
 
 from surveyml.arrays import Floats
+from surveyml.outcomes import FAMILIES
+
+_BY_LINK = {family.link: family for family in FAMILIES.values()}
 
 
 @dataclass(frozen=True)
@@ -15,13 +14,12 @@ class Linear:
     """Columns × outputs; a column that was dropped has zeros."""
     intercepts: Floats
     """One per output; for `cumulative`, the rising cut points."""
-    link: Literal["identity", "logit", "softmax", "cumulative"]
+    link: str
+    """That of a family of outcomes."""
 
     def predict(self, matrix: Floats) -> Floats:
-        index = matrix @ self.coefficients
-        if self.link == "cumulative":
-            return np.asarray(np.diff(expit(self.intercepts - index), axis=1, prepend=0.0, append=1.0))
-        index += self.intercepts
-        if self.link == "identity":
-            return index
-        return np.asarray(expit(index) if self.link == "logit" else softmax(index, axis=1))
+        return _BY_LINK[self.link].predict(matrix @ self.coefficients, self.intercepts)
+
+    def require_sound(self) -> None:
+        if self.link not in _BY_LINK:
+            raise ValueError(f"this version has no link {self.link!r}")

@@ -13,7 +13,7 @@ from surveyml.errors import FitError
 from surveyml.solvers.logit import Logit, add_information
 from surveyml.solvers.matrices import row_blocks
 from surveyml.solvers.newton import Point
-from surveyml.solvers.secant import secant_search
+from surveyml.solvers.secant import lbfgs
 
 _MAX_STEPS = 1000
 
@@ -23,7 +23,7 @@ def firth(logit: Logit) -> Point:
 
     The penalty's exact curvature is costly, so secant (BFGS) updates learn what `penalised` leaves out.
     """
-    parameters, converged = secant_search(logit, partial(penalised, logit), _MAX_STEPS)
+    parameters, converged = lbfgs(logit, partial(penalised, logit), _MAX_STEPS)
     if not converged:
         raise FitError("Firth's penalised likelihood did not converge")
     return logit.at(parameters)

@@ -26,5 +26,10 @@ class Squares(RowSum):
             parameters, residuals = parameters + step, residuals - self.matrix @ step
         return Point(parameters, float(self.weights @ residuals**2), np.zeros(len(gram)), gram)
 
+    def gradients(self, parameters: Floats, factors: Floats | float = 1.0) -> Floats:
+        return np.asarray(
+            (factors * self.weights * (self.outcome - parameters @ self.matrix.T)) @ self.matrix
+        )
+
     def scores(self, parameters: Floats) -> Floats:
         return np.asarray(self.matrix * (self.weights * (self.outcome - self.matrix @ parameters))[:, None])

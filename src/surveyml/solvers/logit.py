@@ -8,7 +8,7 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.solvers.matrices import row_blocks, row_products
 from surveyml.solvers.newton import Point, RowSum
-from surveyml.solvers.secant import secant_search
+from surveyml.solvers.secant import lbfgs
 
 _WORTH_APPROACHING = 100_000
 
@@ -32,7 +32,7 @@ class Logit(RowSum):
         if self.matrix.size * self.equations**2 < _WORTH_APPROACHING:
             return self.start()
         try:
-            return secant_search(self, partial(self.at, gram=gram), 30, patience=2)[0]
+            return lbfgs(self, partial(self.at, gram=gram), 30, patience=2)[0]
         except np.linalg.LinAlgError:
             return self.start()
 
@@ -81,6 +81,17 @@ class Logit(RowSum):
     def scores(self, parameters: Floats) -> Floats:
         residuals = (self.weights * (self.observed() - self.probabilities(parameters))).T
         return row_products(residuals, self.matrix)
+
+    def gradients(self, parameters: Floats, factors: Floats | float = 1.0) -> Floats:
+        stacked = parameters.reshape(-1, self.matrix.shape[1])
+        odds = (stacked @ self.matrix.T).reshape(len(parameters), self.equations, -1)
+        np.exp(odds, out=odds)
+        odds /= 1 + (odds if self.equations == 1 else odds.sum(axis=1, keepdims=True))
+        residuals = np.subtract(self.observed(), odds, out=odds)
+        residuals *= np.atleast_2d(factors)[:, None]
+        return (residuals.reshape(len(stacked), -1) @ (self.weights[:, None] * self.matrix)).reshape(
+            parameters.shape
+        )
 
 
 def add_information(information: Floats, x: Floats, weights: Floats, probabilities: Floats) -> None:

@@ -28,6 +28,12 @@ def cross_products(matrix: Floats, weights: Floats) -> Floats:
     return total
 
 
+def quadratic_forms(matrix: Floats, middle: Floats) -> Floats:
+    """x'Mx for each row x."""
+    blocks = row_blocks(*matrix.shape)
+    return np.concatenate([np.einsum("nk,nk->n", matrix[block] @ middle, matrix[block]) for block in blocks])
+
+
 def row_products(left: Floats, right: Floats) -> Floats:
     """Each column of `left` times each column of `right`, with those of `right` running fastest."""
     return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])

@@ -1,11 +1,13 @@
-"""Newton's method for logit likelihoods, which also finds out when there is no maximum.
+"""Newton's method for any likelihood, which also finds out when there is no maximum.
 
 Where the classes are separated, Newton's steps never shrink: they settle on a direction that makes some
-rows' own classes likelier and none less likely. Such a direction is the proof of separation.
+rows' own outcomes likelier and none less likely. Such a direction is the proof of separation.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -15,36 +17,20 @@ from scipy.linalg.lapack import dposv
 from surveyml.arrays import Flags, Floats
 from surveyml.errors import FitError
 
-_MAX_STEPS = 200
 SMALL_STEP = 1e-9
-_LEAP = 6
+_MAX_STEPS = 200
+_MAX_INDEX_CHANGE = 6
 _FLAT = 1e-13
 
 
 @dataclass(frozen=True)
 class Point:
-    """A log-likelihood at some parameters."""
+    """A log-likelihood at some parameters: minus twice its value, its gradient, and minus its Hessian."""
 
     parameters: Floats
     deviance: float
     gradient: Floats
     information: Floats
-
-
-@dataclass(frozen=True)
-class RowSum:
-    """A likelihood that adds up weighted rows, and so can be had for some of them or with more columns."""
-
-    matrix: Floats
-    outcome: NDArray[Any]
-    """Numbers, or classes counted from 0."""
-    weights: Floats
-
-    def take(self, rows: slice) -> Self:
-        return replace(self, matrix=self.matrix[rows], outcome=self.outcome[rows], weights=self.weights[rows])
-
-    def widened(self, *columns: Floats) -> Self:
-        return replace(self, matrix=np.hstack([self.matrix, *columns]))
 
 
 class Likelihood(Protocol):
@@ -53,12 +39,50 @@ class Likelihood(Protocol):
     def at(self, parameters: Floats) -> Point: ...
 
     def index(self, parameters: Floats) -> Floats:
-        """The rows' log odds, which are linear in the parameters."""
+        """The rows' linear predictors."""
         ...
 
     def margins(self, direction: Floats) -> Floats:
-        """Rows × comparisons: how far a move raises the log odds of each row's own class against others."""
+        """Rows × comparisons: how far a move raises the log odds of each row's own outcome against others."""
         ...
+
+
+@dataclass(frozen=True)
+class RowSum(ABC):
+    """A likelihood that adds up weighted rows, and so can be had for some of them or with more columns."""
+
+    matrix: Floats
+    outcome: NDArray[Any]
+    """Numbers, or classes counted from 0."""
+    weights: Floats
+
+    @abstractmethod
+    def at(self, parameters: Floats) -> Point: ...
+
+    @abstractmethod
+    def scores(self, parameters: Floats) -> Floats:
+        """Rows × parameters: each row's weighted share of the gradient."""
+
+    def start(self) -> Floats:
+        return np.zeros(self.matrix.shape[1])
+
+    def index(self, parameters: Floats) -> Floats:
+        return self.matrix @ parameters
+
+    def margins(self, direction: Floats) -> Floats:
+        """As in `Likelihood`. By default any move makes a row less likely in the end."""
+        return -np.abs(self.index(direction))[:, None]
+
+    def gradients(self, parameters: Floats, factors: Floats | float = 1.0) -> Floats:
+        """The gradient at each row of `parameters`, with the weights times `factors` (models × rows)."""
+        each = np.broadcast_to(factors, (len(parameters), len(self.weights)))
+        return np.array([factor @ self.scores(own) for own, factor in zip(parameters, each, strict=True)])
+
+    def take(self, rows: slice) -> Self:
+        return replace(self, matrix=self.matrix[rows], outcome=self.outcome[rows], weights=self.weights[rows])
+
+    def widened(self, *columns: Floats) -> Self:
+        return replace(self, matrix=np.hstack([self.matrix, *columns]))
 
 
 @dataclass(frozen=True)
@@ -69,16 +93,18 @@ class Separated:
 
 
 def maximise(likelihood: Likelihood, start: Floats | None = None) -> Point | Separated:
-    point = likelihood.at(likelihood.start() if start is None else start)
-    step = np.zeros_like(point.parameters)
-    for count in range(_MAX_STEPS):
-        try:
-            step = newton_step(point)
-        except np.linalg.LinAlgError:
-            return Separated(step)
-        if np.abs(step).max(initial=0) < SMALL_STEP:
-            return replace(point, parameters=point.parameters + step)
-        if count >= 6:
+    """The maximum to full precision, or the proof that there is none."""
+    first = likelihood.at(likelihood.start() if start is None else start)
+    steps = _newton_steps(
+        likelihood.at, first, lambda parameters, step: bounded(likelihood, parameters, step)
+    )
+    step = np.zeros_like(first.parameters)
+    try:
+        for count, (point, step) in enumerate(islice(steps, _MAX_STEPS)):
+            if np.abs(step).max(initial=0) < SMALL_STEP:
+                return replace(point, parameters=point.parameters + step)
+            if count < 6:
+                continue
             if likelihood.margins(point.parameters).min() > 0:
                 return Separated(point.parameters)
             margins, flat = likelihood.margins(step), step @ point.gradient < _FLAT
@@ -86,8 +112,41 @@ def maximise(likelihood: Likelihood, start: Floats | None = None) -> Point | Sep
                 return Separated(step)
             if flat and margins.max() < 1e-6:
                 return likelihood.at(point.parameters + step)
-        point = descend(likelihood.at, point, bounded(likelihood, point.parameters, step))
+    except np.linalg.LinAlgError:
+        return Separated(step)
     raise FitError("its likelihood did not converge")
+
+
+def climb(
+    at: Callable[[Floats], Point], start: Point, close_enough: float, ridge: float = 0, max_steps: int = 50
+) -> Point:
+    """Near the maximum of any concave function: the last step is the first to gain under `close_enough`.
+
+    The gain is in deviance. That step is taken on trust, so the gradient and information are from before it.
+    `ridge` carries the steps through collinear columns and separated classes.
+    """
+    for point, step in islice(_newton_steps(at, start, ridge=ridge), max_steps):
+        if (gain := float(step @ point.gradient)) < close_enough:
+            return replace(point, parameters=point.parameters + step, deviance=point.deviance - gain)
+    return point
+
+
+def _newton_steps(
+    at: Callable[[Floats], Point],
+    point: Point,
+    shorten: Callable[[Floats, Floats], Floats] = lambda _, step: step,
+    ridge: float = 0,
+) -> Iterator[tuple[Point, Floats]]:
+    """Each point on the way up, with the full step from it. The caller decides when to stop."""
+    while True:
+        step = newton_step(replace(point, information=ridged(point.information, ridge)) if ridge else point)
+        yield point, step
+        point = descend(at, point, shorten(point.parameters, step))
+
+
+def ridged(information: Floats, ridge: float) -> Floats:
+    """With `ridge` times the median of the diagonal added to the diagonal."""
+    return np.asarray(information + ridge * np.median(np.diag(information)) * np.eye(len(information)))
 
 
 def ruled_out(likelihood: Likelihood, direction: Floats) -> Flags:
@@ -106,13 +165,14 @@ def newton_step(point: Point) -> Floats:
 
 
 def bounded(likelihood: Likelihood, parameters: Floats, step: Floats) -> Floats:
-    """The step, shortened until no row's log odds leap.
+    """The step, shortened until no row's linear predictor leaps.
 
     A small category can be thrown to a probability of exactly 0 or 1 while the other rows' gain hides it.
     """
-    if np.abs(step).max() < 1e-3 or (moves := np.abs(likelihood.index(step))).max() <= _LEAP:
+    if np.abs(step).max() < 1e-3 or (moves := np.abs(likelihood.index(step))).max() <= _MAX_INDEX_CHANGE:
         return step
-    return np.asarray(step / max((moves / np.maximum(np.abs(likelihood.index(parameters)), _LEAP)).max(), 1))
+    allowed = np.maximum(np.abs(likelihood.index(parameters)), _MAX_INDEX_CHANGE)
+    return np.asarray(step / max((moves / allowed).max(), 1))
 
 
 def descend(at: Callable[[Floats], Point], point: Point, step: Floats) -> Point:

@@ -109,7 +109,7 @@ class _Product:
         return np.hstack([part.margins(direction) for part in self.parts])
 
 
-def flattened(likelihood: OrderedLogit) -> Point:
+def with_pseudo_observations(likelihood: OrderedLogit) -> Point:
     """A finite fit to separated classes, by adding as many pseudo-observations as there are parameters.
 
     They are spread over the rows by weight, and over the classes by their overall shares.

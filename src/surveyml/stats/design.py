@@ -1,8 +1,8 @@
 """A sampling design, and the linearised variance that it implies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -18,12 +18,18 @@ class Design:
     with a score of zero.
     """
 
+    variance: ClassVar[str] = "taylor"
+    """The name of the variance method for a regression under such a design."""
+    df_source: ClassVar[str] = "sampling units minus strata"
+
     units: Ints
     """Each row's unit."""
     unit_strata: Ints
     """Each unit's stratum, for all the units of the whole sample."""
     fractions: Floats
     """Each stratum's sampling fraction; zero without a finite population correction."""
+    whole_df: bool = field(default=False, kw_only=True)
+    """Whether a model has all the design's degrees of freedom, as in Stata, or less its slopes, as in R."""
 
     @classmethod
     def of(cls, rows: int, strata: Ints | None = None, clusters: Ints | None = None) -> Self:
@@ -46,6 +52,16 @@ class Design:
         """Units minus strata, among those that have rows."""
         return int(np.count_nonzero(np.bincount(self.units)) - np.count_nonzero(np.bincount(self.strata)))
 
+    def model_df(self, columns: int) -> tuple[int, bool]:
+        """The degrees of freedom of a model with so many columns, and whether they are the design's own.
+
+        They are so with `whole_df`, and where the model would leave none.
+        """
+        available = self.degrees_of_freedom
+        if self.whole_df or columns > available:
+            return available, True
+        return available + 1 - columns, False
+
     @property
     def clustered(self) -> bool:
         """Whether any unit has more than one row."""
@@ -53,6 +69,11 @@ class Design:
 
     def take(self, rows: Ints | Flags) -> Self:
         return replace(self, units=self.units[rows])
+
+    def regrouped(self, groups: Ints | None) -> Self:
+        """With these groups as its units (each row, if None), and no strata or correction."""
+        plain = Design.of(len(self.units), None, groups)
+        return replace(self, units=plain.units, unit_strata=plain.unit_strata, fractions=plain.fractions)
 
     def deviations(self, scores: Floats) -> Floats:
         """Unit totals of `scores` (rows × k), centred and scaled so that their cross-product is the variance.
@@ -66,6 +87,11 @@ class Design:
             totals[block] -= centres[self.unit_strata[block]]
             totals[block] *= roots[self.unit_strata[block], None]
         return totals
+
+    def ratio_deviations(self, residuals: Floats, weights: Floats) -> Floats:
+        """The same for k weighted means, from each one's weighted residuals and weights (both rows × k)."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self.deviations(residuals) / weights.sum(axis=0))
 
     def covariance(self, scores: Floats) -> Floats:
         """The covariance matrix of the column totals of `scores`."""
@@ -106,6 +132,18 @@ class Design:
         centres = stratum_totals / np.maximum(sizes, 1)[:, None]
         centres[sizes == 1] = stratum_totals.sum(axis=0) / len(self.unit_strata)
         return np.asarray(centres)
+
+
+def intraclass_correlation(values: Floats, clusters: Ints) -> float:
+    """The unweighted one-way analysis-of-variance estimate, ICC(1). It can be slightly negative."""
+    _, places, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    rows, count, means = len(values), len(sizes), np.bincount(places, values) / sizes
+    if not 1 < count < rows:
+        return np.nan
+    within = np.sum((values - means[places]) ** 2) / (rows - count)
+    between = sizes @ (means - values.mean()) ** 2 / (count - 1)
+    usual_size = (rows - sizes @ sizes / rows) / (count - 1)
+    return float((between - within) / (between + (usual_size - 1) * within or np.nan))
 
 
 def _block_sums(

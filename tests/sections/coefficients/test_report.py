@@ -14,6 +14,7 @@ from surveyml.sections.diagnostics.report import assumption_sections
 from surveyml.sections.result import gather
 from surveyml.stats.design import Design
 from surveyml.study import Study
+from surveyml.validation.pooled_regression import regress_rows
 from tests.regressions import arrays, of_survey, survey
 
 
@@ -92,9 +93,15 @@ def awkward_sample(seed):
 def test_awkward_samples_give_a_clean_report(seed):
     schema, rows = awkward_sample(seed)
     sample = Sample(
-        Study(), schema, rows, np.arange(len(rows)), facts={"rows": len(rows), "outcome_label": "y"}
+        Study(),
+        schema,
+        rows,
+        np.arange(len(rows)),
+        facts={"rows": len(rows), "outcome_label": "y", "outcome_kind": schema.family.name},
     )
-    result = gather(sample, [regression_findings(schema, rows), assumption_findings(schema, rows)], {})
+    result = gather(
+        sample, [regression_findings(schema, rows), assumption_findings(regress_rows(schema, rows))], {}
+    )
     sections = assumption_sections(result)
     for block in [*coefficient_blocks(result), *(block for each in sections for block in each.blocks)]:
         if isinstance(block, Chart):

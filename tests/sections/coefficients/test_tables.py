@@ -1,15 +1,12 @@
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 from surveyml.errors import InputError
-from surveyml.models.regression import fit_regression
-from surveyml.models.regression.inference import uncertainty
-from surveyml.sections.coefficients.compute import coefficient_rows, regression_findings
+from surveyml.sections.coefficients.compute import regression_findings
 from tests.regressions import answers, arrays, fit_statistics, notes, of_survey, regression, survey
-from tests.support import shared, training
+from tests.support import shared
 
 TERMS = ["region", "age", "age^2", "log(income)", "trust", "trust:region"]
 FORMULA = "region + age + I(age**2) + np.log(income) + trust + trust:region"
@@ -133,9 +130,8 @@ def test_too_many_coefficients_are_refused_by_name():
         regression_findings(*arrays(values, values[:, 0], ["factor(x0):factor(x1)"]))
 
 
-def test_rows_can_be_made_from_pooled_estimates():
-    made = training(classes=2)
-    fit = fit_regression(made.schema, made.rows)
-    df = np.append(np.inf, np.full(len(fit.estimates) - 1, 10.0))
-    table = pd.DataFrame(coefficient_rows(made.schema, fit, fit.estimates, uncertainty(fit).covariance, df))
-    assert_allclose(((table["high"] - table["estimate"]) / table["se"])[:2], [1.959964, 2.228139], rtol=1e-6)
+def test_the_covariance_table_is_the_matrix_of_statsmodels():
+    table = of_survey("score", TERMS).tables["covariance"]
+    theirs = smf.ols(f"score ~ {FORMULA}", survey()).fit()
+    assert_allclose(table["covariance"], theirs.cov_params().to_numpy().ravel(), rtol=1e-7)
+    assert_allclose(table["robust_covariance"], theirs.cov_HC3.ravel(), rtol=1e-7)

@@ -1,61 +1,44 @@
-"""The regression: least squares, or an unpenalised binary, multinomial or ordered logit."""
+"""The regression: the unpenalised model of the outcome's family, on the user's terms."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Self
 
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.errors import FitError, InputError
+from surveyml.errors import InputError
+from surveyml.inference.fit import LikelihoodFit
 from surveyml.language.terms import Term
 from surveyml.models.base import Fit, Grid, Learner, Model, Training
 from surveyml.models.linear import Linear
+from surveyml.outcomes.family import Classes
 from surveyml.sample.basis import Basis, term_basis
 from surveyml.sample.sample import Rows, Schema
 from surveyml.solvers.conditioning import Conditioned, condition
-from surveyml.solvers.firth import firth
-from surveyml.solvers.least_squares import Squares
-from surveyml.solvers.logit import Logit
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.newton import Point, Separated, maximise, ruled_out
-from surveyml.solvers.ordered import OrderedLogit, flattened
-
-Method = Literal["linear", "logistic", "multinomial", "ordered"]
+from surveyml.solvers.newton import RowSum, Separated, maximise, ruled_out
 
 MAX_COEFFICIENTS = 3000
 
-_NEVER = 1e30
-"""The log odds against a class that the training rows lack."""
-
 
 @dataclass(frozen=True)
-class Regression:
-    """A fitted regression, with what inference needs.
+class Regression(LikelihoodFit):
+    """A fitted regression.
 
     `parameters`, `information` and `scores` belong to the well-conditioned working columns in
     `columns.matrix`; `transform` takes them to the variables' own units. They run over the kept columns,
     intercept first: once per class beyond the base if multinomial, and after the cut points if ordered.
     """
 
-    method: Method
     basis: Basis
-    rows: Rows
     intercept: bool
     columns: Conditioned
-    parameters: Floats
-    information: Floats
-    """Minus the Hessian of the weighted log-likelihood; X'WX for least squares."""
-    deviance: float
-    """Weighted; the residual sum of squares for least squares."""
-    likelihood: Squares | Logit | OrderedLogit
-    classes: tuple[int, ...] = ()
-    """The outcome's levels that were fitted, the base (or lowest) first."""
-    levels: int = 0
-    separation: Floats | None = None
-    """Where the classes are separated, and the fit is penalised: the direction with no maximum."""
+    classes: Classes
+    levels: int
+    """How many classes the outcome has, fitted or not."""
 
     @property
     def kept(self) -> Flags:
@@ -70,12 +53,11 @@ class Regression:
 
     @property
     def equations(self) -> int:
-        return len(self.classes) - 1 if self.method == "multinomial" else 1
+        return self.family.equations(len(self.classes))
 
     @property
     def cuts(self) -> int:
-        """The number of cut points; 0 unless ordered."""
-        return len(self.classes) - 1 if self.method == "ordered" else 0
+        return self.family.cuts(len(self.classes))
 
     @cached_property
     def positions(self) -> Ints:
@@ -83,10 +65,15 @@ class Regression:
         constants = self.cuts or int(self.intercept)
         return np.tile(np.concatenate([np.full(constants, -1), np.flatnonzero(self.kept)]), self.equations)
 
+    @property
+    def owners(self) -> Ints:
+        """Each parameter's place among the terms; −1 for an intercept or a cut point."""
+        return np.append(self.basis.owners, -1)[self.positions]
+
     @cached_property
     def transform(self) -> Floats:
         own = self.columns.transform
-        if self.method != "ordered":
+        if not self.cuts:
             return own if self.equations == 1 else np.kron(np.eye(self.equations), own)
         cuts, transform = self.cuts, np.eye(len(self.parameters))
         transform[:cuts, cuts:], transform[cuts:, cuts:] = -own[0, 1:], own[1:, 1:]
@@ -97,31 +84,49 @@ class Regression:
         """The parameters in the variables' own units."""
         return self.transform @ self.parameters
 
+    @property
+    def standardisers(self) -> Floats:
+        """What standardises each estimate: its column's SD; for least squares, over the outcome's."""
+        spreads = np.full(len(self.kept) + 1, np.nan)
+        spreads[np.flatnonzero(self.kept)] = self.columns.spreads[int(self.intercept) :]
+        outcome = np.sqrt(self.null_deviance / self.rows.weights.sum()) if self.family.least_squares else 1.0
+        return np.asarray(spreads[self.positions] / (outcome or np.nan))
+
     @cached_property
     def model(self) -> Model:
-        return Model(self.basis, _form(self))
+        estimates, is_slope = self.estimates, self.positions >= 0
+        slopes = np.zeros((len(self.kept), self.equations))
+        slopes[self.kept] = estimates[is_slope].reshape(self.equations, -1).T
+        constants = estimates[~is_slope] if self.intercept else np.zeros(self.equations)
+        laid_out = self.family.for_all_levels(slopes, constants, self.classes, self.levels)
+        return Model(self.basis, Linear(*laid_out, self.family.link))
 
-    @cached_property
-    def fitted(self) -> Floats:
-        """Each row's fitted value or probability of the event; for least squares and two classes only."""
-        if isinstance(self.likelihood, Logit):
-            return np.asarray(self.likelihood.probabilities(self.parameters)[0])
-        return self.columns.matrix @ self.parameters
+    def statistics(self) -> dict[str, float]:
+        """The rows of the table `fit` that need no standard errors, such as R² and AIC."""
+        rows, own = (
+            len(self.rows),
+            self.family.fit_statistics(self.likelihood, self.parameters, self.deviance),
+        )
+        found = {"rows": rows, "parameters": len(self.parameters), "deviance": self.deviance}
+        found |= {"null_deviance": self.null_deviance} | own
+        if self.rows.design_based:
+            del found["log_likelihood"]
+            found["design_df"] = self.rows.design.degrees_of_freedom
+        else:
+            size, misfit = found["parameters"], -2 * found["log_likelihood"]
+            found |= {"aic": misfit + 2 * size, "bic": misfit + size * np.log(rows)}
+        return found | ({} if self.separation is None else {"penalised": 1})
 
-    @property
-    def residuals(self) -> Floats:
-        return self.rows.outcome - self.fitted
-
-    @property
-    def ruled_out(self) -> Flags:
-        """Rows × comparisons with other classes: where separation leaves the other class no chance."""
-        if self.separation is None or isinstance(self.likelihood, Squares):
-            return np.zeros((len(self.rows), 1), dtype=bool)
-        return ruled_out(self.likelihood, self.separation)
-
-    def scores(self, block: slice = slice(None)) -> Floats:
-        """Rows × parameters: each row's weighted share of the gradient."""
-        return self.likelihood.take(block).scores(self.parameters)
+    def with_values(self, values: Floats) -> Self:
+        """The same parameters and working columns, over other values of the predictors for the same rows."""
+        transform, first = self.columns.transform, int(self.intercept)
+        matrix = self.basis.matrix(values)[:, self.kept] @ transform[first:] + transform[:first].sum(axis=0)
+        return replace(
+            self,
+            rows=replace(self.rows, values=values),
+            columns=replace(self.columns, matrix=matrix),
+            likelihood=replace(self.likelihood, matrix=matrix[:, 1:] if self.cuts else matrix),
+        )
 
     def contrasts(self, chosen: Flags) -> Floats:
         """Working parameters × contrasts, which are all zero just where the chosen estimates are.
@@ -149,63 +154,33 @@ class Regression:
 
 def fit_regression(schema: Schema, rows: Rows, terms: Sequence[Term] | None = None) -> Regression:
     """Fit the schema's terms, or the given ones; with none at all, the intercept alone."""
-    method = method_of(schema)
-    intercept, basis, columns = _columns(schema, rows, terms)
-    if method == "linear":
-        squares = Squares(columns.matrix, rows.outcome, rows.weights)
-        point = squares.minimum(columns.gram)
-        fit = (point.parameters, point.information, point.deviance)
-        return Regression(method, basis, rows, intercept, columns, *fit, squares)
-    classes = _classes(schema, rows)
-    likelihood = _likelihood(method, columns.matrix, rows, classes, intercept)
-    point, separation = _maximum(likelihood, columns.gram)
-    fit = (point.parameters, point.information, point.deviance)
+    return fit_on_basis(schema, rows, regression_basis(schema, rows, terms))
+
+
+def fit_on_basis(schema: Schema, rows: Rows, basis: Basis, wanted: Flags | None = None) -> Regression:
+    """Fit the columns of a basis, or only the `wanted` ones, so that several fits can share it."""
+    columns, classes, likelihood = _lay_out(schema, rows, basis, wanted)
+    found = schema.family.maximise(likelihood, columns.gram)
     return Regression(
-        method, basis, rows, intercept, columns, *fit, likelihood, classes, schema.classes, separation
+        family=schema.family,
+        rows=rows,
+        likelihood=found.likelihood,
+        parameters=found.point.parameters,
+        information=found.point.information,
+        deviance=found.point.deviance,
+        separation=found.separation,
+        width=len(columns.gram),
+        basis=basis,
+        intercept=_has_intercept(schema),
+        columns=columns,
+        classes=classes,
+        levels=schema.classes,
     )
 
 
-def separated_rows(schema: Schema, rows: Rows, terms: Sequence[Term]) -> Flags:
-    """The rows for which these terms rule out some class; none where the classes overlap."""
-    intercept, _, columns = _columns(schema, rows, terms)
-    likelihood = _likelihood(method_of(schema), columns.matrix, rows, _classes(schema, rows), intercept)
-    found = maximise(likelihood)
-    if isinstance(found, Separated):
-        return np.asarray(ruled_out(likelihood, found.direction).any(axis=1))
-    return np.zeros(len(rows), dtype=bool)
-
-
-def method_of(schema: Schema) -> Method:
-    if schema.classes <= 2:
-        return "logistic" if schema.classes else "linear"
-    return "ordered" if schema.outcome.kind == "ordered" else "multinomial"
-
-
-def equations_of(schema: Schema) -> int:
-    """How many coefficients each column has, if every class is present."""
-    return schema.classes - 1 if method_of(schema) == "multinomial" else 1
-
-
-def has_intercept(schema: Schema) -> bool:
-    """An ordered logit's cut points count as one."""
-    return schema.intercept or method_of(schema) == "ordered"
-
-
-def _columns(schema: Schema, rows: Rows, terms: Sequence[Term] | None) -> tuple[bool, Basis, Conditioned]:
-    """Whether there is an intercept, the basis, and its working columns."""
-    intercept = has_intercept(schema)
-    basis = term_basis(replace(schema, intercept=intercept), rows, terms)
-    _require_moderate(schema, basis)
-    matrix = np.empty((len(rows), intercept + len(basis.headings)), order="F")
-    matrix[:, : int(intercept)] = 1
-    with np.errstate(all="ignore"):
-        for block in row_blocks(len(rows), rows.values.shape[1] // 2):
-            basis.fill(rows.values[block], matrix[block, int(intercept) :])
-    return intercept, basis, condition(matrix, rows.weights, intercept)
-
-
-def _require_moderate(schema: Schema, basis: Basis) -> None:
-    equations = equations_of(schema)
+def regression_basis(schema: Schema, rows: Rows, terms: Sequence[Term] | None = None) -> Basis:
+    basis = term_basis(replace(schema, intercept=_has_intercept(schema)), rows, terms)
+    equations = schema.family.equations(schema.classes)
     if (count := equations * len(basis.headings)) > MAX_COEFFICIENTS:
         widest, columns = Counter(heading.term for heading in basis.headings).most_common(1)[0]
         raise InputError(
@@ -213,53 +188,37 @@ def _require_moderate(schema: Schema, basis: Basis) -> None:
             f"widest term is {widest}, with {equations * columns:,}. Use fewer terms, or merge categories.",
             "predictors",
         )
+    return basis
 
 
-def _classes(schema: Schema, rows: Rows) -> tuple[int, ...]:
-    if schema.classes == 2:
-        return (0, 1)
-    totals = np.bincount(rows.outcome.astype(np.intp), rows.weights, schema.classes)
-    present = np.flatnonzero(totals).tolist()
-    if len(present) < 2:
-        raise FitError("the training rows hold only one class of the outcome")
-    if schema.outcome.kind == "ordered":
-        return tuple(present)
-    base = schema.outcome.reference if totals[schema.outcome.reference] else int(totals.argmax())
-    return (base, *(level for level in present if level != base))
+def separated_rows(schema: Schema, rows: Rows, terms: Sequence[Term]) -> Flags:
+    """The rows for which these terms rule out some outcome; none where there is a maximum."""
+    *_, likelihood = _lay_out(schema, rows, regression_basis(schema, rows, terms))
+    found = maximise(likelihood)
+    if isinstance(found, Separated):
+        return np.asarray(ruled_out(likelihood, found.direction).any(axis=1))
+    return np.zeros(len(rows), dtype=bool)
 
 
-def _likelihood(
-    method: Method, matrix: Floats, rows: Rows, classes: tuple[int, ...], intercept: bool
-) -> Logit | OrderedLogit:
-    codes = np.zeros(max(classes) + 1, dtype=np.intp)
-    codes[list(classes)] = np.arange(len(classes))
-    outcome = codes[rows.outcome.astype(np.intp)]
-    if method == "ordered":
-        return OrderedLogit(matrix[:, 1:], outcome, rows.weights, len(classes) - 1)
-    return Logit(matrix, outcome, rows.weights, len(classes) - 1, intercept)
+def _has_intercept(schema: Schema) -> bool:
+    """Cut points count as one."""
+    return schema.intercept or schema.family.cuts(schema.classes) > 0
 
 
-def _maximum(likelihood: Logit | OrderedLogit, gram: Floats) -> tuple[Point, Floats | None]:
-    found = maximise(likelihood, likelihood.approach(gram) if isinstance(likelihood, Logit) else None)
-    if not isinstance(found, Separated):
-        return found, None
-    return firth(likelihood) if isinstance(likelihood, Logit) else flattened(likelihood), found.direction
-
-
-def _form(fit: Regression) -> Linear:
-    estimates, slopes = fit.estimates, fit.positions >= 0
-    coefficients = np.zeros((len(fit.kept), fit.equations))
-    coefficients[fit.kept] = estimates[slopes].reshape(fit.equations, -1).T
-    constants = estimates[~slopes] if fit.intercept else np.zeros(fit.equations)
-    if fit.method == "ordered":
-        # A class that is absent lies between two equal cut points.
-        classes_up_to = np.searchsorted(fit.classes, np.arange(fit.levels - 1), side="right")
-        return Linear(coefficients, np.r_[-_NEVER, constants, _NEVER][classes_up_to], "cumulative")
-    if fit.method == "multinomial":
-        every, intercepts = np.zeros((len(fit.kept), fit.levels)), np.full(fit.levels, -_NEVER)
-        every[:, fit.classes[1:]], intercepts[list(fit.classes)] = coefficients, np.r_[0, constants]
-        return Linear(every, intercepts, "softmax")
-    return Linear(coefficients, constants, "identity" if fit.method == "linear" else "logit")
+def _lay_out(
+    schema: Schema, rows: Rows, basis: Basis, wanted: Flags | None = None
+) -> tuple[Conditioned, Classes, RowSum]:
+    family, intercept = schema.family, _has_intercept(schema)
+    matrix = np.empty((len(rows), intercept + len(basis.headings)), order="F")
+    matrix[:, : int(intercept)] = 1
+    with np.errstate(all="ignore"):
+        for block in row_blocks(len(rows), rows.values.shape[1] // 2):
+            basis.fill(rows.values[block], matrix[block, int(intercept) :])
+    if wanted is not None:
+        matrix[:, intercept + np.flatnonzero(~wanted)] = 0
+    columns = condition(matrix, rows.weights, intercept)
+    classes = family.classes(rows.outcome, rows.weights, schema.classes, schema.outcome.reference)
+    return columns, classes, family.likelihood(columns.matrix, rows.outcome, rows.weights, classes, intercept)
 
 
 def _fit(training: Training, grid: Grid) -> Fit:

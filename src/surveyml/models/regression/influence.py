@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
-from surveyml.models.regression.inference import FULL_LEVERAGE, Uncertainty, leverages
+from surveyml.inference.fit import FULL_LEVERAGE
+from surveyml.models.regression import Regression
 from surveyml.solvers.matrices import row_blocks
 
 
 @dataclass(frozen=True)
 class Influence:
-    """One value per row. Leaving a row out is exact for least squares, and one Newton step for logits."""
+    """One value per row. Leaving a row out is exact for least squares, and otherwise one Newton step."""
 
     leverage: Floats
     """Taken as zero beyond two classes."""
@@ -23,13 +24,13 @@ class Influence:
     """Which estimate that is."""
 
 
-def influence(errors: Uncertainty, watched: Ints) -> Influence:
-    fit, size = errors.fit, len(errors.fit.parameters)
-    rows, inverse = len(fit.rows), np.linalg.inv(fit.information)
-    leverage = leverages(fit) if fit.method in ("linear", "logistic") else np.zeros(rows)
+def influence(fit: Regression, errors: Floats, watched: Ints) -> Influence:
+    """`errors` are the standard errors of all the estimates."""
+    rows, size, inverse = len(fit.rows), len(fit.parameters), np.linalg.inv(fit.information)
+    leverage = fit.leverages if fit.family.single_index else np.zeros(rows)
     is_ordinary = (leverage < FULL_LEVERAGE) & ~fit.ruled_out.any(axis=1)
     boost = np.divide(1, 1 - leverage, out=np.zeros(rows), where=is_ordinary)
-    spreads = np.sqrt(np.maximum(np.diag(errors.covariance)[watched], 0))
+    spreads = errors[watched]
     in_errors = (fit.transform[watched] / np.where(spreads > 0, spreads, np.inf)[:, None]).T
     distance, shift, shifted = np.zeros(rows), np.zeros(rows), np.zeros(rows, dtype=np.intp)
     for block in row_blocks(rows, size):
@@ -40,7 +41,8 @@ def influence(errors: Uncertainty, watched: Ints) -> Influence:
             shifts = changes @ in_errors
             largest = np.abs(shifts).argmax(axis=1)
             shift[block], shifted[block] = shifts[np.arange(len(shifts)), largest], watched[largest]
-    if fit.method == "linear":
+    distance /= fit.statistics().get("dispersion", 1)
+    if fit.family.least_squares:
         variance = fit.deviance / (rows - size)
         distance /= variance
         if not fit.rows.design_based:

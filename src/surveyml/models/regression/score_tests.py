@@ -7,7 +7,7 @@ import numpy as np
 
 from surveyml.arrays import Floats, Ints
 from surveyml.inference.wald import Test, wald_statistic
-from surveyml.models.regression.inference import Uncertainty
+from surveyml.models.regression import Regression
 from surveyml.solvers.matrices import row_blocks
 
 _NOTHING_NEW = 1e-9
@@ -16,14 +16,13 @@ _NOTHING_NEW = 1e-9
 @dataclass(frozen=True)
 class Addition:
     test: Test
-    """The exact F test for plain least squares, Rao's for a plain logit, or the design-based score test."""
+    """The exact F test for plain least squares, Rao's for another likelihood, or the robust score test."""
     share: float
     """The share of the model's unexplained variation that the columns would explain."""
 
 
-def score_tests(errors: Uncertainty, added: Floats, groups: Sequence[Ints]) -> list[Addition]:
+def score_tests(fit: Regression, added: Floats, groups: Sequence[Ints]) -> list[Addition]:
     """Test each group of the `added` columns alone. The columns should be of moderate size, about 1."""
-    fit = errors.fit
     parameters = np.pad(fit.parameters.reshape(fit.equations, -1), [(0, 0), (0, added.shape[1])]).ravel()
     gradient, information = np.zeros(len(parameters)), np.zeros((len(parameters),) * 2)
     for block in row_blocks(len(added), len(parameters) // fit.equations):
@@ -37,12 +36,12 @@ def score_tests(errors: Uncertainty, added: Floats, groups: Sequence[Ints]) -> l
         for own in (places[:, group].ravel() for group in groups)
     ]
     variance = None
-    if fit.rows.design_based:
+    if fit.rows.design_based or fit.family.variances[""] != "classical":
         variance = fit.rows.design.covariance_of(
             lambda block: fit.likelihood.take(block).widened(added[block]).scores(parameters), len(parameters)
         )
     return [
-        _addition(errors, gradient @ each, None if variance is None else each.T @ variance @ each)
+        _addition(fit, gradient @ each, None if variance is None else each.T @ variance @ each)
         for each in contrasts
     ]
 
@@ -67,13 +66,13 @@ def whitening(information: Floats, sizes: Floats, least: float = _NOTHING_NEW) -
     return np.asarray(scales[:, None] * vectors[:, useful] / np.sqrt(eigenvalues[useful]))
 
 
-def _addition(errors: Uncertainty, score: Floats, variance: Floats | None) -> Addition:
-    fit, fall, size = errors.fit, float(score @ score), len(score)
-    share = fall / (fit.deviance if fit.method == "linear" else float(fit.rows.weights.sum()))
+def _addition(fit: Regression, score: Floats, variance: Floats | None) -> Addition:
+    fall, size = float(score @ score), len(score)
+    share = fall / (fit.deviance if fit.family.is_number else float(fit.rows.weights.sum()))
     if variance is not None:
-        test = Test.of(wald_statistic(score, variance), size, errors.df)
-    elif fit.method == "linear":
-        df = errors.df - size
+        test = Test.of(wald_statistic(score, variance), size, fit.rows.design.model_df(fit.width)[0])
+    elif fit.family.least_squares:
+        df = len(fit.rows) - len(fit.parameters) - size
         test = Test.of(df * share / max(1 - share, 1e-15), size, df)
     else:
         test = Test.of(fall, size)

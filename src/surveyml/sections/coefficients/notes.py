@@ -1,32 +1,60 @@
 """What a reader must know about a regression: dropped columns, separation and scarce degrees of freedom."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from surveyml.arrays import Flags, Ints
 from surveyml.errors import Note, counted, listed
+from surveyml.inference.estimates import Estimates
 from surveyml.language.terms import Term
 from surveyml.models.regression import Regression, separated_rows
-from surveyml.models.regression.inference import Uncertainty
 from surveyml.sample.sample import Rows, Schema
+from surveyml.validation.pooled_regression import PooledRegression
 
 FEW_DEGREES = 8
 _MAX_NAMED = 10
 _MAX_TRIED = 30
+_MOSTLY_MISSING = 0.5
 
 
-def regression_notes(
-    schema: Schema, errors: Uncertainty, terms: Sequence[Term], model: str
-) -> tuple[Note, ...]:
-    notes = [*_collinear(errors.fit, terms), *_separation(schema, errors.fit, terms), *_degrees(errors)]
-    notes += _lone_levels(schema, errors.fit.rows, terms)
-    if errors.fit.intercept and not schema.intercept:
+def regression_notes(regression: PooledRegression, model: str = "regression") -> tuple[Note, ...]:
+    schema, terms, errors = regression.schema, regression.terms, regression.working[""]
+
+    def of_fit(fit: Regression) -> list[Note]:
+        lone = _lone_levels(schema, fit.rows, terms)
+        return [*_collinear(fit, terms), *_separation(schema, fit, terms), *_degrees(fit, errors), *lone]
+
+    notes = [*distinct_notes(regression.each(of_fit)), *errors.notes]
+    if regression.first.intercept and not schema.intercept:
         notes.append(Note("intercept_kept", "An ordered logit needs its cut points, despite --no-intercept."))
     if model == "regression":
-        return tuple(notes)
+        return (*notes, *_mostly_imputed(regression))
     return tuple(replace(note, text=f"In {model}: {note.text}") for note in notes)
+
+
+def distinct_notes(by_imputation: Iterable[Sequence[Note]]) -> tuple[Note, ...]:
+    """Each imputation's notes, unless an earlier one had that code for that variable."""
+    notes: list[Note] = []
+    for own in by_imputation:
+        seen = {(note.code, note.variable) for note in notes}
+        notes += [note for note in own if (note.code, note.variable) not in seen]
+    return tuple(notes)
+
+
+def _mostly_imputed(regression: PooledRegression) -> Iterator[Note]:
+    if not regression.imputations.drawn:
+        return
+    positions = regression.first.positions
+    doubtful = regression.coefficients().table()["missing_information"] > _MOSTLY_MISSING
+    headings = [regression.first.basis.headings[at] for at in positions[doubtful & (positions >= 0)]]
+    if terms := list(dict.fromkeys(heading.term for heading in headings)):
+        text = (
+            f"Over half the information on {listed(terms)} is missing, so the imputation decides much of "
+            "the result. If a question was not put to everyone, use --where to keep those who were asked."
+        )
+        yield Note("mostly_imputed", text, caution=True)
 
 
 def _collinear(fit: Regression, terms: Sequence[Term]) -> Iterator[Note]:
@@ -62,17 +90,11 @@ def _separation(schema: Schema, fit: Regression, terms: Sequence[Term]) -> Itera
     owners = fit.basis.owners[fit.positions[fit.positions >= 0]]
     suspects = [terms[owner] for owner in np.unique(owners[moved > 1e-4 * moved.max(initial=0)])]
     causes = _causes(schema, fit.rows, suspects, count)
-    what = "the outcome is predicted perfectly" if schema.classes == 2 else "a class never occurs"
-    remedy = (
-        "a small pseudo-observation of every class was added to each row"
-        if fit.method == "ordered"
-        else "it was fitted by Firth's penalised likelihood"
-    )
     kind = "Complete" if ruled_out.all() else "Quasi-complete"
     text = (
-        f"{kind} separation by {listed(list(causes.values())) or 'the intercept'}: {what} for "
-        f"{counted(count, 'row')}. The ordinary regression has no finite "
-        f"estimates, so {remedy}. Read those coefficients as rough; merge rare categories, or leave out a "
+        f"{kind} separation by {listed(list(causes.values())) or 'the intercept'}: {fit.family.separated} "
+        f"for {counted(count, 'row')}. The ordinary regression has no finite estimates, so it was fitted by "
+        f"{fit.family.penalty}. Read those coefficients as rough; merge rare categories, or leave out a "
         "variable that restates the outcome."
     )
     yield Note("separation", text, next((term.variables[0] for term in causes), None), caution=True)
@@ -122,8 +144,8 @@ def _lone_levels(schema: Schema, rows: Rows, terms: Sequence[Term]) -> Iterator[
             yield Note("single_unit_category", text, name, caution=True)
 
 
-def _degrees(errors: Uncertainty) -> Iterator[Note]:
-    rows, slopes = errors.fit.rows, len(errors.fit.columns.gram) - 1
+def _degrees(fit: Regression, errors: Estimates) -> Iterator[Note]:
+    rows, slopes = fit.rows, fit.width - 1
     if not rows.design_based:
         if errors.df == 0:
             text = (
@@ -133,14 +155,14 @@ def _degrees(errors: Uncertainty) -> Iterator[Note]:
             yield Note("no_degrees_of_freedom", text, caution=True)
         return
     available = rows.design.degrees_of_freedom
-    has = f"The design has {counted(available, 'degree')} of freedom (sampling units minus strata)"
+    has = f"The design has {counted(available, 'degree')} of freedom ({rows.design.df_source})"
     if errors.df == 0:
         text = (
             f"{has}, so there are no standard errors. Check that --cluster and --strata name the right "
             "columns, and that --where leaves two or more units in some stratum."
         )
         yield Note("no_degrees_of_freedom", text, caution=True)
-    elif errors.exhausted:
+    elif slopes >= available:
         text = (
             f"{has}, too few for {counted(slopes, 'slope')}: R's svyglm would give no p-values. These use "
             f"the design's {available:,}, as Stata does, and are optimistic; no more than {available:,} "
@@ -148,8 +170,11 @@ def _degrees(errors: Uncertainty) -> Iterator[Note]:
         )
         yield Note("no_degrees_of_freedom", text, caution=True)
     elif errors.df < FEW_DEGREES:
+        wide = "so the intervals are wide and the standard errors are themselves uncertain."
+        left = f"{counted(slopes, 'slope')} leave only {errors.df:.0f}"
         text = (
-            f"{has}, and {counted(slopes, 'slope')} leave only {errors.df:.0f}, so the intervals are wide "
-            "and the standard errors are themselves uncertain. Fewer terms would sharpen them."
+            f"{has}, {wide}"
+            if errors.adjusted
+            else f"{has}, and {left}, {wide} Fewer terms would sharpen them."
         )
         yield Note("few_degrees_of_freedom", text, caution=True)

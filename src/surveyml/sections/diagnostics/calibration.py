@@ -19,7 +19,7 @@ def calibration(model: CheckedModel) -> Check:
     expected = bin_means(bins, predicted, rows.weights).means
     if rows.design_based:
         groups = np.arange(bins.max() + 1)
-        (found,) = score_tests(model.errors, (bins[:, None] == groups).astype(float), [groups])
+        (found,) = score_tests(model.fit, (bins[:, None] == groups).astype(float), [groups])
         name, test, share = "Score test of the tenths of risk", found.test, found.share
     else:
         name, test = "Hosmer–Lemeshow", hosmer_lemeshow(bins, rows.outcome, predicted)

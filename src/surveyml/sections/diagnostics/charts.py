@@ -51,6 +51,12 @@ def _constant_variance(table: Records) -> tuple[str, Spec, str]:
     )
 
 
+def _dispersion(table: Records) -> tuple[str, Spec, str]:
+    y_title, references = "Observed over assumed variance", {1.0: "as assumed"}
+    spec = charts.lines(_points(table), "Fitted count", y_title, dots=True, y_references=references)
+    return "Dispersion of the counts", spec, "Mean squared Pearson residuals within bins, with a 95% band."
+
+
 def _normal_residuals(table: Records) -> tuple[str, Spec, str]:
     spec = charts.scatter(_points(table), "Normal quantile", "Standardised residual", diagonal=True)
     return "Normal Q–Q plot", spec, "Normal residuals follow the diagonal."
@@ -92,6 +98,7 @@ _DRAWINGS = {
     "linearity": _linearity,
     "constant_variance": _constant_variance,
     "normal_residuals": _normal_residuals,
+    "dispersion": _dispersion,
     "calibration": _calibration,
     "proportional_odds": _proportional_odds,
     "independence": _independence,

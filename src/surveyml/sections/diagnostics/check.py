@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
+from surveyml.inference.estimates import Estimates
 from surveyml.inference.wald import Test
 from surveyml.models.regression import Regression
-from surveyml.models.regression.inference import Uncertainty
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.diagnostics.statistics import bin_means, quantile_bins
 from surveyml.sections.result import as_records, marked
@@ -29,28 +29,22 @@ class CheckedModel:
     """The regression under examination."""
 
     schema: Schema
-    errors: Uncertainty
+    fit: Regression
+    errors: Mapping[str, Estimates]
+    """Of its coefficients in their own units: "" for the usual standard errors, and perhaps "robust_"."""
     positions: Ints
 
     @property
-    def fit(self) -> Regression:
-        return self.errors.fit
-
-    @property
     def rows(self) -> Rows:
-        return self.errors.fit.rows
+        return self.fit.rows
 
     @cached_property
     def residuals(self) -> dict[str, Floats]:
-        """Observed less predicted: of the class's number if ordered, of each common class if multinomial."""
-        fit, outcome = self.fit, self.rows.outcome
-        if fit.method in ("linear", "logistic"):
-            return {"": fit.residuals}
-        predicted = fit.model.predict(self.rows.values)
-        if fit.method == "ordered":
-            return {"": outcome - predicted @ np.arange(fit.levels)}
-        commonest = np.sort(np.argsort(-predicted.sum(axis=0))[: min(4, len(fit.classes))])
-        return {self.schema.outcome.levels[k]: (outcome == k) - predicted[:, k] for k in commonest}
+        """Observed less predicted, in one or more named series."""
+        if self.fit.family.single_index:
+            return {"": self.fit.residuals}
+        predictions = self.fit.model.predict(self.rows.values)
+        return self.fit.family.residuals(self.rows.outcome, predictions, self.schema.outcome.levels)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from scipy.linalg import solve_triangular
 
 from surveyml.arrays import Floats, Ints
 from surveyml.errors import listed
+from surveyml.inference.inflation import variance_inflation
 from surveyml.models.regression import Regression
 from surveyml.sample.sample import Records
 from surveyml.sections.diagnostics.check import Check, CheckedModel
-from surveyml.sections.diagnostics.statistics import variance_inflation
 
 LARGE_INFLATION = 10**0.5
 """Of a standard error; for one column, a VIF of 10."""
@@ -47,7 +47,7 @@ def collinearity(model: CheckedModel) -> Check:
 
 def _information_root(fit: Regression) -> Floats:
     """R, where R'R is the slopes' information in their own units, net of the intercept or cut points."""
-    information = fit.columns.gram if fit.method == "multinomial" else fit.information
+    information = fit.information if fit.family.is_ranked else fit.columns.gram
     slopes = int(fit.kept.sum())
     working = np.linalg.cholesky(information).T[-slopes:, -slopes:]
     return np.asarray(solve_triangular(fit.columns.transform[1:, 1:], working.T, trans="T").T)

@@ -6,14 +6,13 @@ import numpy as np
 
 from surveyml.arrays import Ints
 from surveyml.errors import Note
-from surveyml.models.regression import fit_regression
-from surveyml.models.regression.inference import uncertainty
-from surveyml.sample.sample import Records, Rows, Schema
-from surveyml.sections.coefficients.compute import as_row, null_deviance
+from surveyml.sample.sample import Records
+from surveyml.sections.coefficients.compute import as_row
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.calibration import calibration
 from surveyml.sections.diagnostics.check import Check, CheckedModel
 from surveyml.sections.diagnostics.collinearity import collinearity
+from surveyml.sections.diagnostics.dispersion import dispersion
 from surveyml.sections.diagnostics.independence import independence
 from surveyml.sections.diagnostics.influence import influential_rows
 from surveyml.sections.diagnostics.linearity import linearity
@@ -21,28 +20,36 @@ from surveyml.sections.diagnostics.proportional_odds import proportional_odds
 from surveyml.sections.diagnostics.residuals import constant_variance, normal_residuals
 from surveyml.sections.found_terms.compute import deferring_to_search
 from surveyml.sections.result import Findings, marked
+from surveyml.validation.pooled_regression import PooledRegression
 
-_CHECKS = {
-    "linear": (linearity, constant_variance, normal_residuals, independence, collinearity, influential_rows),
-    "logistic": (linearity, calibration, independence, collinearity, influential_rows),
-    "ordered": (linearity, proportional_odds, independence, collinearity, influential_rows),
-    "multinomial": (linearity, independence, collinearity, influential_rows),
+CHECKS = {
+    check.__name__: check
+    for check in (
+        *(linearity, independence, collinearity, influential_rows),
+        *(constant_variance, normal_residuals, calibration, proportional_odds, dispersion),
+    )
 }
+"""By name. Every regression gets the first four, and its family asks for any others."""
 _MIN_SPARE_ROWS = 5
 
 
-def assumption_findings(schema: Schema, rows: Rows, positions: Ints | None = None) -> Findings:
+def assumption_findings(regression: PooledRegression, positions: Ints | None = None) -> Findings:
     """The table `assumptions`, the tables behind it, and a caution for each check that failed.
 
     `positions` says where each row stands in the file, from 0; by default they are the file's rows in order.
+    The checks see one random imputation, since a pile of equal guesses would pass for a curve.
     """
-    fit = fit_regression(schema, rows)
-    is_exact = fit.deviance <= 1e-20 * null_deviance(fit) or not np.ptp(rows.outcome) or fit.ruled_out.all()
+    fit, rows = regression.first, regression.first.rows
+    is_exact = fit.deviance <= 1e-20 * fit.null_deviance or not np.ptp(rows.outcome) or fit.ruled_out.all()
     if is_exact or not len(fit.parameters) or len(rows) - len(fit.parameters) < _MIN_SPARE_ROWS:
         text = "The regression's assumptions were not checked: it leaves too little residual variation."
         return Findings(notes=(Note("assumptions_unchecked", text),))
-    model = CheckedModel(schema, uncertainty(fit), np.arange(len(rows)) if positions is None else positions)
-    checks = {check.__name__: check(model) for check in _CHECKS[fit.method]}
+    errors = {name: each.linear(fit.transform) for name, each in regression.analyses[0].estimates.items()}
+    model = CheckedModel(
+        regression.schema, fit, errors, np.arange(len(rows)) if positions is None else positions
+    )
+    names = ("linearity", *fit.family.checks, "independence", "collinearity", "influential_rows")
+    checks = {name: CHECKS[name](model) for name in names}
     tables: dict[str, Records] = {}
     for name, check in checks.items():
         for table, records in _tables(name, check):
@@ -65,8 +72,5 @@ def _tables(name: str, check: Check) -> Iterator[tuple[str, Records]]:
 
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
-    plan = run.plan
-    # The checks see a random completion, since a pile of equal guesses would pass for a curve.
-    training = run.pooled.first.fit.rows if run.pooled else plan.complete(plan.final)
-    checks = assumption_findings(plan.schema, training, run.sample.positions[~plan.final.test])
+    checks = assumption_findings(run.regression, run.sample.positions[~run.plan.final.test])
     yield deferring_to_search(checks, found)

@@ -15,7 +15,7 @@ _MAX_LAGS = 20
 
 def independence(model: CheckedModel) -> Check:
     rows = model.rows
-    if rows.design.clustered:
+    if rows.design.clustered or rows.design.variance != "taylor":
         return Check("handled", "Rows of one cluster may be alike: the standard errors allow for that.")
     repeats = len(rows) - int(np.count_nonzero(np.bincount(rows.groups)))
     if repeats >= MANY_REPEATS * len(rows):
@@ -36,8 +36,8 @@ def _neighbours(model: CheckedModel) -> Check:
     residuals = max(model.residuals.values(), key=lambda each: float(each.std()))[order]
     previous = np.zeros(len(order))
     previous[order[1:]] = residuals[:-1] / residuals.std()
-    (found,) = score_tests(model.errors, previous[:, None], [np.array([0])])
-    is_plain = model.fit.method == "linear" and not model.rows.design_based
+    (found,) = score_tests(model.fit, previous[:, None], [np.array([0])])
+    is_plain = model.fit.family.least_squares and not model.rows.design_based
     test = Test.of(len(order) * found.share, 1) if is_plain else found.test
     correlations = autocorrelations(residuals, min(_MAX_LAGS, len(order) // 3))
     status = judged(test.p, abs(correlations[0]) >= LARGE_CORRELATION)

@@ -20,7 +20,7 @@ _PLOTTED = 300
 
 
 def influential_rows(model: CheckedModel) -> Check:
-    found = influence(model.errors, _numeric_slopes(model.fit))
+    found = influence(model.fit, model.errors[""].se, _numeric_slopes(model.fit))
     weights = model.rows.weights
     by_chance = _CHANCE_SHIFT * float(np.linalg.norm(weights) / weights.sum())
     limit = max(LARGE_DESIGN_SHIFT if model.rows.design_based else LARGE_SHIFT, by_chance)
@@ -49,7 +49,7 @@ def _largest(values: Floats, count: int) -> Ints:
 
 
 def _table(model: CheckedModel, found: Influence, rows: Ints) -> Records:
-    fit, has_leverage = model.fit, model.fit.method in ("linear", "logistic")
+    fit, has_leverage = model.fit, model.fit.family.single_index
     return [
         {
             "row": int(model.positions[row]) + 1,
@@ -73,6 +73,6 @@ def _warning(worst: Records, count: int) -> str:
     also = f"; {listed(others)} {'stands' if count == 2 else 'stand'} out too"
     them = "it" if count == 1 else "them"
     return (
-        f"Data row {first['row']} alone {effect}{also * (count > 1)}. Check {them} for errors, and report "
-        f"whether the results hold without {them}."
+        f"Data row {first['row']} alone {effect}{also if count > 1 else ''}. Check {them} for errors, "
+        f"and report whether the results hold without {them}."
     )

@@ -84,8 +84,8 @@ def numeric_lines(model: CheckedModel) -> Iterator[Line]:
 def _fitted_line(model: CheckedModel) -> Iterator[Line]:
     """Ramsey's RESET, or the link test; with one predictor it would repeat that predictor's own test."""
     fit = model.fit
-    if fit.method in ("linear", "logistic") and len(model.schema.predictors) > 1 and fit.kept.any():
-        label = "Fitted values" if fit.method == "linear" else "Fitted log odds"
+    if fit.family.single_index and len(model.schema.predictors) > 1 and fit.kept.any():
+        label = f"Fitted {fit.family.scale or 'values'}"
         yield Line(None, label, fit.columns.matrix @ fit.parameters)
 
 
@@ -95,7 +95,7 @@ def _bends(model: CheckedModel, lines: list[Line]) -> list[_Bend]:
     for start in range(0, len(lines), step):
         added = np.concatenate([line.next_powers(model.rows.weights) for line in lines[start : start + step]])
         groups = [pair[:size] for pair in np.arange(len(added)).reshape(-1, 2) for size in (2, 1)]
-        found += score_tests(model.errors, added.T, groups)
+        found += score_tests(model.fit, added.T, groups)
     bends = []
     for line, both, first in zip(lines, found[::2], found[1::2], strict=True):
         if np.isfinite(both.test.p):
@@ -107,7 +107,7 @@ def _bends(model: CheckedModel, lines: list[Line]) -> list[_Bend]:
 
 
 def _text(model: CheckedModel, bends: list[_Bend], status: Status) -> str:
-    scale = "" if model.fit.method == "linear" else " on the log odds"
+    scale = f" on the {model.fit.family.scale}" if model.fit.family.scale else ""
     named = [bend for bend in bends if bend.line.variable is not None]
     if status == "ok":
         return f"No predictor's effect{scale} clearly bends away from its terms."
@@ -118,7 +118,7 @@ def _text(model: CheckedModel, bends: list[_Bend], status: Status) -> str:
             "regression leaves unexplained. Nothing needs doing."
         )
     if not named:
-        other = ", or the logarithm of a skewed outcome" * (model.fit.method == "linear")
+        other = "" if scale else ", or the logarithm of a skewed outcome"
         return (
             f"The predictors' effects{scale} do not simply add up: the residuals bend with the fitted "
             f"values. Try an interaction (a:b) between the strongest predictors{other}."

@@ -31,7 +31,7 @@ def proportional_odds(model: CheckedModel) -> Check:
     ranges = np.ptp(estimates[places], axis=0) * fit.columns.spreads[1:]
     for owner in (terms := np.unique(owners)):
         own = np.flatnonzero(owners == owner)
-        test = _equal_across(places[:, own], estimates, covariance, model.errors.df)
+        test = _equal_across(places[:, own], estimates, covariance, model.errors[""].df)
         status = judged(test.p * len(terms), ranges[own].max() >= LARGE_DIFFERENCE)
         words = {"term": headings[own[0]].term, "label": headings[own[0]].label}
         table.append(words | as_row(test) | {"difference": float(ranges[own].max()), "status": status})

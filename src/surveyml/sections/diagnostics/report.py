@@ -19,6 +19,7 @@ _TITLES = {
     "normal_residuals": "Normal residuals",
     "calibration": "Calibration",
     "proportional_odds": "Proportional odds",
+    "dispersion": "Dispersion",
     "independence": "Independence",
     "collinearity": "Collinearity",
     "influential_rows": "Influential rows",
@@ -32,6 +33,7 @@ _STATUSES = {
 }
 _FIGURES: dict[str, tuple[str, Style]] = {
     "spread_ratio": ("Widest to narrowest residual SD", fixed),
+    "dispersion": ("Observed over assumed variance", fixed),
     "skewness": ("Skewness", fixed),
     "excess_kurtosis": ("Excess kurtosis", fixed),
     "durbin_watson": ("Durbin–Watson", fixed),

@@ -6,7 +6,6 @@ from scipy.special import ndtri
 
 from surveyml.arrays import Floats
 from surveyml.inference.wald import Test
-from surveyml.models.regression.inference import robust_uncertainty
 from surveyml.sample.sample import Records
 from surveyml.sections.diagnostics.check import Check, CheckedModel, Status, binned, judged, points
 from surveyml.sections.diagnostics.linearity import numeric_lines
@@ -37,7 +36,7 @@ def constant_variance(model: CheckedModel) -> Check:
     tests, expected = _variance_regressions(model, squares)
     spreads = np.sqrt(bin_means(quantile_bins(expected, 5), squares, rows.weights).means)
     ratio = spreads[-1] / max(spreads[0], 1e-6 * spreads.max())
-    ratios = np.sqrt(np.diag(robust_uncertainty(fit).covariance) / np.diag(model.errors.covariance))
+    ratios = model.errors["robust_"].se / model.errors[""].se
     change = np.abs(ratios[fit.positions >= 0] - 1).max()
     is_large = ratio >= LARGE_SPREAD_RATIO or change >= LARGE_ERROR_CHANGE
     status = judged(min(test.p for test in tests.values()) * len(tests), is_large)
@@ -117,7 +116,7 @@ def _normal_text(model: CheckedModel, status: Status, skewness: float, kurtosis:
     can_log = skewness >= 1 and model.rows.outcome.min() > 0
     return (
         f"The residuals are strongly {found}, so a few rows carry much of the fit. Check the outcome's "
-        f"extreme values, and {'try its logarithm or ' * bool(can_log)}compare a median regression "
+        f"extreme values, and {'try its logarithm or ' if can_log else ''}compare a median regression "
         "(--quantiles 0.5)."
     )
 

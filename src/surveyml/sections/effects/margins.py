@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from surveyml.arrays import Floats
+from surveyml.inference.estimates import Estimates
 from surveyml.models.linear import Linear
 from surveyml.models.regression import Regression
 from surveyml.sample.basis import Basis
@@ -14,8 +14,8 @@ from surveyml.sample.sample import Rows
 from surveyml.sections.effects.scenarios import Contrast, columns_of, secant
 from surveyml.solvers.univariate import mean_and_sd
 
-_NUDGE, _LOGIT_NUDGE = 1e-4, 1e-6
-"""In standard deviations. A logit bends more sharply, and its predictions are too small to lose digits."""
+_NUDGE, _CURVED_NUDGE = 1e-4, 1e-6
+"""In standard deviations. A curved link needs a shorter step, and loses no digits to a large mean."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Margin:
     def __sub__(self, other: Self) -> Self:
         return replace(self, value=self.value - other.value, gradient=self.gradient - other.gradient)
 
-    def errors(self, working_covariance: Floats) -> Floats:
-        variances = (self.gradient @ working_covariance * self.gradient).sum(axis=1)
-        return np.asarray(np.sqrt(np.maximum(variances, 0)))
+    def estimates(self, working: Estimates) -> Estimates:
+        """With standard errors by the delta method, given the estimates of the working parameters."""
+        return working.through(self.value, self.gradient)
 
 
 class Margins:
@@ -49,10 +49,11 @@ class Margins:
         own = columns_of(self.fit.basis, position)
         change = _columns(self.fit.basis, self.rows.values, position, x) - self.matrix[:, own]
         index = self.index + change @ self.form.coefficients[own]
-        predictions = replace(self.form, coefficients=np.eye(index.shape[1])).predict(index)
+        family, constants = self.fit.family, self.form.intercepts
+        predictions = family.predict(index, constants)
         shares, gradients = self.rows.weights / self.rows.weights.sum() / step, []
         for output in range(predictions.shape[1]):
-            rates = shares * self._rates(index, predictions, output)
+            rates = shares * family.derivatives(index, constants, predictions, output, self.fit.classes)
             slopes = rates @ self.matrix
             slopes[:, own] += rates @ change
             gradients.append(self._by_parameter(rates.sum(axis=1), slopes[:, self.fit.kept]))
@@ -69,25 +70,13 @@ class Margins:
             return self.across(secant(self.fit.rows, self.rows, position))
         x = self.rows.values[:, position]
         size = mean_and_sd(x, self.rows.weights)[1] or 1.0
-        share = _NUDGE if self.fit.method == "linear" else _LOGIT_NUDGE
+        share = _NUDGE if self.fit.family.least_squares else _CURVED_NUDGE
         nudge = share * (np.minimum(x, size) if "log" in kinds else size)
         low, high = x - nudge, x + nudge
         return self.across(Contrast(position, low, high, high - low))
 
-    def _rates(self, index: Floats, predictions: Floats, output: int) -> Floats:
-        """Constants × rows: how fast one output moves with each intercept or cut point."""
-        classes, own = np.array(self.fit.classes), predictions[:, output]
-        if self.fit.method == "linear":
-            return np.ones((1, len(own)))
-        if self.fit.method == "logistic":
-            return np.asarray(own * (1 - own))[None]
-        if self.fit.method == "multinomial":
-            return np.asarray(own * ((classes[1:, None] == output) - predictions.T[classes[1:]]))
-        below = expit(self.fit.estimates[: self.fit.cuts, None] - index.T)
-        return np.asarray(below * (1 - below) * -np.diff(1.0 * (classes == output))[:, None])
-
     def _by_parameter(self, constants: Floats, slopes: Floats) -> Floats:
-        if self.fit.method == "ordered":
+        if self.fit.cuts:
             return np.concatenate([constants, -slopes.sum(axis=0)])
         return (np.column_stack([constants, slopes]) if self.fit.intercept else slopes).ravel()
 

@@ -1,7 +1,7 @@
 """A regression refitted without each variable in turn, all from the full fit.
 
 Dropping a variable holds its coefficients at zero. One step along the full fit's information matrix solves
-that exactly for least squares. For a logit, more steps along the same matrix reach the maximum with
+that exactly for least squares. Otherwise more steps along the same matrix reach the maximum with
 gradients alone, and one pass over the rows gives the gradients of all the reduced models.
 """
 
@@ -13,7 +13,6 @@ import numpy as np
 from surveyml.arrays import Flags, Floats
 from surveyml.models.regression import Regression
 from surveyml.sections.effects.scenarios import columns_of
-from surveyml.solvers.logit import Logit
 from surveyml.solvers.matrices import row_blocks
 
 _CONVERGED = 1e-11
@@ -35,7 +34,7 @@ def reduced_predictions(fit: Regression, values: Floats) -> list[Floats | None]:
     parameters = np.array([restrict(fit.parameters) for restrict in restrictions])
     # Without a variable that made another's column redundant, that column comes back.
     solved = np.array([not (parts[own[fit.kept]].any(axis=0) & ~own[~fit.kept]).any() for own in columns])
-    if fit.method != "linear":
+    if not fit.family.least_squares:
         solved &= _climb(fit, inverse, restrictions, parameters)
     matrix = fit.basis.matrix(values)
     return [
@@ -70,13 +69,5 @@ def _gradients(fit: Regression, parameters: Floats) -> Floats:
     """Models × parameters."""
     gradients = np.zeros_like(parameters)
     for block in row_blocks(len(fit.rows), parameters.shape[1]):
-        part = fit.likelihood.take(block)
-        if not isinstance(part, Logit):
-            gradients += [part.scores(own).sum(axis=0) for own in parameters]
-            continue
-        stacked = parameters.reshape(-1, part.matrix.shape[1])
-        odds = np.exp(stacked @ part.matrix.T).reshape(len(parameters), part.equations, -1)
-        odds /= 1 + odds.sum(axis=1, keepdims=True)
-        residuals = (part.weights * (part.observed() - odds)).reshape(len(stacked), -1)
-        gradients += (residuals @ part.matrix).reshape(parameters.shape)
+        gradients += fit.likelihood.take(block).gradients(parameters)
     return gradients

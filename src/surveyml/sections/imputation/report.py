@@ -16,22 +16,33 @@ def chained_phrase(radial: bool, clustered: bool) -> str:
 
 def imputation_methods(result: Result) -> list[str]:
     """Sentences for a methods paragraph; none where no table was pooled."""
-    if not (pooled := records(result, "fit", statistic="draws")):
+    study, sentences = result.study, []
+    if plausible := records(result, "fit", statistic="plausible_values"):
+        sentences.append(
+            f"The regression was fitted to each of {plausible[0]['value']:.0f} plausible values."
+        )
+    if imputed := records(result, "fit", statistic="draws"):
+        sentences.append(
+            f"For the coefficients, missing predictors were imputed {imputed[0]['value']:.0f} times by "
+            f"{chained_phrase(study.missing == 'svm', bool(study.cluster))}. The imputation used the outcome "
+            "and the regression's terms, and assumes that values are missing at random."
+        )
+    if not sentences:
         return []
-    study, model = result.study, pooled[0]["model"]
-    slopes = records(result, "coefficients", model=model, role="slope")
-    shares = [row["missing_information"] for row in slopes if row.get("missing_information") is not None]
-    tests = ", and whole terms tested by pooled Wald tests (Li et al., 1991)" * (
-        "term_tests" in result.tables
-    )
-    return [
-        f"For the coefficients, missing predictors were imputed {pooled[0]['value']:.0f} times by "
-        f"{chained_phrase(study.missing == 'svm', bool(study.cluster))}. The imputation used the outcome and "
-        "the regression's terms, and assumes that values are missing at random.",
+    tests = ", and whole terms tested by pooled Wald tests (Li et al., 1991)"
+    sentences.append(
         "Estimates were pooled by Rubin's rules (Rubin, 1987) with small-sample degrees of freedom "
-        f"(Barnard & Rubin, 1999){tests}.",
-        *([f"The fraction of missing information was at most {bounded(max(shares), 2)}."] if shares else []),
-    ]
+        f"(Barnard & Rubin, 1999){tests if 'term_tests' in result.tables else ''}."
+    )
+    slopes = records(result, "coefficients", model=(imputed or plausible)[0]["model"], role="slope")
+    if shares := [row["missing_information"] for row in slopes if row.get("missing_information") is not None]:
+        sentences.append(f"The fraction of missing information was at most {bounded(max(shares), 2)}.")
+    return sentences
+
+
+def is_pooled(fit: Record) -> bool:
+    """Given a model's fit statistics."""
+    return "draws" in fit or "plausible_values" in fit
 
 
 def missing_information(row: Record) -> list[Number]:
@@ -41,9 +52,13 @@ def missing_information(row: Record) -> list[Number]:
 
 def pooling_note(fit: Record) -> list[str]:
     """For the note under a coefficient table, given the model's fit statistics."""
-    if "draws" not in fit:
-        return []
-    return [
-        f"Pooled by Rubin's rules over {fit['draws']:.0f} imputations of the missing predictors, with "
-        "Barnard–Rubin degrees of freedom. FMI is the fraction of missing information."
-    ]
+    sources = {"draws": "imputations of the missing predictors", "plausible_values": "plausible values"}
+    over = " and ".join(f"{fit[name]:.0f} {what}" for name, what in sources.items() if name in fit)
+    return (
+        [
+            f"Pooled by Rubin's rules over {over}, with Barnard–Rubin degrees of freedom. FMI is the "
+            "fraction of missing information."
+        ]
+        if over
+        else []
+    )

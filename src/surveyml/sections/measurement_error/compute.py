@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from surveyml.errors import FitError, Note
-from surveyml.models.regression import Regression
-from surveyml.models.regression.inference import uncertainty
+from surveyml.inference.estimates import Estimates
 from surveyml.sample.sample import Records, Schema
 from surveyml.sections.coefficients.compute import coefficient_rows
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.importance.compute import importance_findings
 from surveyml.sections.measurement_error.reliabilities import Reliability, reliabilities_of
-from surveyml.sections.measurement_error.simex import ADDED, errors_like, simex
+from surveyml.sections.measurement_error.simex import ADDED, errors_like, quadratic_extrapolation, simex
 from surveyml.sections.result import Findings, marked
 from surveyml.sections.verdict.standings import standings, with_stack
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan, cross_fit
+from surveyml.validation.pooled_regression import PooledRegression
 from surveyml.validation.stack import Stacking
 
 REFITTED = (0.5, 1.0, 2.0)
@@ -25,9 +25,10 @@ REFITTED = (0.5, 1.0, 2.0)
 
 
 def simex_findings(
-    schema: Schema, fit: Regression, reliabilities: Mapping[str, Reliability], seed: int
+    regression: PooledRegression, reliabilities: Mapping[str, Reliability], seed: int
 ) -> Findings:
-    """The tables `reliabilities`, `simex` and `simex_path`."""
+    """The tables `reliabilities`, `simex` and `simex_path`, pooled as the regression is."""
+    schema, naive = regression.schema, regression.coefficients()
     tables: dict[str, Records] = {
         "reliabilities": [
             {"variable": name, "reliability": each.value, "source": "alpha" if each.is_alpha else "given"}
@@ -35,21 +36,21 @@ def simex_findings(
         ]
     }
     try:
-        found = simex(fit, _by_position(schema, reliabilities), seed)
+        each = regression.each(lambda fit: simex(fit, _by_position(schema, reliabilities), seed))
     except (FitError, np.linalg.LinAlgError) as error:
         text = f"The coefficients cannot be corrected for measurement error: {str(error).rstrip('.')}."
-        asked = any(each.asked for each in reliabilities.values())
-        return Findings(tables=tables, notes=(Note("simex_failed", text, caution=asked),))
-    rows = coefficient_rows(schema, fit, found.estimates, found.covariance, uncertainty(fit).df)
+        return Findings(tables=tables, notes=(Note("simex_failed", text, caution=True),))
+    corrected = regression.pool([Estimates(one.estimates, one.covariance, naive.df) for one in each])
+    rows = marked(coefficient_rows(schema, regression.first, corrected), model=BASELINE)
+    paths = np.mean([one.path for one in each], axis=0)
     unreliable = {term.name for term in schema.terms if reliabilities.keys() & term.variables}
     tables["simex"] = [
-        {name: value for name, value in row.items() if name != "standardised"}
-        | {"uncorrected": naive, "quadratic": quadratic, "has_error": row["whole_term"] in unreliable}
-        for row, naive, quadratic in zip(rows, fit.estimates, found.quadratic, strict=True)
+        row | {"uncorrected": before, "quadratic": usual, "has_error": row["whole_term"] in unreliable}
+        for row, before, usual in zip(rows, naive.values, quadratic_extrapolation(paths), strict=True)
     ]
     tables["simex_path"] = [
         {"term": row["term"], "class": row.get("class"), "added": added, "estimate": estimate}
-        for row, path in zip(rows, found.path.T, strict=True)
+        for row, path in zip(rows, paths.T, strict=True)
         for added, estimate in zip(ADDED, path, strict=True)
     ]
     return Findings(tables=tables)
@@ -94,7 +95,5 @@ def _by_position(schema: Schema, reliabilities: Mapping[str, Reliability]) -> di
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
     plan, reliabilities = run.plan, reliabilities_of(run.sample)
     if reliabilities:
-        fit = run.pooled.first.fit if run.pooled else run.regression
-        yield simex_findings(plan.schema, fit, reliabilities, plan.study.seed)
-    if any(each.asked for each in reliabilities.values()):
+        yield simex_findings(run.regression, reliabilities, plan.study.seed)
         yield added_error_findings(plan, run.fits, reliabilities, found.tables.get("importance", []))

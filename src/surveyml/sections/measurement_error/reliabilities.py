@@ -5,26 +5,20 @@ from dataclasses import dataclass
 from surveyml.errors import InputError, did_you_mean
 from surveyml.sample.sample import Sample, Schema
 
-LOWEST = 0.05
+MIN_RELIABILITY = 0.05
 
 
 @dataclass(frozen=True)
 class Reliability:
     value: float
     is_alpha: bool
-    asked: bool = True
-    """Whether `--reliability` named it, which also runs the comparison again with added error."""
 
 
 def reliabilities_of(sample: Sample) -> dict[str, Reliability]:
-    """Those that `--reliability` gives, and the alpha of every other scale. Those of 1 are left out."""
+    """Those that `--reliability` gives, less any of 1. Nothing is corrected unless it is asked for."""
     schema = sample.schema
     names = [predictor.name for predictor in schema.predictors]
-    found = {
-        name: Reliability(scale.alpha, True, asked=False)
-        for name, scale in sample.scales.items()
-        if name in names and scale.alpha >= LOWEST and not _obstacle(schema, name)
-    }
+    found = {}
     for word, value in sample.study.reliability.items():
         name = _predictor(word, names, schema.outcome.name)
         found[name] = _given(sample, name, value)
@@ -49,7 +43,7 @@ def _given(sample: Sample, name: str, value: float | str) -> Reliability:
         return Reliability(value, False)
     if name not in sample.scales:
         problem = "only a --scale has an alpha."
-    elif (alpha := sample.scales[name].alpha) < LOWEST:
+    elif (alpha := sample.scales[name].alpha) < MIN_RELIABILITY:
         problem = f"its alpha is {alpha:.2f}, too low to correct for."
     else:
         return Reliability(alpha, True)

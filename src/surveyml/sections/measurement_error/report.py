@@ -9,7 +9,7 @@ from surveyml.sections.coefficients.report import by_class, term_name, term_rows
 from surveyml.sections.effects.wording import VERDICTS, charted_models, ranked_variables
 from surveyml.sections.measurement_error import TABLES
 from surveyml.sections.measurement_error.compute import findings
-from surveyml.sections.records import Record, is_numeric, records, variable_titles
+from surveyml.sections.records import Record, family_of, records, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict.standings_report import gains_chart, standings_table
@@ -29,11 +29,7 @@ def _chapters(result: Result) -> list[Chapter]:
         blocks += [_coefficients(result, corrected), *_paths(result, corrected)]
         gists.append(_largest_change(corrected))
     if not scores:
-        text = (
-            "Name a scale in --reliability to see how scores, importance and the verdict move as error is "
-            "added."
-        )
-        return [Chapter("Measurement error", [*blocks, Paragraph(text)], "; ".join(gists) or "not corrected")]
+        return [Chapter("Measurement error", blocks, "; ".join(gists) or "not corrected")]
     note = (
         "Every model is tuned and fitted afresh after normal error is added. At 1 the error variance is "
         "twice what it is now."
@@ -65,18 +61,15 @@ def measurement_error_methods(result: Result) -> list[str]:
 
 def _reliabilities(result: Result) -> str:
     titles, rows = variable_titles(result), records(result, "reliabilities")
-    alpha = " (Cronbach's alpha)"
+    sources = {"alpha": " (Cronbach's alpha)", "given": ""}
     return listed(
-        [
-            f"{bounded(r['reliability'], 2)} for {titles[r['variable']]}{alpha * (r['source'] == 'alpha')}"
-            for r in rows
-        ],
+        [f"{bounded(r['reliability'], 2)} for {titles[r['variable']]}{sources[r['source']]}" for r in rows],
         most=len(rows),
     )
 
 
 def _name(row: Record) -> str:
-    return term_name({**row, "reference": ""}) + f" ({row.get('class')})" * bool(row.get("class"))
+    return term_name({**row, "reference": ""}) + (f" ({row['class']})" if row.get("class") else "")
 
 
 def _largest_change(corrected: Records) -> str:
@@ -93,7 +86,7 @@ def _verdict_change(scores: Records) -> list[str]:
     verdicts = list(dict.fromkeys(row["verdict"] for row in scores if row["verdict"]))
     if len(verdicts) > 1:
         return [f"with more error the verdict becomes “{VERDICTS[verdicts[1]]}”"]
-    return ["the verdict holds with more error"] * len(verdicts)
+    return ["the verdict holds with more error"] if verdicts else []
 
 
 def _coefficients(result: Result, corrected: Records) -> Table:
@@ -105,13 +98,12 @@ def _coefficients(result: Result, corrected: Records) -> Table:
     for _, contrast, rows in by_class(corrected):
         lines += [Row([contrast.removeprefix(": ")], "heading")] if contrast else []
         lines += term_rows(rows, cells)
+    scale = family_of(result).scale
     note = (
-        f"{'' if is_numeric(result) else 'In log odds. '}The standard errors take the reliabilities as "
+        f"{f'In {scale}. ' if scale else ''}The standard errors take the reliabilities as "
         "known, and the measurement error as random and unrelated to anything else. The last column is the "
         "usual quadratic extrapolation, which corrects only part of the bias."
     )
-    if records(result, "fit", statistic="draws"):
-        note += " These come from one random completion of the missing values, so the errors are too small."
     columns = ["", "B as measured", "Corrected B", "SE", "95% CI", "p", "Quadratic"]
     return Table("simex", "Coefficients corrected for measurement error (SIMEX)", columns, lines, note)
 
@@ -140,7 +132,7 @@ def _importance(result: Result) -> list[Block]:
     for name in list(dict.fromkeys(unreliable + ranked_variables(result, rows)))[:MAX_PANELS]:
         own = (row for row in rows if row["variable"] == name and row["model"] in models)
         points = [charts.Point(row["added"], row["r2_change"], models[row["model"]]) for row in own]
-        title = titles[name] + " (error added)" * (name in unreliable)
+        title = f"{titles[name]} (error added)" if name in unreliable else titles[name]
         plots.append((title, charts.lines(points, _ADDED, "Importance (R²)", dots=True)))
     note = "A variable that gains importance as error is added to another is acting as its proxy."
     return [

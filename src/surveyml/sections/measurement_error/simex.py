@@ -17,8 +17,8 @@ from surveyml.errors import FitError
 from surveyml.models.regression import Regression
 from surveyml.runtime import workers
 from surveyml.sample.sample import Rows
-from surveyml.solvers.matrices import cross_products, row_blocks, row_products
-from surveyml.solvers.newton import descend, newton_step
+from surveyml.solvers.matrices import cross_products, row_products
+from surveyml.solvers.newton import RowSum, climb
 from surveyml.solvers.univariate import mean_and_sd
 
 ADDED = (0.0, 0.5, 1.0, 1.5, 2.0)
@@ -27,8 +27,7 @@ SIMULATED_ROWS = 10_000
 MAX_PAIRS = 15
 _TO_NONE = np.array([1.0, -1.0, 1.0]) @ np.linalg.pinv(np.vander(ADDED, 3))
 """The weights of the levels in a least-squares quadratic's value at −1."""
-_LEAST_TRUE_SHARE = 0.02
-_MAX_STEPS = 50
+_MIN_TRUE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,10 @@ class Simex:
     covariance: Floats
     """Design-based, with the error variances taken as known."""
 
-    @property
-    def quadratic(self) -> Floats:
-        """The estimates by the usual extrapolation."""
-        return np.asarray(_TO_NONE @ self.path)
+
+def quadratic_extrapolation(path: Floats) -> Floats:
+    """The estimates by the usual extrapolant, from a `Simex.path`."""
+    return np.asarray(_TO_NONE @ path)
 
 
 def errors_like(rows: Rows, reliabilities: Mapping[int, float], random: np.random.Generator) -> Floats:
@@ -65,7 +64,7 @@ def simex(fit: Regression, reliabilities: Mapping[int, float], seed: int) -> Sim
     draws = _draws(fit, reliabilities, seed)
     solutions = workers.threaded(_Draw.solve, draws)
     gram = sum(draw.weight * each.gram for draw, each in zip(draws, solutions, strict=True))
-    if np.linalg.eigvals(np.linalg.solve(solutions[0].gram, gram)).real.min() < _LEAST_TRUE_SHARE:
+    if np.linalg.eigvals(np.linalg.solve(solutions[0].gram, gram)).real.min() < _MIN_TRUE_SHARE:
         raise FitError(
             "so much error would leave a predictor no variance beyond what the others explain, so a "
             "reliability is too low for these data"
@@ -105,32 +104,24 @@ class _Draw:
     weight: float
     """In the extrapolation."""
 
-    def matrix(self, block: slice) -> Floats:
-        fit, values = self.fit, self.fit.rows.values[block].copy()
+    def likelihood(self, block: slice) -> RowSum:
+        values = self.fit.rows.values[block].copy()
         values[:, self.positions] += self.sign * np.sqrt(self.added) * self.errors[block]
-        transform, first = fit.columns.transform, int(fit.intercept)
-        working = fit.basis.matrix(values)[:, fit.kept] @ transform[first:] + transform[:first].sum(axis=0)
-        return np.asarray(working[:, 1:] if fit.cuts else working)
+        return replace(self.fit.likelihood.take(block), matrix=self.fit.with_values(values).likelihood.matrix)
 
     def solve(self) -> _Solution:
-        fit = self.fit
-        matrix = np.concatenate([self.matrix(block) for block in row_blocks(*fit.columns.matrix.shape)])
-        likelihood = replace(fit.likelihood, matrix=matrix)
-        gram = block_diag(
-            len(matrix) * np.eye(fit.cuts), *[cross_products(matrix, fit.rows.weights)] * fit.equations
+        fit, likelihood = self.fit, self.likelihood(slice(None))
+        own = cross_products(likelihood.matrix, fit.rows.weights)
+        gram = block_diag(len(fit.rows) * np.eye(fit.cuts), *[own] * fit.equations)
+        point = climb(
+            likelihood.at, likelihood.at(fit.parameters), np.inf if fit.family.least_squares else 1e-3
         )
-        point = likelihood.at(fit.parameters)
-        for _ in range(_MAX_STEPS):
-            step = newton_step(point)
-            if fit.method == "linear" or step @ point.gradient < 1e-3:
-                return _Solution(point.parameters + step, gram, np.linalg.solve(point.information, gram))
-            point = descend(likelihood.at, point, step)
-        raise FitError("a fit with added error did not converge")
+        return _Solution(point.parameters, gram, np.linalg.solve(point.information, gram))
 
     def influence(self, solution: _Solution, target: Floats, block: slice) -> Floats:
         """Rows × parameters: each row's share of gram @ (parameters − target)."""
-        fit, matrix, gaps = self.fit, self.matrix(block), solution.parameters - target
-        scores = replace(fit.likelihood.take(block), matrix=matrix).scores(solution.parameters)
+        fit, likelihood, gaps = self.fit, self.likelihood(block), solution.parameters - target
+        matrix, scores = likelihood.matrix, likelihood.scores(solution.parameters)
         moved = fit.rows.weights[block, None] * (matrix @ gaps[fit.cuts :].reshape(fit.equations, -1).T)
         influence: Floats = scores @ solution.leverage
         influence[:, : fit.cuts] += gaps[: fit.cuts]

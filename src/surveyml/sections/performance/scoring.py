@@ -7,7 +7,7 @@ import numpy as np
 from surveyml.arrays import Floats, Ints
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.stats import curves
-from surveyml.stats.metrics import class_metrics, numeric_metrics, one_class_metrics, predicted_classes
+from surveyml.stats.metrics import one_class_metrics, predicted_classes
 
 _UNDEFINED = {
     "precision": "the model never predicts the event",
@@ -28,10 +28,7 @@ class Scored:
 
     def scores(self, *, intervals: bool = True) -> Records:
         targets, weights = self.schema.targets(self.rows.outcome), self.rows.weights
-        if self.schema.classes:
-            metrics = class_metrics(targets, self.predictions, self.predicted, weights)
-        else:
-            metrics = numeric_metrics(targets, self.predictions, weights)
+        metrics = self.schema.family.metrics(targets, self.predictions, self.predicted, weights)
         records = []
         for metric, estimate in metrics.items():
             low, high = estimate.interval(self.rows.grouping) if intervals else (np.nan, np.nan)

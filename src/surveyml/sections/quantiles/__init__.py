@@ -1,6 +1,8 @@
 """Quantile regressions on the regression's terms."""
 
+from surveyml.sections.coefficients import TERM_COLUMNS
+
 TABLES = {
-    "quantiles": "quantile term whole_term label level reference role class base_class highest_class "
+    "quantiles": f"quantile {TERM_COLUMNS} "
     "estimate se p low high df standardised least_squares missing_information",
 }

@@ -1,40 +1,54 @@
 """Quantile regressions on the regression's terms: the table `quantiles`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from surveyml.errors import FitError, Note, listed
-from surveyml.models.regression import Regression, fit_regression
-from surveyml.models.regression.inference import uncertainty
+from surveyml.inference.estimates import Estimates
+from surveyml.models.regression import Regression
 from surveyml.models.regression.quantile import QuantileFit, fit_quantile
 from surveyml.runtime import workers
-from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.sample.sample import Records, Schema
 from surveyml.sections.coefficients.compute import coefficient_rows
+from surveyml.sections.coefficients.notes import distinct_notes
 from surveyml.sections.result import Findings
+from surveyml.validation.pooled_regression import PooledRegression
 
 _MIN_BEYOND, _TIED_SHARE = 10, 0.05
 
 
-def quantile_findings(
-    schema: Schema, rows: Rows, quantiles: Sequence[float], mean: Regression | None = None
-) -> Findings:
-    """One row per quantile and coefficient, for a numeric outcome. `mean` is the least-squares fit."""
-    if not quantiles:
-        return Findings()
-    mean = mean or fit_regression(schema, rows)
-    df, wanted = uncertainty(mean).df, sorted(quantiles)
-    attempts = workers.threaded(lambda quantile: _attempt(mean, quantile), wanted)
-    fits = {q: fit for q, fit in zip(wanted, attempts, strict=True) if isinstance(fit, QuantileFit)}
-    notes = [failure for failure in attempts if isinstance(failure, Note)]
-    table: Records = []
-    for quantile, fit in fits.items():
-        covariance = np.diag(fit.variances if df > 0 else fit.variances * np.nan)
-        found = coefficient_rows(schema, mean, fit.estimates, covariance, df)
-        for row, average in zip(found, mean.estimates, strict=True):
-            del row["model"]
-            table.append({"quantile": quantile} | row | {"least_squares": float(average)})
-    return Findings(tables={"quantiles": table}, notes=(*notes, *_notes(schema, len(rows), fits)))
+def quantile_findings(regression: PooledRegression, quantiles: Sequence[float]) -> Findings:
+    """One row per quantile and coefficient, pooled as the regression is. Any number is taken as it stands."""
+    schema, wanted = regression.schema, sorted(set(quantiles))
+    if not schema.family.least_squares:
+        schema = replace(schema, outcome=replace(schema.outcome, family=""))
+        regression = PooledRegression.of(schema, regression.imputations, regression.terms)
+    each = regression.each(lambda mean: _fit_all(schema, mean, wanted))
+    means, table = regression.coefficients(), Records()
+    standardisers = np.array([analysis.fit.standardisers for analysis in regression.analyses])
+    for quantile in (q for q in wanted if all(q in fits for fits, _ in each)):
+        own = [fits[quantile] for fits, _ in each]
+        unknown = 0 if means.df else np.nan
+        pooled = regression.pool(
+            [Estimates(f.estimates, np.diag(f.variances + unknown), means.df) for f in own]
+        )
+        standardised = (standardisers * [fit.estimates for fit in own]).mean(axis=0)
+        rows = coefficient_rows(schema, regression.first, pooled)
+        table += [
+            {"quantile": quantile} | row | {"standardised": beta, "least_squares": mean}
+            for row, beta, mean in zip(rows, standardised.tolist(), means.values.tolist(), strict=True)
+        ]
+    return Findings(tables={"quantiles": table}, notes=distinct_notes(notes for _, notes in each))
+
+
+def _fit_all(
+    schema: Schema, mean: Regression, quantiles: Sequence[float]
+) -> tuple[dict[float, QuantileFit], list[Note]]:
+    attempts = workers.threaded(lambda quantile: _attempt(mean, quantile), quantiles)
+    fits = {q: fit for q, fit in zip(quantiles, attempts, strict=True) if isinstance(fit, QuantileFit)}
+    return fits, [each for each in attempts if isinstance(each, Note)] + _notes(schema, len(mean.rows), fits)
 
 
 def _attempt(mean: Regression, quantile: float) -> QuantileFit | Note:
@@ -76,4 +90,4 @@ def _notes(schema: Schema, rows: int, fits: dict[float, QuantileFit]) -> list[No
 
 
 def _named(quantiles: Sequence[float]) -> str:
-    return f"quantile{'s' * (len(quantiles) > 1)} {listed([f'{each:g}' for each in quantiles])}"
+    return f"{'quantiles' if quantiles[1:] else 'quantile'} {listed([f'{each:g}' for each in quantiles])}"

@@ -52,7 +52,7 @@ def _table(result: Result, fits: Sequence[Records], start: int) -> Table:
     design = result.summary.get("design")
     note += f", design-based ({design})" if design else ""
     if "missing_information" in fits[0][0]:
-        note += ", pooled over the regression's imputations of the missing predictors"
+        note += ", pooled by Rubin's rules as the regression is"
     elif design:
         note += f", on {count(fits[0][0]['df'])} degrees of freedom"
     note += ". Fitted to the training rows." if result.study.holdout or result.study.split else "."
@@ -82,16 +82,10 @@ def _chart(slopes: Sequence[Records]) -> Chart:
 
 
 def _findings(run: Comparison, _: Findings) -> Iterator[Findings]:
-    plan, quantiles = run.plan, run.plan.study.quantiles
-    if not quantiles:
-        return
-    from surveyml.sections.quantiles.compute import quantile_findings
-    from surveyml.sections.quantiles.pooled import pooled_quantile_findings
+    if quantiles := run.plan.study.quantiles:
+        from surveyml.sections.quantiles.compute import quantile_findings
 
-    if run.pooled:
-        yield pooled_quantile_findings(run.pooled, quantiles)
-    else:
-        yield quantile_findings(plan.schema, plan.complete(plan.final), quantiles)
+        yield quantile_findings(run.regression, quantiles)
 
 
 def _method(result: Result) -> Iterator[str]:

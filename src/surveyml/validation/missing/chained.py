@@ -1,6 +1,6 @@
-"""Random completions by chained equations, for inference. Unlike a filling, they see the outcome.
+"""Multiple imputation by chained equations, for inference. Unlike filling, it sees the outcome.
 
-Each completion reweights whole clusters at random (a Bayesian bootstrap), then redraws each variable's gaps
+Each imputation reweights whole clusters at random (a Bayesian bootstrap), then redraws each variable's gaps
 in turn by predictive mean matching. A prediction that is linear in the outcome would flatten the regression's
 curves and interactions. So a variable in such a term is matched without the outcome, and one of several
 donors is chosen by how likely each makes the row's outcome under the regression.
@@ -18,7 +18,6 @@ from surveyml.models.regression import Regression, fit_regression
 from surveyml.runtime import workers
 from surveyml.sample.basis import Basis, term_basis
 from surveyml.sample.sample import Rows, Schema
-from surveyml.stats.metrics import class_probabilities
 from surveyml.validation.missing.donors import NEAREST, Donors
 from surveyml.validation.missing.relevance import gap_basis, gap_matrix, most_relevant, relevance
 
@@ -34,7 +33,7 @@ class Chain:
     gaps: Flags
     """The cells to draw. Any other NaN is a question that did not apply."""
     terms: tuple[Term, ...]
-    """The regression that the completions are for; empty where there is no outcome."""
+    """The regression that the imputations are for; empty where there is no outcome."""
     radial: bool
     """Whether the predictions come from least-squares SVMs, and not from straight lines alone."""
     seed: int
@@ -75,8 +74,8 @@ class Chain:
         return 2 * CYCLES if self.tilted else CYCLES if len(self.inputs) > 1 else 1
 
     def draw(self, count: int) -> list[Floats]:
-        """For each completion, the values of the gaps."""
-        return workers.distribute(_complete, self, range(count), "Drawing completions")
+        """For each imputation, the values of the gaps."""
+        return workers.distribute(_complete, self, range(count), "Drawing imputations")
 
     def completed(self, drawn: Floats) -> Rows:
         values = self.rows.values.copy()
@@ -85,7 +84,8 @@ class Chain:
 
 
 def _complete(chain: Chain, number: int) -> Floats:
-    state, tilted = _Completion(chain, np.random.default_rng([chain.seed, number])), chain.tilted
+    chain = replace(chain, rows=chain.rows.with_plausible_value(number))
+    state, tilted = _Imputation(chain, np.random.default_rng([chain.seed, number])), chain.tilted
     for _ in range(chain.cycles):
         fit = fit_regression(chain.schema, state.rows, chain.terms) if tilted else None
         for target in chain.inputs:
@@ -97,8 +97,8 @@ def _complete(chain: Chain, number: int) -> Floats:
     return np.asarray(state.rows.values[chain.gaps])
 
 
-class _Completion:
-    """One completion as it is redrawn."""
+class _Imputation:
+    """One imputation as it is redrawn."""
 
     def __init__(self, chain: Chain, random: np.random.Generator) -> None:
         self.chain, self.random, given = chain, random, chain.rows
@@ -138,7 +138,8 @@ class _Completion:
         chances = np.asarray(self.random.gumbel(size=candidates.shape))
         for values, chance in zip(candidates, chances, strict=True):
             trial.values[:, target] = values
-            chance += _log_likelihood(fit, trial)
+            predictions = fit.model.predict(trial.values)
+            chance += fit.family.log_density(fit.likelihood, fit.deviance, trial.outcome, predictions)
         self._put(target, candidates[chances.argmax(axis=0), np.arange(len(trial))])
         self.shaped[gaps] = self.shapes.matrix(rows.values[gaps])
 
@@ -190,12 +191,3 @@ class _Completion:
 def _standardised(columns: Floats) -> Floats:
     varying = columns[:, np.ptp(columns, axis=0) > 1e-12 * np.abs(columns).max(axis=0)]
     return np.asarray((varying - varying.mean(axis=0)) / varying.std(axis=0))
-
-
-def _log_likelihood(fit: Regression, rows: Rows) -> Floats:
-    predictions = fit.model.predict(rows.values)
-    if fit.method == "linear":
-        variance = max(fit.deviance / len(fit.rows), 1e-12 * float(fit.rows.outcome.var()))
-        return np.asarray(-((rows.outcome - predictions[:, 0]) ** 2) / (2 * variance))
-    shares = class_probabilities(predictions)
-    return np.asarray(np.log(np.maximum(shares[np.arange(len(rows)), rows.outcome.astype(np.intp)], 1e-300)))

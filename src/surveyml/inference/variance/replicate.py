@@ -1,0 +1,91 @@
+"""The variance from replicate weights: refit under each, and sum the squared changes from the full sample.
+
+All the replicates are refitted together. Each starts from the full sample's estimates and keeps the
+information that it has there, so that a step needs only gradients, and one pass over the rows gives them all.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from surveyml.arrays import Flags, Floats, Ints
+from surveyml.errors import FitError, Note
+from surveyml.inference.estimates import Estimates
+from surveyml.inference.fit import LikelihoodFit
+from surveyml.inference.variance.taylor import taylor
+from surveyml.solvers.matrices import row_blocks
+from surveyml.solvers.newton import Point, RowSum, maximise
+from surveyml.stats.replicates import ReplicateDesign
+
+_CONVERGED = 1e-15
+"""The squared length of a replicate's last step, over that of the mean first step."""
+_SLOWEST = 0.25
+_MIN_INFORMATION = 1e-8
+"""A replicate cannot estimate a coefficient of which it has less than this share of the information."""
+
+
+def replicate(fit: LikelihoodFit) -> Estimates:
+    design = fit.rows.design
+    assert isinstance(design, ReplicateDesign)
+    if fit.separation is not None or not len(fit.parameters):
+        return taylor(fit)
+    parameters, solved = _refit_together(fit, design)
+    for number in np.flatnonzero(~solved).tolist():
+        with suppress(FitError):
+            found = maximise(_reweighted(fit, design, number), fit.parameters)
+            if isinstance(found, Point) and _is_estimable(fit, found.information):
+                parameters[number], solved[number] = found.parameters, True
+    changes, failed, notes = parameters - fit.parameters, np.flatnonzero(~solved), []
+    if len(failed):
+        gradients = _gradients(fit, design, np.tile(fit.parameters, (len(failed), 1)), failed)
+        changes[failed] = np.linalg.solve(fit.information, gradients.T).T
+        text = (
+            f"{len(failed):,} of the {len(solved):,} replicates have no estimate of some coefficient, as "
+            "when a category or an event lies in few sampling units, so a linear approximation stands in. "
+            "Such a coefficient's standard error is unreliable; merge rare categories."
+        )
+        notes.append(Note("replicates_failed", text, caution=True))
+    return replace(fit.design_estimates(design.scale * changes.T @ changes), notes=tuple(notes))
+
+
+def _refit_together(fit: LikelihoodFit, design: ReplicateDesign) -> tuple[Floats, Flags]:
+    """Replicates × parameters, and which of them converged. A slow replicate is given up."""
+    informations = np.array(
+        [_reweighted(fit, design, number).at(fit.parameters).information for number in range(design.count)]
+    )
+    active = np.flatnonzero([_is_estimable(fit, information) for information in informations])
+    informations[active] = np.linalg.inv(informations[active])
+    parameters, lengths = np.tile(fit.parameters, (design.count, 1)), np.full(design.count, np.inf)
+    enough = 0.0
+    while active.size:
+        with np.errstate(all="ignore"):
+            gradients = _gradients(fit, design, parameters[active], active)
+            steps = np.einsum("rjk,rk->rj", informations[active], gradients)
+            latest = (steps * gradients).sum(axis=1)
+        parameters[active] += steps
+        enough = enough or _CONVERGED * float(latest.mean())
+        going = (latest > enough) & (latest < _SLOWEST * lengths[active])
+        lengths[active], active = latest, active[going]
+    return parameters, lengths <= enough
+
+
+def _reweighted(fit: LikelihoodFit, design: ReplicateDesign, number: int) -> RowSum:
+    """The likelihood under one replicate. The few negative weights of some files count only in gradients."""
+    factors = np.maximum(design.all_factors[number, design.places], 0)
+    return replace(fit.likelihood, weights=fit.likelihood.weights * factors)
+
+
+def _gradients(fit: LikelihoodFit, design: ReplicateDesign, parameters: Floats, numbers: Ints) -> Floats:
+    total = np.zeros_like(parameters)
+    for block in row_blocks(len(fit.rows), len(numbers)):
+        total += fit.likelihood.take(block).gradients(parameters, design.factors(block)[numbers])
+    return total
+
+
+def _is_estimable(fit: LikelihoodFit, information: Floats) -> bool:
+    try:
+        np.linalg.cholesky(information - _MIN_INFORMATION * fit.information)
+    except np.linalg.LinAlgError:
+        return False
+    return True

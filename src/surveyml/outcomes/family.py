@@ -1,0 +1,153 @@
+"""What every kind of outcome provides. The defaults are those of a number with one linear predictor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from surveyml.arrays import Floats, Ints
+from surveyml.solvers.newton import Point, RowSum
+from surveyml.stats.intervals import Estimate
+from surveyml.stats.metrics import numeric_metrics
+
+Classes = tuple[int, ...]
+"""The outcome's levels that a regression was fitted to, the base (or lowest) first; empty for a number."""
+
+
+@dataclass(frozen=True)
+class Maximum:
+    likelihood: RowSum
+    point: Point
+    separation: Floats | None = None
+    """Where the likelihood has no maximum, so that `point` is a penalised one: the direction of its rise."""
+
+
+class Family(ABC):
+    """A kind of outcome: its regression, how predictions of it are scored, and its words in reports."""
+
+    name: str
+    """The summary's `outcome_kind`."""
+    title: str
+    """The regression's name within a sentence."""
+    link: str
+    """The link's name in a saved model."""
+    scale = ""
+    """What the coefficients are in, such as "log odds"; empty for the outcome's own units."""
+    effect = ""
+    """What the exponential of a coefficient is called; empty where it has no meaning."""
+    loss = "MSE"
+    error = "RMSE"
+    """The loss as tuning curves show it."""
+    headline_metrics: tuple[str, ...] = ("rmse", "r2")
+    robust = "robust"
+    """What its robust standard errors are called."""
+    penalty = "penalised likelihood (Firth, 1993)"
+    """What gives finite estimates under separation."""
+    separated = ""
+    """What separation means for a row."""
+
+    is_number = True
+    """Whether learners predict a number, rather than the probabilities of classes."""
+    has_event = False
+    """Whether there are just two classes, and so a threshold."""
+    is_ranked = True
+    """Whether higher values mean more, so that the outcome has a mean and coefficients have one sign."""
+    single_index = True
+    """Whether a row has one fitted mean, and so a residual and a leverage."""
+    least_squares = False
+    """Whether the deviance is a sum of squares: one step solves it, and its scale must be estimated."""
+    bounds = (-np.inf, np.inf)
+    """Of a mean prediction."""
+    options: tuple[str, ...] = ("quantiles",)
+    """The options that it takes among those that suit only some kinds."""
+    checks: tuple[str, ...] = ()
+    """The checks of assumptions that are its own."""
+    variances: ClassVar[Mapping[str, str]] = {"": "classical"}
+    """The variance methods used without a design, by the prefix of their columns in tables."""
+
+    @property
+    def effect_column(self) -> str:
+        return self.effect.replace(" ", "_")
+
+    def equations(self, classes: int) -> int:
+        """How many coefficients each column has."""
+        return 1
+
+    def cuts(self, classes: int) -> int:
+        """How many cut points take the place of the intercept."""
+        return 0
+
+    def classes(self, outcome: Floats, weights: Floats, levels: int, reference: int) -> Classes:
+        return ()
+
+    @abstractmethod
+    def likelihood(
+        self, matrix: Floats, outcome: Floats, weights: Floats, classes: Classes, intercept: bool
+    ) -> RowSum:
+        """With an `intercept`, the matrix's first column is all ones."""
+
+    @abstractmethod
+    def maximise(self, likelihood: RowSum, gram: Floats) -> Maximum:
+        """`gram` holds the weighted cross-products of the columns."""
+
+    def mean(self, index: Floats) -> Floats:
+        """The inverse link."""
+        return index
+
+    def derivative(self, mean: Floats) -> Floats:
+        """That of the mean by the linear predictor."""
+        return np.ones_like(mean)
+
+    def curvature(self, likelihood: RowSum, mean: Floats) -> Floats:
+        """Each row's information about its linear predictor, before weighting."""
+        return self.derivative(mean)
+
+    def predict(self, index: Floats, constants: Floats) -> Floats:
+        """Rows × outputs, from the slopes' part of the linear predictors and the intercepts or cut points."""
+        return self.mean(index + constants)
+
+    def derivatives(
+        self, index: Floats, constants: Floats, predictions: Floats, output: int, classes: Classes
+    ) -> Floats:
+        """Fitted constants × rows: how fast one output moves with each intercept or cut point."""
+        return self.derivative(predictions[:, output])[None]
+
+    def for_all_levels(
+        self, slopes: Floats, constants: Floats, classes: Classes, levels: int
+    ) -> tuple[Floats, Floats]:
+        """The fitted slopes (columns × equations) and constants, laid out as `predict` takes them."""
+        return slopes, constants
+
+    def class_columns(self, labels: Sequence[str], equation: int) -> dict[str, str]:
+        """The columns of a table that say which classes a coefficient compares."""
+        return {}
+
+    def residuals(self, outcome: Floats, predictions: Floats, labels: Sequence[str]) -> dict[str, Floats]:
+        """Observed less predicted, in one or more named series."""
+        return {"": outcome - predictions[:, 0]}
+
+    @abstractmethod
+    def log_density(
+        self, likelihood: RowSum, deviance: float, outcome: Floats, predictions: Floats
+    ) -> Floats:
+        """Of other rows' outcomes under a fit, less any part that does not depend on the predictions."""
+
+    @abstractmethod
+    def null_deviance(self, likelihood: RowSum) -> float:
+        """The deviance of the overall mean or shares, with or without an intercept in the model."""
+
+    @abstractmethod
+    def fit_statistics(self, likelihood: RowSum, parameters: Floats, deviance: float) -> dict[str, float]:
+        """Its rows of the table `fit`, with `log_likelihood`, and `parameters` if it has further ones."""
+
+    def deviance_without_slopes(self, likelihood: RowSum, intercept: bool) -> float | None:
+        """For the likelihood-ratio test of all the slopes; None where Wald's test is used instead."""
+        return None
+
+    def metrics(
+        self, targets: Floats, predictions: Floats, predicted: Ints, weights: Floats
+    ) -> dict[str, Estimate]:
+        """The scores of any model's predictions. `predicted` are the classes, where there are any."""
+        return numeric_metrics(targets, predictions, weights)
