@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.timing import outcome, print_header, print_row
-from surveyml.models.regression import fit_regression
 from surveyml.runtime.workers import Workers
 from surveyml.sample.prepare import prepare
 from surveyml.sections.importance.compute import importance_findings
@@ -19,6 +18,7 @@ from surveyml.sections.measurement_error.reliabilities import reliabilities_of
 from surveyml.study import Study
 from surveyml.validation.challengers import recipes_of
 from surveyml.validation.crossfit import cross_fit, make_plan
+from surveyml.validation.pooled_regression import regress_rows
 
 USEFUL = ["line", "curve", "moderator"]
 USELESS = ["noise", "proxy", "item", "group"]
@@ -80,8 +80,7 @@ def corrected(kind, reliability, rows, seed):
     data = pd.DataFrame({"y": y, "x": true + error * (1 / reliability - 1) ** 0.5, "control": control})
     study = Study.of("compare", None, {"outcome": "y", "reliability": {"x": reliability}})
     sample = prepare(study, data)
-    fit = fit_regression(sample.schema, sample.rows)
-    found = simex_findings(sample.schema, fit, reliabilities_of(sample), seed)
+    found = simex_findings(regress_rows(sample.schema, sample.rows), reliabilities_of(sample), seed)
     return next(row for row in found.tables["simex"] if row["term"] == "x")
 
 

@@ -18,6 +18,7 @@ from surveyml.runtime.workers import Workers
 from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.sections.quantiles.compute import quantile_findings
 from surveyml.stats.design import Design
+from surveyml.validation.pooled_regression import regress_rows
 
 QUANTILES = (0.1, 0.5, 0.9)
 
@@ -71,9 +72,9 @@ def quantiles(samples=400):
     for rows, clusters in ((200, 0), (1000, 0), (500, 40), (2000, 100)):
         random, covered = np.random.default_rng(rows), []
         for _ in range(samples):
-            table = quantile_findings(schema_of(5), survey(rows, clusters, random), QUANTILES).tables[
-                "quantiles"
-            ]
+            table = quantile_findings(
+                regress_rows(schema_of(5), survey(rows, clusters, random)), QUANTILES
+            ).tables["quantiles"]
             ends = np.array([(row["low"], row["high"]) for row in table if row["role"] == "slope"]).reshape(
                 3, 5, 2
             )

@@ -12,7 +12,7 @@ import surveyml
 from surveyml import models
 from surveyml.cli import main
 from surveyml.files.examples import EXAMPLES
-from surveyml.sections.diagnostics.compute import _CHECKS
+from surveyml.sections.diagnostics.compute import CHECKS
 from tests.support import shared
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -106,6 +106,6 @@ def codes_in(path):
 
 def test_the_notes_page_lists_each_code_once():
     in_source = {code for path in (ROOT / "src").rglob("*.py") for code in codes_in(path)}
-    in_source |= {check.__name__ for checks in _CHECKS.values() for check in checks}
+    in_source |= set(CHECKS)
     on_page = re.findall(r"^\| `(\w+)` \|", text_of(DOCS / "notes.md"), re.MULTILINE)
     assert sorted(on_page) == sorted(in_source)

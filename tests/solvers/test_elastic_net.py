@@ -5,7 +5,7 @@ from sklearn import linear_model
 
 from surveyml.solvers.elastic_net import ElasticNet
 from surveyml.solvers.links import predictions
-from surveyml.solvers.stretch import MAX_STRETCH, fit_stretch
+from surveyml.solvers.recalibration import MAX_SLOPE, recalibrate
 
 
 def sample(link, rows=200):
@@ -80,15 +80,15 @@ def test_a_stretch_is_a_logistic_regression_on_the_scores():
     expected = (
         sm.GLM(targets, sm.add_constant(scores), sm.families.Binomial(), freq_weights=weights).fit().params
     )
-    slope, (intercept,) = fit_stretch(scores, targets, weights, "logit")
+    slope, (intercept,) = recalibrate(scores, targets, weights, "logit")
     assert [intercept, slope] == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize("link", ["identity", "logit", "softmax"])
 def test_a_stretch_never_reverses_or_explodes_and_keeps_the_mean(link):
     _, targets, weights = sample(link)
-    for scores, limit in ((-targets, 0), (targets / 100, MAX_STRETCH)):
-        slope, intercepts = fit_stretch(scores, targets, weights, link)
+    for scores, limit in ((-targets, 0), (targets / 100, MAX_SLOPE)):
+        slope, intercepts = recalibrate(scores, targets, weights, link)
         assert slope == limit
         mean = np.average(predictions(slope * scores + intercepts, link), axis=0, weights=weights)
         assert mean == pytest.approx(np.average(targets, axis=0, weights=weights), abs=2e-3)

@@ -17,7 +17,7 @@ from surveyml.models.tuning import InnerFolds, best, settings, tune
 from surveyml.runtime import workers
 from surveyml.sample.basis import raw_basis
 from surveyml.solvers.links import predictions
-from surveyml.solvers.stretch import MAX_STRETCH, fit_stretch
+from surveyml.solvers.recalibration import MAX_SLOPE, recalibrate
 from surveyml.solvers.trees.binning import MAX_BINS
 from surveyml.solvers.trees.boosting import Booster, Steps
 from surveyml.solvers.trees.ensemble import Coded
@@ -25,7 +25,7 @@ from surveyml.solvers.trees.ensemble import Coded
 SETTINGS = {
     "depth": Allowed(1, 12, whole=True),
     "trees": Allowed(1, 20_000, whole=True),
-    "stretch": Allowed(0, MAX_STRETCH),
+    "stretch": Allowed(0, MAX_SLOPE),
     "rate": Allowed(1e-4, 1),
     "min_leaf": Allowed(1, 1e6, whole=True),
     "subsample": Allowed(0.01, 1),
@@ -68,7 +68,7 @@ def fit(training: Training, grid: Grid) -> Fit:
     fitted = (targets.values, targets.weights, targets.link)
     booster = Booster(data, *fitted, size, _steps(setting), training.seed)
     ensemble = booster.advance(int(setting["trees"]))
-    slope, shift = fit_stretch(booster.scores, *fitted, float(setting["stretch"]))
+    slope, shift = recalibrate(booster.scores, *fitted, float(setting["stretch"]))
     output = targets.linear(slope * np.eye(targets.outputs), slope * booster.start + shift)
     form = Trees(bins, ensemble, output)
     return Fit(Model(raw_basis(training.schema), form), setting, trials, notes)
@@ -92,7 +92,7 @@ def _try_depths(
         for trees, scores in zip(counts, path, strict=True):
             for given in grid.get("stretch", [None]):
                 known = None if given is None else float(given)
-                slope, shift = fit_stretch(scores, scored.values, scored.weights, scored.link, known)
+                slope, shift = recalibrate(scores, scored.values, scored.weights, scored.link, known)
                 loss = scored.error(predictions(slope * scores + shift, scored.link))
                 stretch = round(slope, 2) if given is None else given
                 trials.append(Trial({"depth": depth, "trees": trees, "stretch": stretch, **others}, loss))

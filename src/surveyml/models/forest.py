@@ -13,7 +13,7 @@ from surveyml.models.tree_form import Trees, binned
 from surveyml.models.tuning import best, fixed, settings, tuning_rows
 from surveyml.sample.basis import raw_basis
 from surveyml.solvers.links import scores_of
-from surveyml.solvers.stretch import MAX_STRETCH, fit_stretch
+from surveyml.solvers.recalibration import MAX_SLOPE, recalibrate
 from surveyml.solvers.trees.forest import (
     IN_BAG,
     MAX_ROWS_PER_TREE,
@@ -73,7 +73,7 @@ def fit(training: Training, grid: Grid) -> Fit:
         seen = out_of_bag.trees > 0
         scores = scores_of(out_of_bag.means[seen], targets.link, floor)
         rows = judged[seen]
-        slope, intercepts = fit_stretch(scores, targets.values[rows], targets.weights[rows], targets.link)
+        slope, intercepts = recalibrate(scores, targets.values[rows], targets.weights[rows], targets.link)
     form = Trees(bins, ensemble, targets.linear(slope * np.eye(targets.outputs), intercepts), floor)
     return Fit(Model(raw_basis(training.schema), form), setting, tuple(trials), _notes(size))
 
@@ -127,7 +127,7 @@ def _loss(out_of_bag: OutOfBag, targets: Targets, judged: Ints, setting: Setting
     actual, predicted = actual - shares @ actual, predicted - shares @ predicted
     shared, spread = product(actual, predicted), product(predicted, predicted)
     spread = max(spread - float(excess), spread / 4, 1e-12)
-    slope = min(max(shared / spread, 0), MAX_STRETCH)
+    slope = min(max(shared / spread, 0), MAX_SLOPE)
     return max(product(actual, actual) - 2 * slope * shared + slope**2 * spread, 0) * targets.variance
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from surveyml.errors import InputError
 from surveyml.language.terms import Part, Term, distinct, parse_term
 from surveyml.models.base import Allowed, Fit, Grid, Learner, Setting, Training
-from surveyml.models.regression import equations_of, fit_regression
+from surveyml.models.regression import fit_regression
 from surveyml.models.term_search import covers, search_terms
 from surveyml.models.term_search.candidates import MAX_CATEGORIES
 from surveyml.sample.basis import term_basis
@@ -98,7 +98,7 @@ def _thinned(training: Training) -> Rows:
         return rows
     step = math.ceil(len(rows) / _MIN_SEARCHED)
     basis = term_basis(schema, rows.take(np.arange(0, len(rows), step)))
-    size = equations_of(schema) * (1 + len(basis.headings))
+    size = schema.family.equations(schema.classes) * (1 + len(basis.headings))
     wanted = max(min(_WORK / size**2, _MAX_SEARCHED), _MIN_SEARCHED, 20 * size)
     if len(rows) <= wanted:
         return rows

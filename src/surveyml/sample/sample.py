@@ -10,6 +10,8 @@ from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.survey import Kind, Variable
 from surveyml.errors import Note
 from surveyml.language.terms import Term
+from surveyml.outcomes import FAMILIES
+from surveyml.outcomes.family import Family
 from surveyml.stats.design import Design
 from surveyml.stats.folds import deal_folds
 from surveyml.study import Study
@@ -28,6 +30,8 @@ class Column:
     levels: tuple[str, ...] = ()
     """Empty where the column holds numbers, as numeric and ordered predictors do."""
     reference: int = 0
+    family: str = ""
+    """For an outcome, the name of its family where that is not its kind: "poisson"."""
 
     @property
     def title(self) -> str:
@@ -43,6 +47,11 @@ class Schema:
     terms: tuple[Term, ...]
     """The regression's terms, in the user's order."""
     intercept: bool = True
+
+    @property
+    def family(self) -> Family:
+        """Everything that depends on the kind of outcome."""
+        return FAMILIES[self.outcome.family or self.outcome.kind]
 
     @property
     def classes(self) -> int:
@@ -71,6 +80,8 @@ class Rows:
     """The design for folds and held-out scores: units are clusters or repeated records; no correction."""
     design_based: bool = False
     """Whether weights, strata or clusters were declared, so that model-based errors would be wrong."""
+    plausible: Floats | None = None
+    """Rows × the outcome's plausible values, of which `outcome` is one."""
 
     @classmethod
     def plain(cls, values: Floats, outcome: Floats, weights: Floats | None = None) -> Self:
@@ -87,6 +98,15 @@ class Rows:
         """Rows of one group always share a fold."""
         return self.grouping.units
 
+    @property
+    def outcomes(self) -> list[Floats]:
+        """Each plausible value, or just the outcome."""
+        return [self.outcome] if self.plausible is None else list(self.plausible.T)
+
+    def with_plausible_value(self, number: int) -> Self:
+        """With that plausible value as the outcome, counting round again after the last."""
+        return replace(self, outcome=np.ascontiguousarray(self.outcomes[number % len(self.outcomes)]))
+
     def folds(self, count: int, seed: int) -> Ints:
         """Each row's fold."""
         return deal_folds(self.outcome, self.groups, self.grouping.strata, count, seed)
@@ -99,6 +119,7 @@ class Rows:
             weights=self.weights[rows],
             design=self.design.take(rows),
             grouping=self.grouping.take(rows),
+            plausible=None if self.plausible is None else self.plausible[rows],
         )
 
 

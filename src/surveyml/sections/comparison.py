@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from surveyml.models.regression import Regression, fit_regression
-from surveyml.sample.sample import Sample
-from surveyml.sections.coefficients.pooled import PooledRegression
+from surveyml.sample.sample import Rows, Sample
 from surveyml.sections.records import Record, favoured_model
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan
 from surveyml.validation.pipeline import Recipe
+from surveyml.validation.pooled_regression import PooledRegression, regress
 from surveyml.validation.stack import STACK, Stacking, stack_of
 
 
@@ -39,14 +38,14 @@ class Comparison:
         return {**self.fits, **({STACK: self.stack} if self.stack else {})}
 
     @cached_property
-    def regression(self) -> Regression:
-        """The regression on the training rows, with any gaps filled by best guesses."""
-        return fit_regression(self.plan.schema, self.plan.complete(self.plan.final))
+    def regression(self) -> PooledRegression:
+        """The regression on the training rows, pooled over any imputations and plausible values."""
+        return regress(self.plan)
 
     @cached_property
-    def pooled(self) -> PooledRegression | None:
-        """The regression over multiple imputations; None where the training rows have no gaps."""
-        return PooledRegression.of(self.plan)
+    def training(self) -> Rows:
+        """The training rows, with any gaps filled by best guesses."""
+        return self.plan.complete(self.plan.final)
 
     def explained(self, summary: Record) -> list[str]:
         """The models that `--importance` asks to explain, given the verdict. The regression is first."""

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from surveyml.outcomes import FAMILIES
+from surveyml.outcomes.family import Family
 from surveyml.sample.sample import Records
 from surveyml.sections.result import Result
 from surveyml.validation.challengers import with_article
@@ -54,9 +56,14 @@ def variable_titles(result: Result) -> dict[str, str]:
     return {name: title if uses[title] == 1 else f"{title} ({name})" for name, title in titles.items()}
 
 
+def family_of(result: Result) -> Family:
+    """The kind of outcome, with its words for reports."""
+    return FAMILIES[result.summary["outcome_kind"]]
+
+
 def is_numeric(result: Result) -> bool:
     """Whether the outcome is a number rather than classes."""
-    return bool(result.summary["outcome_kind"] == "numeric")
+    return family_of(result).is_number
 
 
 def capitalised(text: str) -> str:

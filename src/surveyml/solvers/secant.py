@@ -10,8 +10,8 @@ from surveyml.solvers.newton import SMALL_STEP, Likelihood, Point, bounded, desc
 _MEMORY = 10
 
 
-def secant_search(
-    likelihood: Likelihood, at: Callable[[Floats], Point], most_steps: int, patience: float = np.inf
+def lbfgs(
+    likelihood: Likelihood, at: Callable[[Floats], Point], max_steps: int, patience: float = np.inf
 ) -> tuple[Floats, bool]:
     """The best parameters found, and whether they converged. `at` stands in for the likelihood's own.
 
@@ -20,7 +20,7 @@ def secant_search(
     """
     point, gain = at(likelihood.start()), np.inf
     pairs: list[tuple[Floats, Floats]] = []
-    for _ in range(most_steps):
+    for _ in range(max_steps):
         step = _secant_step(point, pairs)
         previous_gain, gain, length = gain, float(step @ point.gradient), np.abs(step).max(initial=0)
         if length < SMALL_STEP or gain < 1e-20:

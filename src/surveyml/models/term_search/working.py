@@ -12,10 +12,8 @@ import numpy as np
 from surveyml.arrays import Floats, Ints
 from surveyml.models.regression import Regression
 from surveyml.solvers.least_squares import Squares
-from surveyml.solvers.logit import Logit
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.newton import Point, descend
-from surveyml.solvers.ordered import OrderedLogit
+from surveyml.solvers.newton import Point, RowSum, descend
 
 _RIDGE = 1e-9
 _CLOSE_ENOUGH = 1.0
@@ -25,7 +23,7 @@ _MAX_STEPS = 12
 
 @dataclass(frozen=True)
 class Working:
-    likelihood: Squares | Logit | OrderedLogit
+    likelihood: RowSum
     parameters: Floats
     """Equations × parameters, with the newest columns last."""
     deviance: float

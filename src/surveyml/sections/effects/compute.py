@@ -8,11 +8,8 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.inference.wald import wald_intervals
-from surveyml.models.regression import Regression
-from surveyml.models.regression.inference import Uncertainty
 from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Rows, Schema
-from surveyml.sections.coefficients.compute import uncertainties
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.effects.averaging import averagers, by_class, point_words, random_rows
 from surveyml.sections.effects.margins import Margin, Margins
@@ -20,6 +17,7 @@ from surveyml.sections.effects.scenarios import CURVE_POINTS, curve_points, seca
 from surveyml.sections.result import Findings
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit
+from surveyml.validation.pooled_regression import PooledRegression
 
 MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000
@@ -29,19 +27,15 @@ MAX_CURVE_ROWS = 10_000
 Mean = TypeVar("Mean", Margin, Floats)
 
 
-def regression_effects(
-    schema: Schema,
-    fit: Regression,
-    curved: Collection[int],
-    seed: int,
-    pooled: dict[str, Uncertainty] | None = None,
-) -> Findings:
+def regression_effects(regression: PooledRegression, curved: Collection[int], seed: int) -> Findings:
     """With delta-method intervals. Curves are drawn for the variables at the `curved` positions.
 
-    `pooled` replaces the fit and its errors after multiple imputation.
+    After pooling, the intervals have the fewest degrees of freedom that any coefficient has.
     """
-    errors = pooled or uncertainties(fit)
-    fit = errors[""].fit
+    schema, fit = regression.schema, regression.fit
+    df = {
+        prefix: regression.coefficients(prefix).df_each.min(initial=np.inf) for prefix in regression.working
+    }
     most = min(MAX_ROWS, MAX_CELLS // len(fit.columns.gram))
     many = Margins(fit, random_rows(fit.rows, most, seed))
     is_large = len(many.rows) > MAX_CURVE_ROWS
@@ -54,11 +48,11 @@ def regression_effects(
         # A variable that was dropped as collinear has no effect to estimate, which is not an effect of zero.
         unknown = 0.0 if margin.gradient.any() or name == "prediction" else np.nan
         found = {name: margin.value + unknown}
-        for prefix, each in errors.items():
-            se = margin.errors(each.working) + unknown
-            p, low, high = wald_intervals(found[name], se, each.df)
-            if schema.classes and name == "prediction":
-                low, high = np.maximum(low, 0), np.minimum(high, 1)
+        for prefix, working in regression.working.items():
+            se = margin.estimates(working).se + unknown
+            p, low, high = wald_intervals(found[name], se, df[prefix])
+            if name == "prediction":
+                low, high = np.clip([low, high], *fit.family.bounds)
             tests = {"se": se, "p": p} if name == "estimate" else {}
             found |= {prefix + column: x for column, x in (tests | {"low": low, "high": high}).items()}
         return found
@@ -132,11 +126,11 @@ class _Tables(Generic[Mean]):
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
     """The regression's effects, and those of each challenger that is explained."""
-    schema, seed, pooled = run.plan.schema, run.plan.study.seed, run.pooled
+    schema, seed = run.plan.schema, run.plan.study.seed
     curved = _foremost(schema, found.tables.get("importance", []))
-    yield regression_effects(schema, run.regression, curved, seed, pooled.uncertainties() if pooled else None)
+    yield regression_effects(run.regression, curved, seed)
     for name in run.explained(found.summary)[1:]:
-        yield challenger_effects(schema, run.regression.rows, run.models[name], curved, seed)
+        yield challenger_effects(schema, run.training, run.models[name], curved, seed)
 
 
 def _foremost(schema: Schema, importance: Records) -> list[int]:

@@ -11,13 +11,14 @@ from surveyml.language.terms import Part, Term
 from surveyml.models.base import Fit
 from surveyml.models.regression_plus import NAME, found_terms, with_terms
 from surveyml.sample.sample import Records, Schema
+from surveyml.sections.coefficients.compute import coefficient_findings
 from surveyml.sections.comparison import Comparison
-from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import gains_over_baseline
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Plan
 from surveyml.validation.gains import PairedComparison
+from surveyml.validation.pooled_regression import regress
 
 _INFERENCES = ("p", "low", "high")
 """What would overstate the evidence for terms that were chosen on the same rows."""
@@ -114,7 +115,7 @@ def _recovery(plan: Plan, fits: Mapping[str, CrossFit]) -> dict[str, Any]:
 
 
 def _coefficients(plan: Plan, terms: Sequence[Term], found: Sequence[Term]) -> Findings:
-    findings = coefficient_findings(plan, terms, NAME)
+    findings = coefficient_findings(regress(plan, terms), NAME)
     names = {term.name for term in found}
     coefficients = [
         {name: np.nan if name.rpartition("_")[2] in _INFERENCES else value for name, value in row.items()}

@@ -81,6 +81,4 @@ def _commonest(rows: Rows, position: int, most: int) -> Floats:
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
     if run.explained(found.summary):
         best = favoured_model(found.summary)
-        yield interaction_findings(
-            run.plan.schema, run.regression.rows, run.models, best, run.plan.study.seed
-        )
+        yield interaction_findings(run.plan.schema, run.training, run.models, best, run.plan.study.seed)

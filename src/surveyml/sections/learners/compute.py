@@ -11,15 +11,14 @@ from surveyml.errors import FitError, Note
 from surveyml.language.terms import Term
 from surveyml.models.base import Fit, Model
 from surveyml.models.linear import Linear
-from surveyml.models.regression import method_of
 from surveyml.sample.basis import Basis, term_basis
 from surveyml.sample.sample import Records, Rows, Schema
-from surveyml.sections.coefficients.compute import regression_findings
+from surveyml.sections.coefficients.compute import coefficient_findings, regression_findings
 from surveyml.sections.comparison import Comparison
-from surveyml.sections.imputation.compute import coefficient_findings
 from surveyml.sections.learners.tuning import tuning_curves
 from surveyml.sections.result import Findings, marked
 from surveyml.validation.challengers import BASELINE
+from surveyml.validation.pooled_regression import regress
 
 MODELS = ("sgd", "svm_linear", "elastic_net")
 
@@ -42,7 +41,7 @@ def side_by_side_findings(
     regression's findings under a schema, where filled cells rule out a plain fit to `rows`.
     """
     names = [name for name in MODELS if name in fits]
-    if not names or method_of(schema) == "ordered":  # An ordered logit's slopes have no counterpart.
+    if not names or schema.family.cuts(schema.classes):  # An ordered logit's slopes have no counterpart.
         return Findings()
     variables = dict.fromkeys(variable for term in schema.terms for variable in term.variables)
     terms = tuple(Term.of(variable) for variable in variables)
@@ -120,6 +119,6 @@ def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
         lambda schema: (
             Findings(tables=own)
             if schema == plan.schema
-            else coefficient_findings(replace(plan, schema=schema))
+            else coefficient_findings(regress(replace(plan, schema=schema)))
         ),
     )

@@ -10,18 +10,18 @@ from surveyml.errors import Note
 from surveyml.language.terms import Term
 from surveyml.models.base import Model
 from surveyml.models.regression import fit_regression
-from surveyml.models.regression.inference import uncertainty
+from surveyml.outcomes.family import Family
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.compute import coefficient_rows, odds_ratios, regression_tables
+from surveyml.sections.coefficients.compute import coefficient_table, fit_table, ratios
 from surveyml.sections.coefficients.notes import regression_notes
-from surveyml.sections.coefficients.pooled import PooledRegression
-from surveyml.sections.result import Findings
+from surveyml.sections.result import Findings, marked
 from surveyml.sections.subsets.candidates import hierarchy
 from surveyml.sections.subsets.data import SearchData
 from surveyml.sections.subsets.suitability import LEVEL
 from surveyml.solvers.subsets.found import Averages
 from surveyml.solvers.subsets.logit import FLAT
 from surveyml.validation.crossfit import Plan
+from surveyml.validation.pooled_regression import regress
 
 SELECTED = "selected"
 
@@ -62,26 +62,27 @@ def _unbounded(data: SearchData, inverse: Floats) -> Flags:
 def model_findings(data: SearchData, plan: Plan, mask: Flags, p: AfterSearch) -> tuple[Findings, Model]:
     """The tables `coefficients` and `fit`, pooled over imputations where the variables have gaps."""
     schema, terms = plan.schema, data.candidates.terms_of(mask)
-    fit = fit_regression(schema, data.rows, terms)
-    errors = uncertainty(fit)
-    statistics = {"rows": len(fit.rows)} | ({} if fit.separation is None else {"penalised": 1})
-    if terms and plan.final.filling and (pooled := PooledRegression.of(plan, terms, SELECTED)):
-        rows, statistics["draws"] = pooled.findings().tables["coefficients"], len(pooled.each)
-        rows = [{name: row[name] for name in row if not name.startswith("robust_")} for row in rows]
-    else:
-        rows = coefficient_rows(schema, fit, fit.estimates, errors.covariance, errors.df, SELECTED)
-    _correct(rows, data, terms, p)
-    notes = list(regression_notes(schema, errors, terms, "regression"))
+    regression = regress(plan, terms)
+    statistics = {k: v for k, v in regression.statistics().items() if k in ("rows", "penalised", "draws")}
+    rows = [
+        {k: v for k, v in row.items() if not k.startswith("robust_")} for row in coefficient_table(regression)
+    ]
+    _correct(rows, data, terms, p, schema.family)
+    notes = list(regression_notes(regression))
     if np.isnan(p.terms[mask]).any():
         text = (
             "Some p-values are missing. After a search they come from the model with every candidate, which "
             "here has too few rows, separated classes or terms that overlap exactly."
         )
         notes.append(Note("no_full_model", text))
-    return Findings(tables=regression_tables(SELECTED, rows, [], statistics), notes=tuple(notes)), fit.model
+    tables = {
+        "coefficients": marked(rows, model=SELECTED),
+        "fit": marked(fit_table(statistics), model=SELECTED),
+    }
+    return Findings(tables=tables, notes=tuple(notes)), fit_regression(schema, data.rows, terms).model
 
 
-def _correct(rows: Records, data: SearchData, terms: list[Term], p: AfterSearch) -> None:
+def _correct(rows: Records, data: SearchData, terms: list[Term], p: AfterSearch, family: Family) -> None:
     """Put in the corrected p-values, and widen the searched terms' intervals by the same correction.
 
     Beside its own power or product, a coefficient is the slope at zero, which no corrected p-value tests.
@@ -96,7 +97,7 @@ def _correct(rows: Records, data: SearchData, terms: list[Term], p: AfterSearch)
             df = np.inf if np.isnan(row["df"]) else row["df"]
             reach = float(stdtrit(df, 1 - LEVEL / 2 / (owners >= 0).sum())) * row["se"]
             row["low"], row["high"] = row["estimate"] - reach, row["estimate"] + reach
-            row |= odds_ratios(row) if "odds_ratio" in row else {}
+            row |= ratios(family, row)
 
 
 def term_rows(
