@@ -48,7 +48,7 @@ def fitted(data, outcome="score", names=("regression",), grids=None, **options):
     if options.get("missing") == "median":
         filling = learn_medians(sample.schema, rows)
         rows = type(rows).plain(filling.apply(rows.values), rows.outcome)
-    training = training_of(sample.schema, rows, sample.study, folds=2)
+    training = training_of(sample.schema, rows, sample.study)
     recipes = [Recipe(models.learner(name), (grids or {}).get(name, {})) for name in names]
     return gather(
         sample, [Findings()], {each.name: fit_pipeline(each, training, filling)[0] for each in recipes}

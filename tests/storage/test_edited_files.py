@@ -14,7 +14,8 @@ import surveyml
 from surveyml.errors import InputError
 from surveyml.storage.folder import report_of
 from surveyml.storage.replacing import LIST
-from surveyml.storage.saved_models import _checksum
+from surveyml.storage.saved_models import _Stored
+from surveyml.storage.stored import FORMAT
 from surveyml.storage.study_file import read_study
 from surveyml.study import OPTIONS
 from tests.odd import seeds
@@ -48,6 +49,7 @@ def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")
     survey(80).to_csv(folder / "data.csv", index=False)
     options = {"models": MODELS, "set": {"forest.trees": 3}, "folds": 2, "importance": "none", "jobs": 1}
+    options["save_rows"] = True
     surveyml.compare(folder / "data.csv", "voted", out=folder / "out", **MODEL, **options)
     return folder / "out"
 
@@ -90,7 +92,9 @@ def reseal(file, tree, arrays):
     """Write a model's files with the checksum that they would have had."""
     np.savez(packed := io.BytesIO(), **arrays)
     file.with_suffix(".npz").write_bytes(packed.getvalue())
-    file.write_text(json.dumps({"format": 1, "sha256": _checksum(tree, packed.getvalue()), "content": tree}))
+    file.write_text(
+        json.dumps({"format": FORMAT, "sha256": _Stored(tree, packed.getvalue()).checksum, "content": tree})
+    )
 
 
 def opened(file):

@@ -3,6 +3,9 @@ import itertools
 import json
 import os
 import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,8 +15,11 @@ import pandas as pd
 import pytest
 
 from surveyml.errors import InputError
+from surveyml.runtime.workers import Workers
 from surveyml.storage.folder import check_destination, claim, load_result, save_result
 from surveyml.storage.results_json import as_json
+from surveyml.storage.stored import FORMAT
+from surveyml.storage.study_file import read_study
 from tests.storage.generated import fitted, survey
 
 pytestmark = pytest.mark.usefixtures("plain_report")
@@ -42,13 +48,13 @@ def test_results_json_is_strict_and_unrounded_and_loads_back(tmp_path):
         {"x": 0.1 + 0.2, "n": 3, "terms": ["a", "=b"]},
         {"x": None, "n": 4, "terms": None},
     ]
-    assert (content["format"], content["study"]["outcome"]) == (1, "score")
+    assert (content["format"], content["study"]["outcome"]) == (FORMAT, "score")
     assert load_result(tmp_path / "a" / "b").study == saved.study
 
 
 def test_csv_tables_guard_labels_and_hold_lists_as_json(tmp_path):
     save_result(result(odd=[{"label": "=1+1", "x": -2.5, "terms": ["é"]}]), tmp_path)
-    assert (tmp_path / "tables/odd.csv").read_text("utf-8") == 'label,x,terms\n\'=1+1,-2.5,"[""é""]"\n'
+    assert (tmp_path / "tables/odd.csv").read_text("utf-8-sig") == 'label,x,terms\n\'=1+1,-2.5,"[""é""]"\n'
 
 
 def test_a_folder_that_is_not_ours_is_refused_and_untouched(tmp_path):
@@ -113,10 +119,64 @@ def test_a_failure_at_any_step_leaves_things_as_they_were(tmp_path, monkeypatch,
     assert "fresh" in load_result(tmp_path / "out").tables
 
 
+# Replaces a folder's files with another folder's, and dies without any tidying at the given rename.
+KILLED_SAVE = """
+import os, sys
+from pathlib import Path
+from surveyml.storage import replacing
+
+new, work, real = Path(sys.argv[1]), Path(sys.argv[2]), Path.replace
+files = [(name, (new / name).read_bytes()) for name in replacing.written(new)]
+for folder in work.iterdir():
+    if os.fork() == 0:
+        left = iter(range(int(folder.name), -1, -1))
+        Path.replace = lambda *paths: real(*paths) if next(left) else os._exit(9)
+        replacing.replace_files(folder, files, None)
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="forks")
+def test_a_save_that_is_killed_at_any_rename_is_undone_on_loading(tmp_path):
+    old = save_result(result(stale=[{"x": 1}]), tmp_path / "old")
+    new = save_result(result("data.csv", fresh=[{"x": 1}]), tmp_path / "new")
+    (old / "report.html").write_text("mine")
+    renames = sum(bool(content) for folder in (old, new) for content in contents(folder).values())
+    copies = [shutil.copytree(old, tmp_path / "work" / str(step)) for step in range(renames)]
+    command = [sys.executable, "-c", KILLED_SAVE, new, tmp_path / "work"]
+    assert subprocess.run(command, capture_output=True, check=True).stdout.split() == [b"9"] * renames
+    for copy in copies:
+        assert "stale" in load_result(copy).tables
+        assert contents(copy) == contents(old)
+
+
+def test_saves_and_loads_at_once_never_mix_a_folder(tmp_path):
+    results = [result(**{f"only_{number}": [{"x": number}]}) for number in range(4)]
+
+    def save_and_load(saved):
+        return list(load_result(save_result(saved, tmp_path / "out")).models)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(save_and_load, results * 3)) == [["regression"]] * 12
+    alone = save_result(load_result(tmp_path / "out"), tmp_path / "alone")
+    assert contents(tmp_path / "out") == contents(alone)
+
+
+def test_each_replaced_study_is_kept_and_the_user_is_told_where(tmp_path):
+    said, first = [], result(str(tmp_path / "data.csv"))
+    with Workers(1, lambda message, *_: said.append(message)):
+        for seed in (1, 1, 2, 3):
+            save_result(replace(first, study=replace(first.study, seed=seed)), tmp_path / "out")
+    kept = sorted((tmp_path / "out").glob("study.kept-*.toml"))
+    assert [read_study(file)[0] for file in kept] == [replace(first.study, seed=seed) for seed in (1, 2)]
+    assert all(file.name in message for file, message in zip(kept, said, strict=True))
+
+
 @pytest.mark.parametrize("name", ["results.json", "models/index.json", "models/regression.json"])
 def test_a_newer_format_asks_for_an_upgrade(tmp_path, name):
     file = save_result(result(), tmp_path) / name
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"format": 2}))
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format": FORMAT + 1}))
     with pytest.raises(InputError, match="newer surveyml"):
         load_result(tmp_path)
 

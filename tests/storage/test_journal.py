@@ -1,8 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from surveyml import Study, api
-from surveyml.errors import Cancelled
+from surveyml.errors import Cancelled, InputError
 from surveyml.runtime.workers import Workers
 from surveyml.storage import journal
 
@@ -52,3 +53,35 @@ def test_nothing_stale_comes_back(people, run, tmp_path, change):
         for file in (tmp_path / ".out.unfinished").iterdir():
             file.write_bytes(file.read_bytes()[:-1])
     assert run(people, models="forest", set={"forest.trees": 20} if change == "an option" else {})[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "stays"),
+    [
+        (InputError("No model."), False),
+        (KeyError(), False),
+        (InputError("Full.", "out"), True),
+        (Cancelled(), True),
+    ],
+)
+def test_the_journal_stays_only_for_a_run_that_can_go_on(tmp_path, error, stays):
+    with pytest.raises(type(error)), journal.Journal(tmp_path / "out") as kept:
+        kept.stage(journal._digest, None, [0]).keep(0, np.zeros(3), 1)
+        raise error
+    assert kept.folder.exists() == stays
+
+
+def test_a_mistyped_command_leaves_a_stopped_run_its_work(people, run):
+    with pytest.raises(Cancelled):
+        run(people, stop_at=3, models="forest")
+    with pytest.raises(InputError):
+        run(people, models="forrest")
+    assert run(people, models="forest")[1] == 3
+
+
+def test_large_quick_outputs_are_not_kept_and_the_journal_has_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_JOURNAL_BYTES", 5e6)
+    stage = journal.Journal(tmp_path / "out").stage(journal._digest, None, range(5))
+    for index, seconds in enumerate([1, 60, 60, 60, 60]):
+        stage.keep(index, np.zeros(250_000), seconds)
+    assert [stage.file(index).exists() for index in range(5)] == [False, True, True, False, False]

@@ -1,7 +1,6 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,16 +19,16 @@ def test_a_loaded_model_predicts_exactly_as_before(tmp_path, name, outcome):
     if outcome == "party" and not models.learner(name).multiclass:
         pytest.skip("fits at most two classes")
     result, new = fitted(survey(90), outcome, [name]), survey(40, seed=1)
-    loaded, before = load_result(save_result(result, tmp_path / "results")), predict(result, new)
-    values = result.sample.rows.values
-    np.testing.assert_array_equal(loaded.models[name].predict(values), result.models[name].predict(values))
+    loaded, before = load_result(save_result(result, tmp_path / "results"), survey(90)), predict(result, new)
+    with_rows = load_result(save_result(result, tmp_path / "with rows", save_rows=True))
     assert before["prediction"].notna().all()
-    pd.testing.assert_frame_equal(predict(loaded, new), before, check_exact=True)
+    pd.testing.assert_frame_equal(predict(with_rows, new), before, check_exact=True)
+    pd.testing.assert_frame_equal(predict(loaded, new), before, rtol=1e-9, atol=1e-12)
 
     subset = new["region"] == "South"
     new.loc[subset, new.columns[::-1]].to_csv(tmp_path / "new.tsv", sep="\t", index=False)
     pd.testing.assert_frame_equal(
-        predict(loaded, tmp_path / "new.tsv"), before[subset].reset_index(drop=True), rtol=1e-12
+        predict(loaded, tmp_path / "new.tsv"), before[subset].reset_index(drop=True), rtol=1e-9
     )
 
 
@@ -40,8 +39,8 @@ def test_an_own_estimator_is_reported_as_not_saved(tmp_path):
     save_result(replace(result, models={"../Mine": own, "regression": regression}), tmp_path)
     assert json.loads((tmp_path / "models/index.json").read_text())["not_saved"] == ["../Mine"]
     with pytest.raises(InputError, match="your own estimator and was not saved"):
-        predict(load_result(tmp_path), survey())
-    assert predict(load_result(tmp_path), survey(), "regression")["prediction"].notna().all()
+        predict(load_result(tmp_path), survey(), "../Mine")
+    assert predict(load_result(tmp_path), survey())["prediction"].notna().all()
 
 
 def test_a_loaded_result_saves_to_the_same_files(tmp_path):

@@ -9,6 +9,8 @@ from surveyml.render.blocks import Chart, Document, Table
 def report_files(document: Document, formats: Collection[str] = ()) -> Iterator[tuple[str, bytes]]:
     """The name and content of each. The web page is always among them, and any format adds the figures."""
     yield "report.html", html.page(document).encode()
+    if formats:
+        document = pictures.drawable(document, pictures.png, *([pictures.pdf] if "tex" in formats else []))
     charts = [block for block in document.blocks if isinstance(block, Chart)]
     keyed: list[Chart | Table] = [*charts, *(block for block in document.blocks if isinstance(block, Table))]
     stems = dict(zip(map(id, keyed), file_stems(block.key for block in keyed), strict=True))

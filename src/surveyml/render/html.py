@@ -15,13 +15,15 @@ from surveyml.render.blocks import Block, Chart, Document, printable
 
 def page(document: Document) -> str:
     """A whole file."""
-    return _templates().get_template("page.html").render(document=document)
+    return _templates().get_template("page.html").render(document=pictures.drawable(document))
 
 
 def fragment(content: Document | Sequence[Block]) -> str:
     """A document or some blocks for another page, such as a notebook. Its styles reach nothing else."""
-    document, blocks = (content, ()) if isinstance(content, Document) else (None, content)
-    return _templates().get_template("fragment.html").render(document=document, blocks=blocks)
+    template = _templates().get_template("fragment.html")
+    if isinstance(content, Document):
+        return template.render(document=pictures.drawable(content), blocks=())
+    return template.render(document=None, blocks=pictures.drawable_blocks(content))
 
 
 @cache

@@ -1,27 +1,57 @@
-"""A chart as SVG, PNG or PDF. Nothing is fetched while drawing."""
+"""A chart as SVG, PNG or PDF. Nothing is fetched while drawing.
 
+Charts are drawn in another process. The renderer's JavaScript engine reserves 64 GB of addresses and aborts
+its process where `ulimit -v` forbids that, which must not cost the results.
+"""
+
+import atexit
+import base64
 import json
+import os
 import re
-from functools import lru_cache
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
 
-import vl_convert
-
-from surveyml.render.blocks import Chart
+from surveyml.render.blocks import Block, Chart, Document, Paragraph
 
 PNG_SCALE = 3
 """Pixels per unit of the chart: about 300 to the inch in print."""
+MAX_SECONDS = 120
+"""For one chart, after which the renderer is taken to hang."""
+
+_PROGRAM = Path(__file__).with_name("drawing_process.py")
+_NOT_DRAWN = (
+    "The chart “{}” could not be drawn on this machine, as happens under a memory limit (ulimit -v). Its "
+    "figures are saved. To draw it, load the results on another machine and save them again."
+)
+
+
+class NotDrawn(RuntimeError):
+    """The renderer refused a chart, or has died."""
+
+
+def warm_up() -> None:
+    """Start the renderer without waiting for it, so that it is ready when the charts are."""
+    _renderer(os.getpid())
 
 
 def svg(chart: Chart) -> str:
-    return _drawn(json.dumps(chart.spec))
+    return _converted("vegalite_to_svg", json.dumps(chart.spec), allowed_base_urls=()).decode()
 
 
 def png(chart: Chart) -> bytes:
-    return _rastered(svg(chart))
+    return _converted("svg_to_png", svg(chart), scale=PNG_SCALE)
 
 
 def pdf(chart: Chart) -> bytes:
-    return vl_convert.svg_to_pdf(svg(chart))
+    return _converted("svg_to_pdf", svg(chart))
 
 
 def size(chart: Chart) -> tuple[float, float]:
@@ -37,11 +67,89 @@ def printed_size(chart: Chart, room: tuple[float, float]) -> tuple[float, float]
     return width * shrink, height * shrink
 
 
-@lru_cache(maxsize=64)
-def _drawn(spec: str) -> str:
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+def drawable(document: Document, *forms: Callable[[Chart], object]) -> Document:
+    """The document with a sentence in place of each chart that cannot be drawn as SVG and in `forms`."""
+    sections = [replace(each, blocks=drawable_blocks(each.blocks, *forms)) for each in document.sections]
+    return replace(document, lead=drawable_blocks(document.lead, *forms), sections=sections)
 
 
-@lru_cache(maxsize=64)
-def _rastered(drawing: str) -> bytes:
-    return vl_convert.svg_to_png(drawing, scale=PNG_SCALE)
+def drawable_blocks(blocks: Sequence[Block], *forms: Callable[[Chart], object]) -> list[Block]:
+    def checked(chart: Chart) -> Block:
+        try:
+            for draw in (svg, *forms):
+                draw(chart)
+        except NotDrawn:
+            return Paragraph(_NOT_DRAWN.format(chart.title))
+        return chart
+
+    return [checked(block) if isinstance(block, Chart) else block for block in blocks]
+
+
+@lru_cache(maxsize=256)
+def _converted(function: str, text: str, **options: Any) -> bytes:
+    return _renderer(os.getpid()).ask(json.dumps([function, text, options]))
+
+
+@cache
+def _renderer(process_id: int) -> "_Renderer":
+    """One for each process, so that a forked one does not share its parent's."""
+    return _Renderer()
+
+
+class _Renderer:
+    """The drawing process. If it dies it is started again, unless it has never answered."""
+
+    def __init__(self) -> None:
+        self.lock, self.answered = threading.Lock(), False
+        self.process: subprocess.Popen[bytes] | None = None
+        self._start()
+        atexit.register(self._stop)
+
+    def ask(self, request: str) -> bytes:
+        with self.lock:
+            answer = b""
+            try:
+                answer = self._exchange(request)
+            finally:
+                # After Ctrl-C too, or the next request would get this one's answer.
+                if not answer.endswith(b"\n"):
+                    self._stop()
+                    if self.answered or sys.exc_info()[0]:
+                        self._start()
+            if not (answer.strip() and answer.endswith(b"\n")):
+                raise NotDrawn
+            return base64.b64decode(answer)
+
+    def _exchange(self, request: str) -> bytes:
+        if not ((process := self.process) and process.stdin and process.stdout):
+            return b""
+        watchdog = threading.Timer(MAX_SECONDS, process.kill)
+        watchdog.start()
+        try:
+            process.stdin.write(request.encode() + b"\n")
+            process.stdin.flush()
+            answer = process.stdout.readline()
+        except OSError:
+            return b""
+        finally:
+            watchdog.cancel()
+        self.answered = self.answered or bool(answer)
+        return answer
+
+    def _start(self) -> None:
+        self.answered = False
+        with suppress(OSError):
+            # With -P the modules beside the program, such as html.py, do not hide Python's own.
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", _PROGRAM],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+
+    def _stop(self) -> None:
+        process, self.process = self.process, None
+        if process:
+            process.kill()
+            with suppress(OSError), process:
+                pass

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -11,15 +10,19 @@ from typing import Any
 
 import pandas as pd
 
+from surveyml import shell
 from surveyml.errors import InputError
 from surveyml.files.writing import csv_bytes
+from surveyml.files.writing_safely import check_writable
 from surveyml.render.blocks import Document
+from surveyml.runtime import workers
 from surveyml.sections.result import Result
 from surveyml.storage import replacing
+from surveyml.storage.refitting import Refitter
 from surveyml.storage.results_json import as_json, plain, read_results
 from surveyml.storage.saved_models import load_models, model_files
 from surveyml.storage.stored import sound
-from surveyml.storage.study_file import as_toml, read_study
+from surveyml.storage.study_file import as_toml, read_study_file
 from surveyml.study import Study
 
 Place = str | os.PathLike[str]
@@ -32,14 +35,18 @@ def check_destination(path: Place, data: str | None = None) -> None:
         nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
         if not nearest.is_dir():
             raise InputError(f"{nearest} is a file, not a folder. Choose another --out.", "out")
-        if folder.exists() and not replacing.is_ours(folder):
-            raise InputError(
-                f"{folder} holds other files and is not a surveyml results folder. "
-                "Choose a new or empty folder with --out.",
-                "out",
-            )
-        replacing.check_spared(Path(data) if data else None, replacing.written(folder))
-        tempfile.TemporaryFile(dir=nearest).close()
+        check_writable(nearest)
+        if not folder.exists():
+            return
+        with replacing.held(folder):
+            if not replacing.is_ours(folder):
+                raise InputError(
+                    f"{folder} holds other files and is not a surveyml results folder. "
+                    "Choose a new or empty folder with --out.",
+                    "out",
+                )
+            written = [folder / name for name in replacing.written(folder)]
+        replacing.check_spared(Path(data) if data else None, written)
 
 
 def claim(path: Place) -> Path:
@@ -51,34 +58,56 @@ def claim(path: Place) -> Path:
     return folder
 
 
-def save_result(result: Result, path: Place, formats: Iterable[str] = ()) -> Path:
-    """Write the folder, with the report also in `formats` and in those that the study asks for."""
+def save_result(
+    result: Result, path: Place, formats: Iterable[str] = (), save_rows: bool | None = None
+) -> Path:
+    """Write the folder, with the report also in `formats` and in those that the study asks for.
+
+    `save_rows`, if given, replaces the study's own.
+    """
     folder, data = Path(path).expanduser(), result.study.data
     wanted = Study(
         format=(*result.study.format, *([formats] if isinstance(formats, str) else formats))
     ).format
     check_destination(folder, data)
-    result = replace(result, study=replace(result.study, format=wanted))
+    save_rows = result.study.save_rows if save_rows is None else save_rows
+    result = replace(result, study=replace(result.study, format=wanted, save_rows=save_rows))
     with _explained(folder):
-        replacing.replace_files(folder, _files(result, folder), Path(data) if data else None)
+        kept = replacing.replace_files(folder, _files(result, folder), Path(data) if data else None)
+    for name, new_name in kept.items():
+        if name == replacing.STUDY:
+            rerun = f"surveyml run {shell.quoted(str(folder / new_name))}"
+            workers.announce(f"These results replace others, whose study is kept. To repeat it: {rerun}")
+        else:
+            workers.announce(f"Your own {name} is kept as {folder / new_name}.")
     return folder
 
 
-def load_result(path: Place) -> Result:
-    """A saved result, from its folder. No code in it is run."""
+def load_result(path: Place, training_data: Any = None) -> Result:
+    """A saved result, from its folder. No code in it is run.
+
+    Models that hold rows are refitted on first use: to `training_data` (a path, frame or survey) if it is
+    given, and else to the study's data file.
+    """
     folder = Path(path).expanduser()
-    folder = folder.parent if folder.name == replacing.MARK else folder
-    if not (os.path.lexists(folder / replacing.MARK) or os.path.lexists(folder / replacing.LIST)):
-        found = f"it holds no {replacing.MARK}" if os.path.isdir(folder) else "there is no such folder"  # noqa: PTH112
+    folder = folder.parent if folder.name == replacing.RESULTS else folder
+    with replacing.held(folder):
+        return _loaded(folder, training_data)
+
+
+def _loaded(folder: Path, training_data: Any) -> Result:
+    if not (os.path.lexists(folder / replacing.RESULTS) or os.path.lexists(folder / replacing.LIST)):
+        found = f"it holds no {replacing.RESULTS}" if os.path.isdir(folder) else "there is no such folder"  # noqa: PTH112
         raise InputError(f"{folder} is not a results folder: {found}. Give the folder that --out named.")
-    result = replace(read_results(folder / replacing.MARK), live={"file": folder / replacing.MARK})
+    result = replace(read_results(folder / replacing.RESULTS), live={"file": folder / replacing.RESULTS})
     # Only the study file knows where the data lies from here, and predicting does not need it.
     with suppress(InputError):
-        located = read_study(folder)[0]
+        located = read_study_file(folder / replacing.STUDY)[0]
         result = replace(result, study=replace(result.study, data=located.data, to=located.to))
     if not (folder / "models").is_dir():
         return result
-    models, sample = load_models(folder / "models", result.study)
+    refitter = Refitter(result.study, result.summary.get("data_sha256"), training_data)
+    models, sample = load_models(folder / "models", refitter)
     return replace(result, models=models, sample=sample)
 
 
@@ -93,11 +122,11 @@ def report_of(result: Result) -> Document:
 def _files(result: Result, folder: Path) -> Iterator[tuple[str, bytes]]:
     from surveyml.render.files import report_files
 
-    yield replacing.MARK, as_json(result).encode()
-    yield "study.toml", as_toml(result, folder).encode(errors="replace")
+    yield replacing.RESULTS, as_json(result).encode()
+    yield replacing.STUDY, as_toml(result, folder).encode(errors="replace")
     for name, table in result.tables.items():
         yield f"tables/{name}.csv", csv_bytes(_flat(table))
-    for name, content in model_files(result):
+    for name, content in model_files(result, folder / "models"):
         yield f"models/{name}", content
     yield from report_files(report_of(result), result.study.format)
 

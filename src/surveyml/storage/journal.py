@@ -1,7 +1,8 @@
 """Finished tasks, kept beside the results folder until it is written, so that a stopped run resumes.
 
 A task is filed under a hash of everything it reads and of the code that runs it. Other data, options or
-versions look for other files, so nothing stale can come back.
+versions look for other files, so nothing stale can come back. Tasks hold respondents' values, so the journal
+goes as soon as its run has ended, well or badly.
 """
 
 import hashlib
@@ -13,30 +14,49 @@ from dataclasses import fields, is_dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from surveyml.errors import counted
+from surveyml.errors import Cancelled, InputError, counted
 from surveyml.runtime import workers
-from surveyml.storage.codec import NotARecord, decode, encode
+from surveyml.storage.codec import NotARecord, array_bytes, decode, encode
 from surveyml.storage.stored import versions
 from surveyml.study import INCIDENTAL, Study
 
 WORTH_KEEPING = 0.05
 """Seconds. A quicker task is simply run again."""
+MAX_BYTES_PER_SECOND = 1e6
+"""A task is run again, too, if it leaves more than this for each second that it took, as a forest does."""
+MAX_JOURNAL_BYTES = 50e6
+_RESUMABLE = ("scheduler", "out", "to")
+"""After an error about one of these options, the cluster or the disk is mended and the run goes on."""
 
 
 class Journal:
+    """A context for one run, which its saving is part of."""
+
     def __init__(self, results: Path) -> None:
         self.folder = results.parent / f".{results.name}.unfinished"
         self.resuming = self.folder.is_dir()
+        self.earlier = set(self.folder.glob("*"))
+        self.size = sum(file.stat().st_size for file in self.earlier)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        stopped = isinstance(error, KeyboardInterrupt | SystemExit | Cancelled)
+        if stopped or (isinstance(error, InputError) and error.option in _RESUMABLE):
+            return
+        # A mistyped command must not cost the work of a run that is waiting to be resumed.
+        if error is None or not self.earlier:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        for file in set(self.folder.glob("*")) - self.earlier:
+            file.unlink(missing_ok=True)
 
     def stage(self, function: workers.Task, shared: Any, items: Sequence[Any]) -> "_Stage":
         return _Stage(self, (function, shared), items)
-
-    def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
 
 
 class _Stage:
@@ -69,8 +89,12 @@ class _Stage:
         if seconds < WORTH_KEEPING:
             return
         with suppress(NotARecord, OSError):
+            room = min(max(seconds, 1) * MAX_BYTES_PER_SECOND, MAX_JOURNAL_BYTES - self.journal.size)
+            if array_bytes(output) > room:
+                return
             file, (tree, packed) = self.file(index), encode(output, passing=True)
             text = json.dumps(tree).encode()
+            self.journal.size += len(text) + len(packed)
             self.journal.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.write_bytes(b"\n".join([_digest((text, packed)).encode(), text, packed]))
 

@@ -2,6 +2,9 @@
 
 A hidden list in the folder holds the hash of each file written. Whatever is not on it, or no longer
 matches it, is the user's.
+
+New files are written to a hidden stage and then swapped in by renaming. The renames are listed in the stage
+first, so that a swap which fails, or is killed, is undone: at once, or by whoever opens the folder next.
 """
 
 import hashlib
@@ -9,21 +12,33 @@ import itertools
 import json
 import os
 import shutil
-import tempfile
-import time
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from surveyml.errors import InputError
+from surveyml.files.writing_safely import SCRATCH
+from surveyml.storage.locking import LOCK, locked
+from surveyml.storage.stored import file_sha256
 
 LIST = ".surveyml-files.json"
-MARK = "results.json"
-"""Leaves first and arrives last, so that a folder caught half-way is never taken for complete."""
+RESULTS, STUDY = "results.json", "study.toml"
 
-_STAGE = ".surveyml-saving-"
-_LITTER = (_STAGE, ".DS_Store", "Thumbs.db", "desktop.ini")
-_ABANDONED_AFTER = 3600
+_STAGE = f"{SCRATCH}results"
+_MOVES = f"{_STAGE}/moves.json"
+_LITTER = (SCRATCH, LOCK, ".DS_Store", "Thumbs.db", "desktop.ini")
+
+Move = tuple[str, str]
+"""A rename, from one path within the folder to another."""
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keep other saves out of a folder, after undoing one that was killed."""
+    with locked(folder):
+        with suppress(OSError):
+            _clear_stage(folder)
+        yield
 
 
 def is_ours(folder: Path) -> bool:
@@ -31,33 +46,39 @@ def is_ours(folder: Path) -> bool:
     return (folder / LIST).is_file() or all(entry.name.startswith(_LITTER) for entry in folder.iterdir())
 
 
-def written(folder: Path) -> list[Path]:
-    """The files that surveyml wrote and that nobody has changed since."""
-    listed = {folder / name: sha for name, sha in _hashes(folder).items()}
-    return [file for file, sha in listed.items() if _is_within(file, folder) and _sha256(file) == sha]
+def written(folder: Path) -> list[str]:
+    """The files that surveyml wrote and that nobody has changed since.
 
-
-def _hashes(folder: Path) -> dict[str, str]:
-    """The list, or none of it where it is lost or damaged: then every file counts as the user's."""
+    Where the list is lost or damaged, every file counts as the user's.
+    """
     try:
         entries = json.loads((folder / LIST).read_bytes()).items()
     except (OSError, AttributeError, RecursionError, ValueError):
-        return {}
-    return {name: sha for name, sha in entries if isinstance(sha, str) and name.isprintable()}
+        return []
+    return [
+        name for name, sha in entries if sha and _is_within(name, folder) and _sha256(folder / name) == sha
+    ]
 
 
-def replace_files(folder: Path, files: Iterable[tuple[str, bytes]], protected: Path | None) -> None:
-    """Write the files aside, then swap them in. On any failure the folder is left as it was."""
+def replace_files(folder: Path, files: Iterable[tuple[str, bytes]], protected: Path | None) -> dict[str, str]:
+    """Write the files aside, then swap them in. On any failure the folder is left as it was.
+
+    Gives the new name of each file that was in the way and was kept: the user's own, and another study.
+    """
     with ExitStack() as undo:
         _make_folder(folder, undo)
-        with tempfile.TemporaryDirectory(prefix=_STAGE, dir=folder, ignore_cleanup_errors=True) as stage:
-            hashes = {name: _write(Path(stage, "new", name), content) for name, content in files}
-            _write(Path(stage, "new", LIST), json.dumps(hashes, indent=1).encode())
-            old = written(folder)
-            check_spared(protected, [*old, *(folder / name for name in hashes)])
-            _swap(folder, Path(stage), old, hashes)
+        with held(folder):
+            try:
+                new = folder / _STAGE / "new"
+                hashes = {name: _write(new / name, content) for name, content in files}
+                _write(new / LIST, json.dumps(hashes, indent=1).encode())
+                old = written(folder)
+                check_spared(protected, [folder / name for name in [*old, *hashes]])
+                kept = _swap(folder, old, hashes)
+            finally:
+                _clear_stage(folder)
         undo.pop_all()
-    _tidy(folder, old)
+    return kept
 
 
 def check_spared(data: Path | None, files: Iterable[Path]) -> None:
@@ -67,29 +88,45 @@ def check_spared(data: Path | None, files: Iterable[Path]) -> None:
         )
 
 
-def _swap(folder: Path, stage: Path, old: list[Path], hashes: Mapping[str, str]) -> None:
-    with ExitStack() as undo:
+def _swap(folder: Path, old: list[str], hashes: Mapping[str, str]) -> dict[str, str]:
+    """`RESULTS` leaves first and arrives last, so that no program takes a half-swapped folder for whole."""
+    present = [
+        name for name in dict.fromkeys([RESULTS, *old, *hashes, LIST]) if os.path.lexists(folder / name)
+    ]
+    at_risk = [name for name in present if name in hashes and (name == STUDY or name not in old)]
+    kept = {name: _free_name(folder, name) for name in at_risk if _sha256(folder / name) != hashes[name]}
+    leaving = [name for name in present if name in hashes or name in old or name == LIST]
+    moves = [(name, kept.get(name, f"{_STAGE}/old-{index}")) for index, name in enumerate(leaving)]
+    arriving = sorted([LIST, *hashes], key=lambda name: name == RESULTS)
+    moves += [(f"{_STAGE}/new/{name}", name) for name in arriving]
+    _write(folder / _MOVES, json.dumps(moves).encode())
+    for source, target in moves:
+        (folder / target).parent.mkdir(parents=True, exist_ok=True)
+        (folder / source).replace(folder / target)
+    (folder / _MOVES).unlink()
+    _remove_empty_parents(folder, old)
+    return kept
 
-        def move(source: Path, target: Path) -> None:
-            _make_folder(target.parent, undo)
-            source.replace(target)
-            undo.callback(target.replace, source)
 
-        for index, file in enumerate(sorted(old, key=lambda file: file.name != MARK)):
-            move(file, stage / str(index))
-        for name, sha in hashes.items():
-            if os.path.lexists(file := folder / name) and _sha256(file) != sha:
-                move(file, _free_name(file))
-        if (folder / LIST).exists():
-            shutil.copyfile(folder / LIST, stage / LIST)
-            (stage / "new" / LIST).replace(folder / LIST)
-            undo.callback((stage / LIST).replace, folder / LIST)
-        else:
-            move(stage / "new" / LIST, folder / LIST)
-        for name in sorted(hashes, key=lambda name: name == MARK):
-            if not (folder / name).exists():
-                move(stage / "new" / name, folder / name)
-        undo.pop_all()
+def _clear_stage(folder: Path) -> None:
+    """Remove the stage. If it still lists renames, their swap never ended: take back those that were made."""
+    moves = _unfinished_moves(folder)
+    for source, target in reversed(moves):
+        if os.path.lexists(folder / target) and not os.path.lexists(folder / source):
+            (folder / target).replace(folder / source)
+    if moves:
+        (folder / _MOVES).unlink()
+        _remove_empty_parents(folder, [target for _, target in moves])
+    shutil.rmtree(folder / _STAGE, ignore_errors=True)
+
+
+def _unfinished_moves(folder: Path) -> list[Move]:
+    """A list that is cut short was never acted on."""
+    try:
+        moves = [(source, target) for source, target in json.loads((folder / _MOVES).read_bytes())]
+    except (FileNotFoundError, NotADirectoryError, RecursionError, TypeError, ValueError):
+        return []
+    return [move for move in moves if all(_is_within(name, folder) for name in move)]
 
 
 def _make_folder(folder: Path, undo: ExitStack) -> None:
@@ -108,19 +145,15 @@ def _write(file: Path, content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _free_name(file: Path) -> Path:
-    """Where a user's file goes when a new one needs its name: report.docx becomes report.kept-1.docx."""
-    names = (file.with_name(f"{file.stem}.kept-{number}{file.suffix}") for number in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))
+def _free_name(folder: Path, name: str) -> str:
+    """Where a file goes when a new one needs its name: report.docx becomes report.kept-1.docx."""
+    names = (Path(name).with_suffix(f".kept-{number}{Path(name).suffix}") for number in itertools.count(1))
+    return next(each.as_posix() for each in names if not os.path.lexists(folder / each))
 
 
-def _tidy(folder: Path, old: Iterable[Path]) -> None:
-    for parent in {file.parent for file in old} - {folder}:
+def _remove_empty_parents(folder: Path, names: Iterable[str]) -> None:
+    for parent in {(folder / name).parent for name in names} - {folder}:
         _remove_if_empty(parent)
-    for stage in folder.glob(f"{_STAGE}*"):
-        with suppress(OSError):
-            if time.time() - stage.stat().st_mtime > _ABANDONED_AFTER:
-                shutil.rmtree(stage)
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -128,12 +161,12 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _is_within(file: Path, folder: Path) -> bool:
-    return file.resolve().is_relative_to(folder.resolve())
+def _is_within(name: object, folder: Path) -> bool:
+    """Whether a name from a stored list, which anyone may have edited, stays inside the folder."""
+    if not (isinstance(name, str) and name.isprintable()):
+        return False
+    return (folder / name).resolve().is_relative_to(folder.resolve())
 
 
 def _sha256(file: Path) -> str | None:
-    if not file.is_file():
-        return None
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return file_sha256(file) if file.is_file() else None

@@ -1,5 +1,6 @@
 """What the stored files share: the format number, the versions, and the messages when one cannot be read."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Iterator
@@ -18,6 +19,11 @@ _LIBRARIES = ("surveyml", "numpy", "scipy", "pandas", "numba", "scikit-learn", "
 @cache
 def versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def damaged(path: Path, what: object) -> InputError:

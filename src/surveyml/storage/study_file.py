@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import tomli_w
 
 from surveyml.errors import InputError, Note, listed
 from surveyml.sections.result import Result
+from surveyml.storage.replacing import STUDY, held
 from surveyml.storage.stored import FORMAT, check_format, versions
 from surveyml.study import INCIDENTAL, Study
 
@@ -39,7 +41,13 @@ def as_toml(result: Result, folder: Path) -> str:
 
 def read_study(path: str | os.PathLike[str], data: str | None = None) -> tuple[Study, dict[str, Any]]:
     """The study in a file or a results folder, and what its first run recorded. `data` replaces its file."""
-    file = Path(path) / "study.toml" if Path(path).is_dir() else Path(path)
+    file = Path(path) / STUDY if Path(path).is_dir() else Path(path)
+    # A save that was killed may have left the file aside.
+    with nullcontext() if file.exists() else held(file.parent):
+        return read_study_file(file, data)
+
+
+def read_study_file(file: Path, data: str | None = None) -> tuple[Study, dict[str, Any]]:
     entries = _parsed(file)
     recorded, analysis = entries.pop("recorded", {}), entries.pop("analysis", "compare")
     shapes = {"versions": dict, "own_models": list}

@@ -16,12 +16,14 @@ SAVED_CLASSES = {
     "Heading": "sample.basis:Heading",
     "Kernel": "solvers.svm.kernels:Kernel",
     "KernelSum": "models.svm_kernel:KernelSum",
+    "LeftOut": "storage.saved_models:LeftOut",
     "Level": "codebook.survey:Level",
     "Linear": "models.linear:Linear",
     "Machines": "solvers.svm.engine:Machines",
     "MedianFilling": "validation.missing.filling:MedianImputer",
     "Model": "models.base:Model",
     "Network": "models.descent:Network",
+    "OtherModel": "storage.saved_models:OtherModel",
     "Part": "language.terms:Part",
     "Pipeline": "validation.pipeline:Pipeline",
     "Polynomial": "models.polynomial:Polynomial",
@@ -35,3 +37,18 @@ SAVED_CLASSES = {
     "Unsaved": "models.unsaved:Unsaved",
     "Variable": "codebook.survey:Variable",
 }
+
+HOLDING_ROWS = {
+    # Support vectors are whole rows of predictors.
+    "KernelSum": "model",
+    "SvmFilling": "filling",
+    # Split points lie midway between neighbouring values, a forest's leaf may be one row's outcome, and
+    # boosting's leaves together are more equations than there are outcomes.
+    "Trees": "model",
+    # A unit that fires for one row alone learns that row.
+    "Network": "model",
+}
+"""The classes from which respondents' values could be read, and which part of a pipeline each is.
+
+They are saved only with `save_rows`. Every other class holds only figures that describe many rows.
+"""
