@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 
 import pytest
 
@@ -79,7 +78,7 @@ def test_a_disk_that_fills_during_the_run_is_named(earlier, monkeypatch, capsys)
 
 
 def test_an_unwritable_folder_is_found_before_fitting(earlier, monkeypatch, capsys):
-    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    monkeypatch.setattr("pathlib.Path.mkdir", full)
     monkeypatch.delattr(compare, "analyse")
     assert main([*COMMAND.split(), "--out", "out"]) == 2
     assert "Cannot save results in out" in capsys.readouterr().err

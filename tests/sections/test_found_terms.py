@@ -83,7 +83,8 @@ def test_the_printed_list_refits_the_model_exactly(classes, options):
         options = {"categorical": "y", **options}
     first = compare(data, "y", folds=2, **options)
     code = next(block for block in found_sections(first)[0].blocks if isinstance(block, Code))
-    assert shlex.split(code.text) == ["-x", *first.summary["refit_terms"]]
+    searched = first.tables["added_terms"].query("in_model")["term"]
+    assert shlex.split(code.text) == ["-x", *first.summary["refit_terms"], "--searched", *searched]
     again = compare(data, "y", first.summary["refit_terms"], models="regression", folds=2, **options)
     ours, theirs = coefficients(first, "regression_plus"), coefficients(again, "regression")
     pd.testing.assert_frame_equal(ours[["estimate", "se"]], theirs[["estimate", "se"]])

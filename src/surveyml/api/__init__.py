@@ -1,6 +1,5 @@
 """The Python interface. Every analysis, from Python, the command line or the app, comes through `perform`."""
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -9,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from surveyml.errors import enough_memory
+from surveyml.render import pictures
 from surveyml.runtime.workers import Workers
+from surveyml.sections.history import with_history
 from surveyml.sections.result import Result, with_notes
 from surveyml.storage.folder import check_destination, claim, save_result
 from surveyml.storage.journal import Journal
+from surveyml.storage.stored import file_sha256
 from surveyml.storage.study_file import changes
 from surveyml.study import Study
 
@@ -24,18 +26,22 @@ def perform(
     workers = workers or Workers(study.jobs)
     journal = _make_room(study)
     workers.journal = journal.stage if journal else None
-    with workers, _cluster(study, workers), enough_memory():
+    with journal or nullcontext(), workers:
+        result = _analysed(study, data, workers, recorded)
+        if study.out:
+            save_result(result, study.out)
+    return result
+
+
+def _analysed(study: Study, data: Any, workers: Workers, recorded: Mapping[str, Any] | None) -> Result:
+    with _cluster(study, workers), enough_memory():
         analysis = import_module(f"surveyml.commands.{study.analysis}")
         result: Result = analysis.analyse(study, study.data if data is None else data)
     if study.data and study.analysis != "inspect":
-        with Path(study.data).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = file_sha256(Path(study.data))
         result = replace(result, summary={**result.summary, "data_sha256": digest})
         result = with_notes(result, changes(recorded or {}, digest))
-    if study.out and journal:
-        save_result(result, study.out)
-        journal.discard()
-    return result
+    return with_history(result)
 
 
 def _make_room(study: Study) -> Journal | None:
@@ -46,6 +52,7 @@ def _make_room(study: Study) -> Journal | None:
     check_destination(study.out, study.data)
     if study.to and Path(study.to).expanduser().resolve().is_relative_to(folder):
         claim(folder)
+    pictures.warm_up()
     return Journal(folder)
 
 

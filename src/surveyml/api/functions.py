@@ -71,10 +71,14 @@ def run(study: Study | Place, data: Any = None, **options: Any) -> Results:
     return results_of(_analyse(study.analysis, data, study.options() | options, recorded))
 
 
-def load(folder: Place) -> Results:
-    """Open a results folder. The results are of the class of the command that made it."""
+def load(folder: Place, training_data: Any = None) -> Results:
+    """Open a results folder. The results are of the class of the command that made it.
+
+    A model that would hold respondents' values is refitted to the study's data file when it first predicts.
+    `training_data` is the file, DataFrame or `Survey` to use if that file has moved, or there was none.
+    """
     with python_errors():
-        return results_of(load_result(folder))
+        return results_of(load_result(folder, training_data))
 
 
 def _analyse(

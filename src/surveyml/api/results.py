@@ -40,10 +40,13 @@ class Results(_Public):
     _notebook_tables: ClassVar[tuple[str, ...]] = ()
     """How the keys begin of the report's tables that a notebook shows below the answer."""
 
-    def save(self, folder: Place, format: str | Sequence[str] = ()) -> Path:
-        """Write the results folder, and return its path. `format` adds "docx", "tex" or "xlsx" reports."""
+    def save(self, folder: Place, format: str | Sequence[str] = (), save_rows: bool | None = None) -> Path:
+        """Write the results folder, and return its path. `format` adds "docx", "tex" or "xlsx" reports.
+
+        With `save_rows` the folder may hold respondents' values, and every model predicts without the data.
+        """
         with python_errors():
-            return save_result(self, folder, format)
+            return save_result(self, folder, format, save_rows)
 
     def _repr_html_(self) -> str:
         from surveyml.render.html import fragment

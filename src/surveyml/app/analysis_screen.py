@@ -101,9 +101,6 @@ class AnalysisScreen:
     def study(self) -> Study:
         return self.form.applied_to(self.desk.study(self.analysis))
 
-    def perform(self, study: Study, workers: Workers) -> Result:
-        return api.perform(study, workers=workers)
-
     def run(self) -> None:
         self._clear()
         try:
@@ -113,7 +110,7 @@ class AnalysisScreen:
             return
 
         def work(workers: Workers) -> Drawn:
-            result = self.perform(study, workers)
+            result = api.perform(study, workers=workers)
             return draw(result, workers, sealed=has_holdout(result))
 
         self.job.start(work, lambda drawn: self._show(drawn, study))

@@ -1,20 +1,16 @@
 """The Compare screen: the verdict, a threshold to move, and the found terms to carry into the regression."""
 
-from typing import Any
-
 from htmltools import Tag, TagChild, tags
 from shiny import ui
 
 from surveyml.app.analysis_screen import AnalysisScreen, screen_layout
 from surveyml.app.desk import Desk
-from surveyml.app.results import Drawn, report_tab, tested
+from surveyml.app.results import Drawn, report_tab
 from surveyml.app.threshold import threshold_blocks
 from surveyml.app.widgets import button, on, shown
-from surveyml.errors import Note, listed
-from surveyml.runtime.workers import Workers
+from surveyml.errors import listed
 from surveyml.sections.records import records
-from surveyml.sections.result import Result, with_notes
-from surveyml.study import Study
+from surveyml.sections.result import Result
 
 
 def layout() -> Tag:
@@ -34,25 +30,14 @@ def layout() -> Tag:
 class CompareScreen(AnalysisScreen):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "compare")
-        self.carried: set[tuple[Any, ...]] = set()
-        """The data, the outcome and the term, for each term that a search chose."""
         self.results.fill("found_terms", _found_terms)
         self.results.fill("slider", _slider)
         self.results.fill("at_threshold", self._at_threshold)
         on(desk.session, "carry", lambda _: self._carry())
 
-    def perform(self, study: Study, workers: Workers) -> Result:
-        result = super().perform(study, workers)
-        chosen = [term for term in study.predictors if (*tested(result), term) in self.carried]
-        text = (
-            f"A search of this file chose {listed(chosen)}. On the rows that it searched, their p-values and "
-            "the regression's held-out scores are too favourable: confirm them on new data."
-        )
-        return with_notes(result, [Note("terms_carried", text, caution=True)] if chosen else [])
-
     def _carry(self) -> None:
         if (drawn := self.results.drawn()) and (found := _found(drawn.result)):
-            self.carried |= {(*tested(drawn.result), term) for term in found}
+            self.form.add({"searched": found})
             self.form.write({"predictors": drawn.result.summary["refit_terms"]})
             self.run()
 

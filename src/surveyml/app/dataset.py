@@ -10,7 +10,7 @@ from surveyml.errors import InputError, Question
 from surveyml.sample.scales import parse_scale
 from surveyml.sample.where import parse_where
 from surveyml.storage.folder import load_result
-from surveyml.storage.replacing import MARK
+from surveyml.storage.replacing import RESULTS
 from surveyml.study import Study, options_of
 
 FILE_OPTIONS = [name for name, option in options_of("inspect").items() if option.group == "File"]
@@ -44,7 +44,7 @@ class Dataset:
 
 
 def is_results(path: Path) -> bool:
-    return path.is_dir() or path.name == MARK
+    return path.is_dir() or path.name == RESULTS
 
 
 def check_openable(path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from surveyml.app.dataset import FILE_OPTIONS
 from surveyml.commands import document_of
 from surveyml.commands.predict import predict_file
-from surveyml.render import html
+from surveyml.render import html, pictures
 from surveyml.runtime.workers import Workers
 from surveyml.sections.result import Result
 from surveyml.storage.folder import save_result
@@ -45,11 +45,11 @@ def write_download(name: str, result: Result, data: Path | None, folder: Path, w
     elif name == "report.docx":
         from surveyml.render.word import docx_bytes
 
-        file.write_bytes(docx_bytes(document_of(result)))
+        file.write_bytes(docx_bytes(pictures.drawable(document_of(result), pictures.png)))
     elif name == "report.xlsx":
         from surveyml.render.excel import xlsx_bytes
 
-        file.write_bytes(xlsx_bytes(document_of(result)))
+        file.write_bytes(xlsx_bytes(pictures.drawable(document_of(result), pictures.png)))
     elif name == "study.toml":
         file.write_bytes(as_toml(moved, folder).encode(errors="replace"))
     elif name == "results.zip":

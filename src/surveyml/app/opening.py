@@ -19,7 +19,7 @@ from surveyml.errors import InputError
 from surveyml.files.examples import EXAMPLES
 from surveyml.sections.result import Result
 from surveyml.storage.folder import load_result
-from surveyml.storage.replacing import MARK
+from surveyml.storage.replacing import RESULTS
 from surveyml.study import Study
 
 _EXAMPLE_TITLES = {"anes96": "US election, 1996", "screening": "Health screening (simulated)"}
@@ -80,7 +80,7 @@ class Opening:
         self.desk.go_to("data")
 
     def _upload(self, files: Sequence[FileInfo]) -> None:
-        if files[0]["name"] == MARK:
+        if files[0]["name"] == RESULTS:
             self._upload_results(files)
         else:
             self._open_data(_moved(files[0], self.desk.new_folder()))
@@ -88,9 +88,9 @@ class Opening:
     def _upload_results(self, files: Sequence[FileInfo]) -> None:
         """A browser sends a folder's files without their paths, so the models are put back in theirs."""
         names = [file["name"] for file in files]
-        if names.count(MARK) != 1:
-            found = "several" if MARK in names else "no"
-            self._refuse(InputError(f"That folder holds {found} {MARK}. Choose one folder of results."))
+        if names.count(RESULTS) != 1:
+            found = "several" if RESULTS in names else "no"
+            self._refuse(InputError(f"That folder holds {found} {RESULTS}. Choose one folder of results."))
             return
         folder = self.desk.new_folder()
         for file in files:

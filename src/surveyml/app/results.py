@@ -13,12 +13,13 @@ from starlette.responses import FileResponse
 from surveyml.app.desk import Desk
 from surveyml.app.downloads import offered, write_download
 from surveyml.app.jobs import Job
-from surveyml.app.sealed import has_holdout, revealed, sealed_document
+from surveyml.app.sealed import has_holdout, sealed_document
 from surveyml.app.widgets import button, fill, hint, on, shown, tell
 from surveyml.errors import InputError
 from surveyml.render import pictures
 from surveyml.render.blocks import Chart, Document
 from surveyml.runtime.workers import Workers, check
+from surveyml.sections.history import with_reveals
 from surveyml.sections.reproducing import reproducing_blocks
 from surveyml.sections.result import Result
 from surveyml.storage.folder import report_of
@@ -40,7 +41,7 @@ def draw(result: Result, workers: Workers, *, sealed: bool = False) -> Drawn:
         for done, chart in enumerate(charts):
             check()
             workers.progress("Drawing", done, len(charts))
-            pictures.svg(chart)
+            pictures.drawable_blocks([chart])
     sections = [replace(section, folded=True) for section in document.sections]
     return Drawn(result, document, shown(replace(document, sections=sections)), sealed)
 
@@ -99,7 +100,7 @@ class ResultsPane:
             return None
         if self.revealer.running():
             return self.revealer.progress()
-        reveals = self.desk.reveals()[tested(drawn.result)]
+        reveals = self._reveals(drawn.result)
         tally = f"Reveals for this file and outcome: {reveals}."
         if not drawn.sealed:
             return tags.p(f"The test rows are revealed. {tally}", class_="notice") if reveals else None
@@ -113,10 +114,15 @@ class ResultsPane:
             class_="seal",
         )
 
+    def _reveals(self, result: Result) -> int:
+        """The looks so far: those in this app, or as many as a saved study had counted."""
+        return max(self.desk.reveals()[tested(result)], result.study.reveals or 0)
+
     def _reveal(self) -> None:
         if (drawn := self.drawn()) and drawn.sealed and not self.revealer.running():
-            self.desk.reveals.set(self.desk.reveals() + Counter([tested(drawn.result)]))
-            result = revealed(drawn.result, self.desk.reveals()[tested(drawn.result)])
+            reveals = self._reveals(drawn.result) + 1
+            self.desk.reveals.set(self.desk.reveals() | Counter({tested(drawn.result): reveals}))
+            result = with_reveals(drawn.result, reveals)
             self.revealer.start(lambda workers: draw(result, workers), self.drawn.set)
 
     def _downloads(self, drawn: Drawn) -> TagChild:
@@ -130,10 +136,10 @@ class ResultsPane:
     def _download(self, kind: str) -> None:
         drawn, data = self.drawn(), self.desk.path()
         if drawn and kind in offered(drawn.result, data, drawn.sealed):
-            folder = self.desk.new_folder()
-            self.writer.start(
-                lambda workers: write_download(kind, drawn.result, data, folder, workers), self._send
-            )
+            folder, result = self.desk.new_folder(), drawn.result
+            if drawn.sealed and (reveals := self._reveals(result)):
+                result = with_reveals(result, reveals)
+            self.writer.start(lambda workers: write_download(kind, result, data, folder, workers), self._send)
 
     def _send(self, file: Path) -> None:
         address = self.desk.session.dynamic_route(file.parent.name, lambda _: FileResponse(file))

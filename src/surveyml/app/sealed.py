@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from surveyml.commands import document_of
-from surveyml.errors import Note, counted
 from surveyml.render.blocks import Chapter, Document, Paragraph
 from surveyml.sections.coefficients.report import coefficient_blocks
 from surveyml.sections.diagnostics.report import assumption_sections
 from surveyml.sections.learners.tuning_report import tuning_section
-from surveyml.sections.result import Result, with_notes
+from surveyml.sections.result import Result
 from surveyml.sections.subsets.checks_report import stability_section
 from surveyml.sections.subsets.chosen_report import averaging_section, chosen_section
 from surveyml.sections.subsets.models_report import models_section, ranked_table, trade_off_section
@@ -35,11 +34,3 @@ def sealed_document(result: Result) -> Document:
         tuning_section(result),
     ]
     return replace(whole, headline="The verdict is sealed", lead=[Paragraph(_TO_COME)], sections=sections)
-
-
-def revealed(result: Result, reveals: int) -> Result:
-    """The result with its count of reveals on record, so that every download carries it."""
-    text = f"In the app, test rows for this file and outcome have been revealed {counted(reveals, 'time')}."
-    if reveals > 1:
-        text += " Choices made after a look can fit the test rows, so these scores may flatter the models."
-    return with_notes(result, [Note("holdout_revealed", text, caution=reveals > 1)])

@@ -49,8 +49,10 @@ def run(_: str, given: Given) -> None:
 def predict(_: str, given: Given) -> None:
     from surveyml.commands.predict import predict_file
 
-    with Workers(Study(jobs=given.pop("jobs", None)).jobs):
-        done = predict_file(load_result(given.pop("results")), given.pop("data"), **given)
+    results = load_result(given.pop("results"), given.pop("training_data", None))
+    jobs = Study(jobs=given.pop("jobs", None)).jobs
+    with progress_bar(Console(stderr=True)) as progress, Workers(jobs, progress):
+        done = predict_file(results, given.pop("data"), **given)
     terminal.show_blocks([Paragraph(done.text)], Console())
 
 

@@ -92,6 +92,11 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     predict.add_argument(
         "--ids", metavar="COLUMN", nargs="+", help="Columns to copy. Default: those that look like ids."
     )
+    predict.add_argument(
+        "--training-data",
+        metavar="FILE",
+        help="The study's data, for a model that is refitted to it. Default: where the study found it.",
+    )
     _add_options(predict, ["sheet", "encoding", "decimal", "header_row", "jobs"], json=False)
 
     run = add("run", "Repeat a saved analysis.", "study.toml")

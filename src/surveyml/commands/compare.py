@@ -11,6 +11,7 @@ from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.report import DIAGNOSTICS
 from surveyml.sections.effects.report import EFFECTS, MAIN_EFFECTS
 from surveyml.sections.found_terms.report import FOUND_TERMS
+from surveyml.sections.history import HISTORY
 from surveyml.sections.importance.report import IMPORTANCE
 from surveyml.sections.imputation.compute import filler_for
 from surveyml.sections.interactions.report import INTERACTIONS
@@ -38,6 +39,7 @@ SECTIONS: tuple[Section[Comparison], ...] = (
     MAIN_EFFECTS,
     VERDICT,
     FOUND_TERMS,
+    HISTORY,
     IMPORTANCE,
     INTERACTIONS,
     EFFECTS,

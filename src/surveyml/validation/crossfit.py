@@ -115,7 +115,8 @@ class CrossFit:
         return cls(recipe, folds, fitted[-1], plan.in_order([fold.predictions for fold in folds]), thresholds)
 
 
-def make_plan(sample: Sample, filler: Filler = learn_medians) -> Plan:
+def make_plan(sample: Sample, filler: Filler = learn_medians, *, final_only: bool = False) -> Plan:
+    """With `final_only`, the folds get no filling, so only the final model can be fitted."""
     rows, study = sample.rows, sample.study
     tests = _fold_tests(rows, study.folds, study.seed) if sample.held_out is None else [sample.held_out]
     if any(np.ptp(rows.outcome[~test]) == 0 for test in tests):
@@ -126,7 +127,9 @@ def make_plan(sample: Sample, filler: Filler = learn_medians) -> Plan:
         )
     splits = [Split(test) for test in tests]
     if study.missing not in (None, "drop"):
-        splits = workers.distribute(_filled, (sample.schema, rows, filler), splits, "Filling missing values")
+        wanted = slice(-1 if final_only else 0, None)
+        shared = (sample.schema, rows, filler)
+        splits[wanted] = workers.distribute(_filled, shared, splits[wanted], "Filling missing values")
     return Plan(study, sample.schema, rows, tuple(splits[:-1] or splits), splits[-1])
 
 

@@ -56,7 +56,9 @@ def found_sections(result: Result) -> list[Chapter]:
             "To fit this model as your regression, give these terms in place of your own. The p-values of "
             "that run are valid on new data, not on the rows that chose the terms."
         )
-        blocks += [Paragraph(text), Code(as_arguments({"predictors": result.summary["refit_terms"]}))]
+        searched = [*result.study.searched, *(row["term"] for row in terms if row["in_model"])]
+        options = {"predictors": result.summary["refit_terms"], "searched": searched}
+        blocks += [Paragraph(text), Code(as_arguments(options))]
     gist = counted(found, "term") + " found" if found else "no term found"
     return [
         Chapter(
