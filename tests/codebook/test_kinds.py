@@ -23,6 +23,23 @@ SCALES = [
     "Less than $10,000|$10,000 - $49,999|$50,000 - $99,999|$100,000 or more",
     "Less than 30 minutes|Between 1 and 2 hours|More than 2 hours",
     "None|One|Two|Three or more",
+    "Under $50k|$50k-$100k|$100k-$1m|Over $1m",
+    "Below -10|-10 to -1|0 to 9|10 or more",
+    "Up to 5 GB|5-20 GB|20-100 GB|No limit",
+    "Not at all distressed|Slightly distressed|Very distressed|Extremely distressed",
+    "1 bis 2|3 bis 5|mehr als 5",
+    "Stimme gar nicht zu|Stimme eher nicht zu|Teils/teils|Stimme eher zu|Stimme voll und ganz zu",
+    "Nie|Einmal im Monat|2-3 mal pro Woche|Täglich",
+    "Muy en desacuerdo|En desacuerdo|Ni de acuerdo ni en desacuerdo|De acuerdo|Muy de acuerdo",
+    "Menos de 500 mil|De 500 mil a 1 millón|Más de 1 millón",
+    "Pas du tout d'accord|Plutôt pas d'accord|Plutôt d'accord|Tout à fait d'accord",
+    "Discordo totalmente|Discordo em parte|Concordo em parte|Concordo totalmente",
+    "Per niente soddisfatto|Poco soddisfatto|Abbastanza soddisfatto|Molto soddisfatto",
+    "Helemaal mee oneens|Mee oneens|Neutraal|Mee eens|Helemaal mee eens",
+    "Zdecydowanie się nie zgadzam|Raczej się nie zgadzam|Raczej się zgadzam|Zdecydowanie się zgadzam",
+    "Совершенно не согласен|Скорее не согласен|Скорее согласен|Полностью согласен",
+    "非常不同意|不同意|一般|同意|非常同意",
+    "1万以下|1-3万|3万以上",
 ]
 CATEGORIES = [
     "A11|A12|A13",
@@ -37,7 +54,7 @@ CATEGORIES = [
 
 
 @pytest.mark.parametrize("scale", SCALES)
-def test_english_scales_are_ordered_in_words_and_in_labels(scale, tmp_path):
+def test_scales_are_ordered_in_words_and_in_labels(scale, tmp_path):
     answers = scale.split("|")
     variable, _ = column(sorted(answers) * 3)
     assert (variable.kind, labels(variable)) == ("ordered", answers)
@@ -101,10 +118,97 @@ def test_numbers_with_one_unit_are_numbers():
     assert column(["1 year", "2 years", "10 years"])[1] == [1, 2, 10]
 
 
-def test_ticked_boxes_are_not_decimals():
-    variable, values = column(["1", "2", "3", "1,3", "2,4", "4"] * 2)
-    assert (variable.kind, values[3], variable.questions) == ("nominal", "1,3", ())
-    assert column(["1", "1,5", "2,5", "3"])[1] == [1, 1.5, 2.5, 3]
+def test_a_battery_shares_its_coding():
+    steps = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    survey = read({"a": steps * 6, "b": steps[2:] * 10, "c": steps[3:] * 15})
+    assert [survey.codes(name)[:2].tolist() for name in "abc"] == [[1, 2], [3, 4], [4, 5]]
+    assert survey.variables["b"].direction == "1 = Strongly disagree … 5 = Strongly agree"
+
+
+def test_choice_ids_are_no_distances(tmp_path):
+    names = {1: "Never", 13: "Rarely", 14: "Sometimes", 15: "Often", 16: "Always"}
+    variable, _ = labelled(tmp_path, [*names] * 9, names)
+    assert [(level.code, level.label) for level in variable.levels] == list(enumerate(names.values(), 1))
+    assert labelled(tmp_path, [*names] * 9, names, numeric=["x"])[1][:2] == [1, 13]
+
+
+def test_the_ends_of_a_scale_are_known_even_if_nobody_chose_them(tmp_path):
+    variable, _ = labelled(
+        tmp_path, [2, 3, 4, 9] * 9, {1: "Agree strongly", 5: "Disagree strongly", 9: "Refused"}
+    )
+    assert variable.direction == "1 = Agree strongly … 5 = Disagree strongly"
+    assert column([2, 3, 4] * 9)[0].ends == ()
+
+
+def test_levels_give_the_order_in_any_language_and_label_a_name(tmp_path):
+    steps = ["Soha", "Ritkán", "Néha", "Gyakran"]
+    survey = read({"q1": steps * 3, "q2": steps[1:] * 4}, levels={"q*": steps}, label={"q2": "Trust"})
+    assert (survey.codes("q2")[:3].tolist(), survey.variables["q2"].label) == ([2, 3, 4], "Trust")
+    assert (survey.variables["q1"].kind, survey.variables["q1"].declared_order) == ("ordered", True)
+    assert read(survey).variables == survey.variables
+    names = {1: "Better", 2: "Worse", 3: "Same"}
+    for order in ("x=worse,same,better", "x=2,3,1"):
+        assert labels(labelled(tmp_path, names, names, levels=[order])[0]) == ["Worse", "Same", "Better"]
+    with pytest.raises(InputError, match="does not list: 'Soha'"):
+        column(steps, levels={"x": steps[1:]})
+
+
+def test_a_frames_order_is_kept_and_a_non_answer_leaves_no_gap():
+    order = ["lo", "mid", "Don't know", "hi"]
+    for ordered, kind in ((True, "ordered"), (False, "nominal")):
+        variable = read(pd.DataFrame({"x": pd.Categorical(order, order, ordered)})).variables["x"]
+        assert (variable.kind, variable.declared_order, labels(variable)) == (kind, True, ["lo", "mid", "hi"])
+        assert [level.code for level in variable.levels] == [1, 2, 3]
+
+
+def test_the_order_that_read_stata_gives_every_label_is_not_believed(tmp_path):
+    answers = {
+        "race": ["White", "Black", "Asian"],
+        "pet": ["Cat", "Dog", "Fish"],
+        "ok": ["Poor", "Fair", "Good"],
+    }
+    data = pd.DataFrame({name: pd.Categorical(each * 4, each) for name, each in answers.items()})
+    data.assign(age=range(20, 32)).to_stata(tmp_path / "a.dta", write_index=False)
+    race, pet, ok, _ = read(pd.read_stata(tmp_path / "a.dta")).variables.values()
+    assert (race.kind, ok.kind, race.questions, ok.questions) == ("nominal", "ordered", (), ())
+    assert pet.questions[0].answers[0].options == {"categorical": ["pet"]}
+
+
+def test_unlabelled_codes_are_categories_if_name_and_values_agree():
+    for name in ("region", "Party", "religion_code", "isco08", "Bundesland"):
+        assert column([1, 2, 3, 4] * 9, name)[0].kind == "nominal"
+    assert column([1, 2, 3, 4] * 9, "party_support")[0].kind == "numeric"
+    assert column([0.5, 2.25, 3, 4] * 9, "region")[0].kind == "numeric"
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        (["1200,-", "950,-", "12,50"], [1200, 950, 12.5]),
+        (["50k", "45000", "62.5K"], [50_000, 45_000, 62_500]),
+        ([5.397605346934028e-79, 1, 2], [0, 1, 2]),
+        (["None", 1, 2, 5], [0, 1, 2, 5]),
+        (pd.to_timedelta([1.5, 90, 3], unit="s"), [1.5, 90, 3]),
+    ],
+)
+def test_numbers_in_disguise(typed, values):
+    variable, found = column(typed)
+    assert (found, variable.questions) == (values, ())
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        (["1.200 €", "950 €"], "decimal_mark"),
+        (["1,3", "1,7", "2,3", "2"], "decimal_mark"),
+        (["12%", "0.15", "30%"], "mixed_units"),
+        (["$12", "15 €", "$30"], "mixed_units"),
+    ],
+)
+def test_numbers_that_cannot_be_compared_are_asked_about_and_never_guessed(typed, code):
+    (question,) = column(typed)[0].questions
+    assert (question.code, question.guessable) == (code, False)
+    assert not any(column(typed, **answer.options)[0].questions for answer in question.answers)
 
 
 def test_any_two_values_are_binary():
@@ -129,7 +233,7 @@ def test_text_clusters_keep_their_case_and_have_codes():
 def test_stray_words_among_numbers_are_asked_about():
     typed = [*map(str, range(20, 60))] * 2 + ["twenty"]
     (question,) = column(typed)[0].questions
-    assert "'twenty'" in question.text
+    assert "first in data row 81" in question.text
     assert column(typed, **question.answers[0].options)[1][-2:] == [59, None]
     assert column(typed, **question.answers[1].options)[0].kind == "nominal"
 
@@ -193,6 +297,15 @@ ROWS = 200
         ("psu", np.arange(ROWS) % 3, "cluster"),
         ("part", ["train", "test"] * 100, "split"),
         ("weight", RANDOM.normal(75, 12, ROWS), None),
+        ("weight", RANDOM.integers(435, 43_515, ROWS), "weights"),
+        ("phone", np.arange(ROWS) * 10_000_007 + 2_000_000_000, "id"),
+        ("deviceid", [f"collect:{k % 20}x" for k in range(ROWS)], "id"),
+        ("base_weight", RANDOM.normal(80, 12, ROWS), None),
+        ("hours_email", RANDOM.integers(0, 40, ROWS), None),
+        ("coping_strat", RANDOM.integers(1, 6, ROWS), None),
+        ("train", RANDOM.integers(0, 2, ROWS), None),
+        ("D1A_ID", RANDOM.integers(18, 90, ROWS), None),
+        ("class_rank", np.arange(ROWS) + 1, None),
         ("bwt", RANDOM.integers(700, 5000, ROWS), None),
         ("PID", np.arange(ROWS) % 7, None),
         ("paid", RANDOM.choice(90_000, ROWS, replace=False), None),

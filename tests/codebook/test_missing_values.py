@@ -1,108 +1,63 @@
-import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 
-from surveyml.files.non_answers import is_non_answer
+from surveyml.codebook import apart, missing_values
+from surveyml.files.words import is_non_answer
+from tests.codebook import corpus
 from tests.codebook.reading_support import asked, cells, column, labelled, labels, read
 
 FIVE = [1, 2, 3, 4, 5] * 20
-ELEVEN = [*range(11)] * 10
-AGES = [*range(18, 91)] * 2
-MONEY = np.random.default_rng(0).lognormal(8, 0.7, 300).round(2).tolist()
 
 
-@pytest.mark.parametrize(
-    ("answers", "codes"),
-    [
-        (ELEVEN, [77, 88, 99]),
-        (FIVE, [66]),
-        (FIVE, [96, 97, 98, 99]),
-        ([*range(18)] * 3, [77]),
-        (AGES, [999]),
-        ([*range(0, 900, 15)], [6666, 7777, 9999]),
-        ([x / 10 for x in range(140, 450, 7)], [999.9]),
-        (FIVE, [-1]),
-        (FIVE, [-9, -8, -1]),
-        ([1, 2] * 20, [-1]),
-        ([0, 1] * 20, [-99]),
-        (ELEVEN, [-2, -1]),
-        (AGES, [-9]),
-        ([*range(-4, 5)] * 5, [-99, 99]),
-        (FIVE, [-99, 999]),
-    ],
-)
-def test_conventional_codes_far_from_the_answers_are_missing(answers, codes):
-    variable, values = column(answers + codes)
-    assert list(variable.missing_codes) == codes
-    assert values == answers + [None] * len(codes)
-    assert not variable.questions
-    assert {note.code for note in variable.notes} == {"missing_codes"}
+def test_the_corpus_is_read_right():
+    assert corpus.misreads() == []
+
+
+@pytest.mark.parametrize("rule", list(missing_values.RULES), ids=lambda rule: rule.__name__)
+def test_each_rule_changes_some_case_of_the_corpus(rule, monkeypatch):
+    monkeypatch.setattr(
+        missing_values, "RULES", {r: why for r, why in missing_values.RULES.items() if r != rule}
+    )
+    assert corpus.misreads()
+
+
+@pytest.mark.parametrize("shape", apart.SHAPES, ids=lambda shape: shape.__name__)
+def test_each_way_of_standing_apart_changes_some_case_of_the_corpus(shape, monkeypatch):
+    monkeypatch.setattr(apart, "SHAPES", [other for other in apart.SHAPES if other != shape])
+    assert corpus.misreads()
+
+
+def test_a_column_reads_the_same_whichever_others_are_used(tmp_path):
+    data = pd.DataFrame({f"q{top}": [*range(1, top + 1)] * (60 // top) + [8, 9] for top in (2, 3, 4, 5)})
+    data.to_csv(tmp_path / "a.csv", index=False)
+    alone = read(tmp_path / "a.csv", ["q5"])
+    assert alone.variables["q5"] == read(tmp_path / "a.csv").variables["q5"]
+    assert alone.variables["q5"].missing_codes == read(alone).variables["q5"].missing_codes == (8, 9)
 
 
 @pytest.mark.parametrize(
     "answers",
     [
-        AGES,
-        [*range(18, 70), 77, 88],
-        [*range(101)] * 2,
-        [*range(-4, 5)] * 5,
-        [*range(-3, 5)] * 5,
-        [-3, -2, -1, 1, 2, 3] * 5,
-        [-1, 1] * 20,
-        [-1, 0, 1] * 20,
-        [-250.5, -99, -12.25, -1, *MONEY],
-        [*range(-40, 40)] * 2,
-        [*range(1, 10)] * 5,
-        [0] * 90 + [1] * 60 + [2] * 30 + [3] * 9 + [4, 4, 6],
-        np.repeat(range(1, 10), [300, 400, 200, 90, 40, 15, 6, 3, 1]).tolist(),
-        [96, 97, 98, 99] * 9,
-        [*range(18, 36), 55],
+        "Declined|Unchanged|Improved",
+        "Does not apply|Partly applies|Applies",
+        "Trifft nicht zu|Trifft eher nicht zu|Trifft eher zu|Trifft zu",
+        "--|-|+|++",
+        "Labour|NA+|Unity",
     ],
 )
-def test_real_values_that_look_like_codes_are_spared(answers):
-    variable, values = column(answers)
-    assert values == answers
-    assert not variable.questions
+def test_an_answer_that_sounds_like_none_is_kept(answers):
+    variable, _ = column(answers.split("|") * 9)
+    assert (labels(variable), variable.questions) == (answers.split("|"), ())
 
 
-@pytest.mark.parametrize(
-    ("answers", "codes"),
-    [
-        (FIVE, [9]),
-        (FIVE, [7, 8]),
-        ([1, 2] * 20, [6, 8, 9]),
-        ([0, 1] * 20, [9]),
-        ([*range(1, 7)] * 90, [7, 8, 8, 8, 8, 9]),
-        ([*range(1, 8)] * 9, [9]),
-        ([*range(29)] * 3, [77, 99]),
-        ([*range(1940, 2020)] * 2, [6666, 8888]),
-        ([*range(1, 8)] * 9, [55]),
-        ([*range(18, 60)] * 2, [99]),
-        (MONEY, [-1]),
-        (np.linspace(-3, 3, 50).tolist(), [-99]),
-        ([*range(-4, 5)] * 5, [-9]),
-        ([1, 2] * 20, [-2, -1]),
-    ],
-)
-def test_doubtful_codes_are_asked_about_and_suggested_missing(answers, codes):
-    variable, values = column(answers + codes)
-    assert asked(variable) == sorted(set(codes))
-    assert values == answers + codes
-    assert "keep_codes" not in variable.questions[0].answers[0].options
-
-
-def test_a_possible_top_code_is_suggested_as_data():
-    variable, _ = column([*range(0, 41000, 700), 99999, 99999])
-    assert variable.questions[0].answers[0].options == {"keep_codes": ["x"]}
-
-
-def test_lone_outliers_of_a_skewed_percentage_stay_with_a_note():
-    skewed = [*range(50), *[*range(5, 20)] * 8]
-    variable, values = column([*skewed, 98, 99])
-    assert (values[-2:], variable.questions) == ([98, 99], ())
-    assert "--missing-codes x=98,99" in variable.notes[0].text
-    assert asked(column([*skewed, 99, 99])[0]) == [99]
+@pytest.mark.parametrize("answers", ["NA|EMEA|APAC", "Declined|Accepted|Pending"])
+def test_a_word_that_its_neighbours_leave_open_is_asked_about(answers):
+    words = answers.split("|") * 9
+    variable, values = column(words)
+    assert (asked(variable), values) == (words[:1], words)
+    assert column(words, keep_codes=["x"])[1] == words
+    assert column(words, missing_codes={"x": words[:1]})[1][:2] == [None, words[1]]
 
 
 def test_keeping_doubtful_codes_does_not_bring_back_certain_ones():
@@ -133,7 +88,9 @@ def test_marks_for_an_empty_cell_are_missing_but_none_is_an_answer():
 @pytest.mark.parametrize(
     "text",
     ["Don't know", "DON’T KNOW", "Refused", "Missing data", "Prefer not to say", "Not applicable", "DK/NA",
-     "Don't know / Refused", "(VOL) No answer", "Not asked in this country", "I prefer not to answer"],
+     "Don't know / Refused", "(VOL) No answer", "Not asked in this country", "I prefer not to answer",
+     "WEISS NICHT", "7.- No aplica", "Ne sait pas", "Não respondeu", "Non saprei", "n.v.t.",
+     "Trudno powiedzieć", "ЗАТРУДНЯЮСЬ ОТВЕТИТЬ", "拒绝回答", "Moechte ich nicht sagen"],
 )  # fmt: skip
 def test_a_label_that_is_wholly_a_non_answer_is_one(text):
     assert is_non_answer(text)
@@ -158,7 +115,7 @@ def test_denmark_and_namibia_are_countries(tmp_path):
 def test_labels_decide_over_the_look_of_a_code(tmp_path):
     names = {1: "Farmers", 2: "Clerks", 3: "Don't know", 9: "Post-graduate", 99: "Refuse workers"}
     variable, values = labelled(tmp_path, [1, 2, 3, 9, 99], names)
-    assert (values, variable.questions) == ([1, 2, None, 9, 99], ())
+    assert (values, variable.missing_codes) == ([1, 2, None, 9, 99], (3,))
 
 
 def test_declared_values_and_ranges_stay_missing_even_if_codes_are_kept(tmp_path):
@@ -180,8 +137,6 @@ def test_a_labelled_answer_off_the_scale_is_asked_about(tmp_path):
     assert labelled(tmp_path, names, names, keep_codes=["x"])[0].kind == "nominal"
     assert asked(labelled(tmp_path, [*range(15, 60), 111], {111: "Should never marry"})[0]) == [111]
     assert not labelled(tmp_path, [*range(15, 60), 99], {99: "99 or older"})[0].questions
-    parties = {1: "Labour", 2: "Greens", 3: "Liberals", 55: "Other"}
-    assert not labelled(tmp_path, parties, parties)[0].questions
 
 
 def test_stata_extended_missing_values_are_missing(tmp_path):

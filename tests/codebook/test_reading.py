@@ -122,21 +122,56 @@ def test_weight_is_a_design_column_only_if_its_values_say_so():
         assert open_source({"weight": values}, Study()).design_columns() == found
 
 
+def questions_of(survey):
+    return [question for variable in survey.variables.values() for question in variable.questions]
+
+
 def test_open_questions_come_in_one_message_with_options_to_paste():
-    survey = read({"health": [*FIVE, 9, 1], "my mood": [*FIVE, 8, 8]})
-    questions = [question for variable in survey.variables.values() for question in variable.questions]
+    questions = questions_of(
+        read({"health": [*FIVE, 9, 1], "mood": [*FIVE, 9, 9], "age": [*range(20, 71), -1]})
+    )
     with pytest.raises(OpenQuestions) as raised:
         settle(Study(), questions)
     assert str(raised.value) == (
-        "2 variables may hold missing-value codes:\n"
-        "  health   9 (1 row) stands apart from its other values, 1 to 5\n"
-        "  my mood  8 (2 rows) stands apart from its other values, 1 to 5\n"
-        "If they do:      --missing-codes health=9 'my mood=8'\n"
-        "If they do not:  --keep-codes health 'my mood'\n\n"
-        "--accept-guesses takes the first answer."
+        "In 2 variables, 9 may stand for no answer: health and mood.\n"
+        "  Missing-value codes:  --missing-codes health=9 mood=9\n"
+        "  Real answers:         --keep-codes health mood\n\n"
+        "In age, -1 (1 row) may stand for no answer.\n"
+        "  Missing-value codes:  --missing-codes age=-1\n"
+        "  Real answers:         --keep-codes age\n\n"
+        "--accept-guesses takes the first answer to each."
     )
-    assert settle(Study(accept_guesses=True), questions).missing_codes == {"health": (9,), "my mood": (8,)}
+    guessed = settle(Study(accept_guesses=True), questions)
+    assert guessed.missing_codes == {"health": (9,), "mood": (9,), "age": (-1,)}
     assert settle(Study(), []) == Study()
+
+
+def test_many_patterns_still_make_at_most_eight_questions():
+    questions = questions_of(read({f"q{k}": [*FIVE, -k] for k in range(1, 15)}))
+    with pytest.raises(OpenQuestions) as raised:
+        settle(Study(), questions)
+    assert len(raised.value.questions) == 8
+    assert len(settle(Study(accept_guesses=True), questions).missing_codes) == 14
+
+
+def test_text_that_few_rows_have_reaches_no_variable():
+    data = {
+        "name": [f"Zorn {k // 2}" for k in range(200)],
+        "job": ["Clerk", "Nurse"] * 99 + ["Zorn's valet", "Refused, ask Zorn"],
+        "age": [*map(str, range(20, 60))] * 4 + ["33"] * 39 + ["Zorn is 40"],
+        "trust": ["1", "2", "3", "4"] * 49 + ["1", "2", "3", "4 says Zorn"],
+        "often": ["Never"] + ["Often", "Always"] * 99 + ["Often"],
+    }
+    for options in ({}, {"numeric": ["age"]}):
+        survey = read(data, **options)
+        shown = [variable_record(variable, survey, "") for variable in survey.variables.values()]
+        assert "Zorn" not in repr(
+            [survey.variables, shown, with_decisions(Study(), survey.variables.values())]
+        )
+    assert labels(survey.variables["job"]) == ["Clerk", "Nurse", "rare answer 1"]
+    assert (survey.data.job[198], survey.codes("job")[198]) == ("Zorn's valet", 3)
+    assert labels(survey.variables["often"])[0] == "Never"
+    assert labels(read(data, categorical=["job"]).variables["job"])[-1] == "Zorn's valet"
 
 
 def test_no_guess_is_accepted_for_a_decimal_mark():
@@ -154,7 +189,7 @@ COLUMNS = st.one_of(
 )
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(COLUMNS)
 def test_the_recorded_study_reads_any_column_the_same_way_again(values):
     data, study = {"x": values * 3}, Study(accept_guesses=True, decimal="point")

@@ -22,7 +22,7 @@ WORKBOOKS = Path(__file__).parent / "workbooks"
 @pytest.mark.parametrize("kind", ["xls", "ods"])
 def test_a_workbook_saved_by_libreoffice_is_read(kind):
     """It has a cover sheet, a title, an empty first column, merged cells and a formula that fails."""
-    survey = read(WORKBOOKS / f"schools.{kind}")
+    survey = read(WORKBOOKS / f"schools.{kind}", missing_codes={"age": 999})
     assert cells(survey, "age") == [None, *range(21, 50)]
     assert cells(survey, "calc")[1:5] == [42, 44, None, 48]
     assert cells(survey, "ok")[:2] == [1, 0]
@@ -60,9 +60,10 @@ def test_a_catalog_beside_a_sas_file_labels_its_values(tmp_path, monkeypatch):
     path = shutil.copy(shared("formats/pyreadstat_sample.sas7bdat"), tmp_path)
     sas_format = pyreadstat.read_sas7bdat(path, metadataonly=True)[1].variable_to_label["mylabl"]
     catalog = SimpleNamespace(value_labels={sas_format: {1.0: "Male", 2.0: "Female"}})
+    (tmp_path / "formats.sas7bcat").write_bytes(b"damaged")
+    survey = read(path)
+    assert (labels(survey.variables["mylabl"]), survey.notes[0].caution) == (["1", "2"], True)
     monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda path, encoding: (None, catalog))
-    assert labels(read(path).variables["mylabl"]) == ["1", "2"]
-    (tmp_path / "formats.sas7bcat").touch()
     assert labels(read(path).variables["mylabl"]) == ["Male", "Female"]
 
 

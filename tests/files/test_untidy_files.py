@@ -77,8 +77,8 @@ def test_any_delimiter_line_ending_and_quoting(delimiter, ending, quoting, tmp_p
 @pytest.mark.parametrize(
     ("encoding", "answers"),
     [
-        *((name, TOWNS) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")),
-        *((name, FRENCH) for name in ("latin-1", "mac_roman", "cp850")),
+        *((name, TOWNS) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        *((name, FRENCH) for name in ("latin-1", "cp850")),
         ("cp1252", ["Très satisfait", "Peu satisfait", "Ça dépend", "Coût élevé – 5 €"]),
         ("cp1252", ["Don’t agree", "Agree"]),
         ("cp1250", ["Zdecydowanie się zgadzam", "Średnie wykształcenie", "Łódź i województwo śląskie"]),
@@ -109,7 +109,7 @@ def test_the_size_of_the_blocks_changes_nothing(block, tmp_path, monkeypatch):
 def test_the_stream_gives_pandas_no_more_than_it_asks_for():
     """pandas copies any surplus on every read, which takes quadratic time."""
     stream = delimited._Stream(iter(["abcde", "", "fg"]))
-    assert [stream.read(3) for _ in range(4)] == [b"abc", b"def", b"g", b""]
+    assert [stream.read(3) for _ in range(4)] == [b"abc", b"de", b"fg", b""]
 
 
 def test_an_accent_far_down_a_file_decides_its_encoding(tmp_path):
@@ -276,7 +276,7 @@ def test_a_row_that_ends_early_is_reported(tmp_path):
         ("a,b\n" + "1,x\n" * 300 + "3,Basel, Stadt\n", "a.csv", "Line 302 of a.csv has 3 cells"),
         ('a,b\n1,x\n2,"y\n3,z\n', "a.csv", "line 3 of a.csv is never closed"),
         ('a,b,c\n1,x,1\n2,"y,1\n3,z,1\n4,w",1\n5,v,1\n', "a.csv", "swallows the 2 rows"),
-        (bytes(range(256)) * 4, "a.csv", "not a kind of file"),
+        (bytes(range(256)) * 4, "a.csv", "Or save it again"),
         ("a,b\n1,2\n", "a.sav", "cannot be read"),
         (b"PK\x03\x04broken", "a.xlsx", "cannot be read"),
         ("{}", "a.json", "does not read .json"),

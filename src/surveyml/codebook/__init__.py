@@ -1,81 +1,94 @@
 """One column of cells as a variable: its values, its kind, its levels and what was decided on the way."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from surveyml.codebook.coded_variables import coded_variable
-from surveyml.codebook.missing_values import Code, Draft, in_order
-from surveyml.codebook.override import Override
+from surveyml.arrays import Floats
+from surveyml.codebook import kinds, missing_values, ticks, typed_numbers
+from surveyml.codebook.conventions import Conventions
+from surveyml.codebook.draft import Draft
+from surveyml.codebook.override import ROLES, Override
 from surveyml.codebook.survey import Survey, Variable
 from surveyml.codebook.tally import tally_of
-from surveyml.codebook.typed_numbers import read_typed_codes, settle_mixture
-from surveyml.codebook.usable import PERSONAL
-from surveyml.codebook.worded_variables import worded_variable
-from surveyml.codebook.wording import without_code
-from surveyml.errors import Answer, Question, counted
-from surveyml.files.cells import Cells
-from surveyml.files.non_answers import is_non_answer
-from surveyml.files.spelling import number_in, spelt, spelt_number
+from surveyml.codebook.tally import value_labels as value_labels
+from surveyml.codebook.usable import MAX_CATEGORIES, PERSONAL, numbers_left_out
+from surveyml.errors import counted
+from surveyml.files.cells import Cells, objects
+from surveyml.files.spelling import spelt_number
+from surveyml.files.words import is_non_answer
+from surveyml.stats.disclosure import shown_range
+
+_CLOCK_FORMAT = re.compile(r"D?TIME|HHMM|TOD|%-?t[cC][Hh]")
 
 
-def read_variable(name: str, cells: Cells, override: Override) -> tuple[Variable, NDArray[Any]]:
-    """A variable and its values: floats, or words as objects."""
+def read_variable(
+    name: str, cells: Cells, override: Override, conventions: Conventions | None = None
+) -> tuple[Variable, Floats, Any]:
+    """A variable, each row's code, and each row's value for a user: that code, or the answer in words."""
     cells = cells.dated()
     tally = tally_of(cells, override.decimal)
-    draft = Draft(name, cells, override, tally, value_labels(cells))
-    draft.take_declared()
-    if not (override.role or cells.ordered):
-        read_typed_codes(draft)
-    draft.take_given()
+    draft = Draft(name, cells, override, tally, value_labels(cells), conventions or Conventions())
+    missing_values.take_declared(draft)
+    if not (override.role or cells.ordered or override.levels):
+        typed_numbers.read_typed_codes(draft)
+    missing_values.take_given(draft)
     if override.guessing:
-        draft.take_non_answers()
-    if tally.words() and not (override.role or cells.categories or override.categorical):
-        settle_mixture(draft)
-    variable, values = worded_variable(draft) if tally.words() else coded_variable(draft)
-    if tally.unclear and not variable.text:
-        draft.questions.append(_which_decimal(name, tally.unclear))
+        missing_values.take_non_answers(draft)
+    if not override.role:
+        ticks.read_tick_box(draft)
+    if draft.tally.words() and not (
+        override.role or cells.categories or override.categorical or override.levels
+    ):
+        typed_numbers.settle_mixture(draft)
+    tally = draft.tally
+    left_out = None if tally.words() else _left_out(draft)
+    if not tally.words():
+        typed_numbers.ask_about_spelling(draft)
+        if override.guessing and left_out not in ("id", "timestamp", *ROLES) and not override.levels:
+            missing_values.take_codes(draft)
+            left_out = _left_out(draft) if draft.decided else left_out
+    elif override.guessing:
+        missing_values.ask_about_words(draft)
+    if tally.words() or override.levels or kinds.has_choice_ids(draft):
+        variable, codes = kinds.worded_variable(draft, answers := kinds.answers_of(draft))
+    else:
+        (variable, codes), answers = kinds.coded_variable(draft), []
+        many = (
+            variable.kind == "nominal" and len(variable.levels) > MAX_CATEGORIES and not override.categorical
+        )
+        variable = replace(variable, left_out=left_out or ("many categories" if many else None))
+    rows = tally.by_row(codes)
+    known = rows[np.isfinite(rows)] if variable.kind == "numeric" else rows[:0]
     variable = replace(
         variable,
+        label=override.label or variable.label,
         left_out=override.role or variable.left_out,
-        missing_codes=in_order(draft.codes),
-        decided_codes=in_order(draft.decided),
+        missing_codes=draft.shown(draft.codes),
+        decided_codes=draft.shown(draft.decided),
         missing_ranges=_missing_ranges(draft),
         spellings=draft.spellings,
         notes=tuple(draft.notes),
         questions=tuple(draft.questions),
+        span=shown_range(known) if len(known) else (),
+        whole=not (known % 1).any(),
+        unit=min(tally.units, default=""),
+        decimal=tally.decimal if tally.decimal in ("point", "comma") else None,
     )
-    return variable, values
+    return variable, rows, tally.by_row(objects(answers)) if variable.text else rows
 
 
-def value_labels(cells: Cells) -> dict[Code, str]:
-    """A column's value labels, by number where the code is one, less any that only repeat the code."""
-    labels: dict[Code, str] = {}
-    for code, label in cells.value_labels.items():
-        number = number_in(spelt(code), "point") if isinstance(code, str) else float(code)
-        if number is None:
-            labels[spelt(code)] = spelt(label)
-        else:
-            labels[number] = without_code(spelt(label), number)
-    return {code: label for code, label in labels.items() if label}
-
-
-def variable_record(variable: Variable, survey: Survey, role: str) -> dict[str, Any]:
-    """A row of the `variables` table."""
-    codes = survey.codes(variable.name)
-    present = codes[~np.isnan(codes)]
-    return {
-        "variable": variable.name,
-        "label": variable.label,
-        "role": role,
-        "kind": variable.kind,
-        "missing": len(codes) - len(present),
-        "missing_codes": list(variable.missing_codes),
-        "values": _levels_in_brief(variable) if variable.levels else _span(present),
-        "left_out": variable.left_out,
-    }
+def _left_out(draft: Draft) -> str | None:
+    values, counts = draft.tally.distinct()
+    labelled = len(draft.labels.keys() & set(values[:500].tolist())) > len(values) / 2
+    padded = sum(len(text) > 4 and text[0] == "0" and text.isdecimal() for text in draft.tally.texts[:500])
+    if padded > 2 and len(values) > 12:
+        return "id"
+    if _CLOCK_FORMAT.match(draft.cells.format):
+        return "timestamp"
+    return numbers_left_out(draft.name, draft.cells.label, values, counts, labelled)
 
 
 def _missing_ranges(draft: Draft) -> tuple[tuple[float, float], ...]:
@@ -85,23 +98,27 @@ def _missing_ranges(draft: Draft) -> tuple[tuple[float, float], ...]:
     return tuple(sorted(single | set(draft.cells.missing_ranges)))
 
 
-def _which_decimal(name: str, example: str) -> Question:
-    answers = tuple(
-        Answer(f"It is {spelt_number(number_in(example, mark) or 0)}", {"decimal": mark})
-        for mark in ("point", "comma")
-    )
-    return Question("decimal_mark", name, f"In {name}, {example} can be read in two ways.", answers, False)
+def variable_record(variable: Variable, survey: Survey, role: str) -> dict[str, Any]:
+    """A row of the `variables` table."""
+    codes = survey.codes(variable.name)
+    return {
+        "variable": variable.name,
+        "label": variable.label,
+        "role": role,
+        "kind": variable.kind,
+        "missing": int(np.isnan(codes).sum()),
+        "missing_codes": list(variable.missing_codes),
+        "values": _in_brief(variable, codes[np.isfinite(codes)]),
+        "left_out": variable.left_out,
+    }
 
 
-def _span(values: NDArray[Any]) -> str:
-    ends = (values.min(), values.max()) if len(values) else ()
-    texts = [spelt_number(end) if float(end).is_integer() else f"{end:.6g}" for end in ends]
-    return " to ".join(dict.fromkeys(texts))
-
-
-def _levels_in_brief(variable: Variable) -> str:
+def _in_brief(variable: Variable, values: Floats) -> str:
     levels, is_scale = variable.levels, variable.kind == "ordered"
-    if variable.text and (variable.left_out in PERSONAL or variable.left_out == "cluster"):
+    if not levels:
+        ends = shown_range(values) if len(values) else ()
+        return " to ".join(dict.fromkeys(spelt_number(end) if end % 1 == 0 else f"{end:.6g}" for end in ends))
+    if variable.text and variable.left_out in (*PERSONAL, "cluster", "many categories", "ticked list"):
         return counted(len(levels), "distinct value")
     texts = [
         level.label
@@ -109,6 +126,5 @@ def _levels_in_brief(variable: Variable) -> str:
         else f"{spelt_number(level.code)} {level.label}"
         for level in ((levels[0], levels[-1]) if is_scale else levels[: 8 if len(levels) <= 8 else 6])
     ]
-    if is_scale:
-        return " to ".join(dict.fromkeys(texts))
-    return "; ".join(texts + [f"{len(levels) - len(texts):,} more"] * (len(levels) > len(texts)))
+    more = [f"{len(levels) - len(texts):,} more"] if len(levels) > len(texts) else []
+    return " to ".join(dict.fromkeys(texts)) if is_scale else "; ".join(texts + more)

@@ -1,144 +1,239 @@
-"""Which values of one variable are missing: declared, given, worded as non-answers, or conventional codes."""
+"""Which values of a variable are missing: a few rules that act on evidence, and a question about the rest."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats
-from surveyml.codebook.off_scale import off_the_scale
-from surveyml.codebook.override import Override
-from surveyml.codebook.suspects import find_suspects
-from surveyml.codebook.tally import Tally
-from surveyml.errors import Answer, Note, Question, counted, listed
-from surveyml.files.cells import Cells
-from surveyml.files.non_answers import is_non_answer
-from surveyml.files.spelling import folded, spelt, spelt_number
-from surveyml.study import as_arguments
+from surveyml.arrays import Floats
+from surveyml.codebook.amounts import amount_in
+from surveyml.codebook.apart import (
+    MAX_CODES,
+    Pattern,
+    is_aside,
+    is_usual,
+    lengths_away,
+    short_scale,
+    standing_apart,
+)
+from surveyml.codebook.conventions import SEVERAL
+from surveyml.codebook.draft import Draft, among, whole
+from surveyml.codebook.order import is_monotone, reads_as_scale, scale_codes
+from surveyml.codebook.questions import Doubt
+from surveyml.codebook.tally import Code, are_initials
+from surveyml.errors import Answer
+from surveyml.files.spelling import folded, is_empty
+from surveyml.files.words import is_non_answer, known, plain, starts_with, yes_or_no
 
-Code = float | str
+Apart = Mapping[float, Pattern]
 
 
-def in_order(codes: Iterable[Code]) -> tuple[Code, ...]:
-    return tuple(sorted(set(codes), key=lambda code: (isinstance(code, str), code)))
+def take_declared(draft: Draft) -> None:
+    """What the file declares missing."""
+    tally = draft.tally
+    # A label makes an answer of a mark such as NA.
+    tally.live |= draft.matching([c for c in draft.labels if isinstance(c, str) and c], exact=True)
+    found = draft.matching(draft.cells.missing, exact=True)
+    for low, high in draft.cells.missing_ranges:
+        found |= (tally.numbers >= low) & (tally.numbers <= high)
+    draft.take(found)
+    if not tally.words():
+        # Stata and SAS write their extended missing values with a dot.
+        draft.codes = [f".{c}" if isinstance(c, str) and len(c) == 1 else c for c in draft.codes]
+        draft.stock.update(map(str, draft.codes))
 
 
-@dataclass
-class Draft:
-    """A variable while it is read: the values taken out of its tally, and those still in doubt."""
+def take_given(draft: Draft) -> None:
+    """What the user names, by code or by label."""
+    if codes := draft.override.missing_codes:
+        words = {folded(code) for code in codes if isinstance(code, str)}
+        draft.take(draft.matching([*codes, *(c for c, label in draft.labels.items() if among(label, words))]))
 
-    name: str
-    cells: Cells
-    override: Override
-    tally: Tally
-    labels: dict[Code, str]
-    codes: list[Code] = field(default_factory=list)
-    decided: list[Code] = field(default_factory=list)
-    """The codes that a rule took, and neither the file nor the user."""
-    doubtful: list[float] = field(default_factory=list)
-    """The codes that an open question suggests are missing."""
-    spellings: dict[str, float] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
 
-    def note(self, code: str, text: str) -> None:
-        self.notes.append(Note(code, text, self.name))
+def take_non_answers(draft: Draft) -> None:
+    """Labels and words that say that there is no answer, judged by their neighbours where need be."""
+    draft.decide([c for c, text in _words(draft).items() if is_non_answer(text)], "non_answers", "no answer")
+    if doubtful := _doubtful_words(draft):
+        values, counts = draft.tally.distinct()
+        rest = tuple(text for code, text in _words(draft).items() if code not in doubtful)
+        apart, yes_no = standing_apart(values, counts), {yes_or_no(text) for text in rest} == {True, False}
+        complete = yes_no or (len(rest) > 2 and scale_codes(rest)) or not (draft.labels or len(values) < 2)
+        draft.decide([code for code in doubtful if complete or code in apart], "non_answers", "no answer")
 
-    def take_declared(self) -> None:
-        numbers = self.tally.numbers
-        # A label makes an answer of a mark such as NA.
-        self.tally.live |= self._matching([c for c in self.labels if isinstance(c, str) and c], exact=True)
-        found = self._matching(self.cells.missing, exact=True)
-        for low, high in self.cells.missing_ranges:
-            found |= (numbers >= low) & (numbers <= high)
-        self._take(found)
-        if not self.tally.words():
-            # Stata and SAS write their extended missing values with a dot.
-            self.codes = [f".{c}" if isinstance(c, str) and len(c) == 1 else c for c in self.codes]
 
-    def take_given(self) -> None:
-        """Values that the user named, by code or by label."""
-        if codes := self.override.missing_codes:
-            words = {folded(code) for code in codes if isinstance(code, str)}
-            labelled = [code for code, label in self.labels.items() if _among(label, words)]
-            self._take(self._matching([*codes, *labelled]))
+def _words(draft: Draft) -> dict[Code, str]:
+    """The label or text of each value that is not missing yet, unless the user lists it as an answer."""
+    values = draft.tally.distinct()[0]
+    words: dict[Code, str] = {c: t for c, t in draft.labels.items() if not isinstance(c, str) and c in values}
+    words |= {word: draft.labels.get(word, word) for word in draft.tally.words().values()}
+    listed = set(map(folded, draft.override.levels))
+    return {code: text for code, text in words.items() if folded(text) not in listed}
 
-    def take_non_answers(self) -> None:
-        codes: list[Code] = [code for code, label in self.labels.items() if is_non_answer(label)]
-        words = [word for word in self.tally.words().values() if word not in self.labels]
-        # Among country codes, DK is Denmark.
-        initials = sum(len(word) == 2 and word.isupper() for word in words) > max(2, len(words) / 2)
-        codes += [word for word in words if not (initials and len(word) == 2) and is_non_answer(word)]
-        self.decide(codes, "non_answers", "no answer")
 
-    def take_conventional(self) -> None:
-        """Take the codes that are beyond doubt, and ask about the rest."""
-        values, counts = self.tally.distinct()
-        answers = {c: a for c, a in self.labels.items() if not (isinstance(c, str) or is_non_answer(a))}
-        suspects = find_suspects(self.name, values, counts, answers)
-        self.decide(suspects.certain, "missing_codes", "a conventional code, apart from the answers")
-        if spared := sorted(suspects.spared):
-            remedy = as_arguments({"missing_codes": {self.name: spared}})
-            text = f"In {self.name}, {self._counted(spared)} stayed as data, since its values thin out there."
-            self.note("long_tail", f"{text} To make such values missing: {remedy}")
-        if suspects.certain or suspects.doubtful:
-            values = values[~np.isin(values, suspects.certain + suspects.doubtful)]
-        if doubtful := sorted(suspects.doubtful + off_the_scale(values, answers, self.override.numeric)):
-            self._ask(doubtful, values[np.isfinite(values) & ~np.isin(values, doubtful)], suspects.top_code)
+def _doubtful_words(draft: Draft) -> list[Code]:
+    """Such as "Declined", unless it is a step of a scale, and "DK", unless it is one country among others."""
+    words = _words(draft)
+    if len(words) > 500:
+        return []
+    doubtful = [
+        c for c, t in words.items() if plain(t) in known("doubtful") or starts_with(t, known("non_answers"))
+    ]
+    if not doubtful or scale_codes(tuple(words.values())):
+        return []
+    return [code for code in doubtful if is_empty(words[code]) or not are_initials(list(words.values()))]
 
-    def decide(self, codes: Sequence[Code], note: str, reason: str) -> None:
-        if codes and (found := self._matching(codes) & self.tally.live).any():
-            rows, taken = counted(int(self.tally.counts[found].sum()), "row"), self._take(found)
-            self.decided += taken
-            named, verb = listed([self._named(code) for code in taken]), "was" if len(taken) == 1 else "were"
-            self.note(note, f"In {self.name}, {named} ({rows}) {verb} read as missing: {reason}.")
 
-    def _ask(self, codes: list[float], rest: Floats, top_code: bool) -> None:
-        span = " to ".join(dict.fromkeys(f"{end:.7g}" for end in (rest[0], rest[-1])))
-        verb, hint = "stands" if len(codes) == 1 else "stand", "; it may be a top-code" * top_code
-        text = f"In {self.name}, {self._counted(codes)} {verb} apart from its other values, {span}{hint}."
-        keep: dict[str, object] = {"keep_codes": [self.name]}
-        if self.decided:
-            keep["missing_codes"] = {self.name: list(self.decided)}
-        missing = Answer("Missing-value codes", {"missing_codes": {self.name: codes}})
-        real = Answer("Real answers", keep)
-        answers, self.doubtful = ((real, missing), []) if top_code else ((missing, real), codes)
-        self.questions.append(Question("suspected_codes", self.name, text, answers))
+def negative_label(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
+    labelled = sorted(code for code in draft.labels if not isinstance(code, str) and code >= 0)
+    if len(labelled) < 2 or labelled[0] > 1:
+        return []
+    return [code for code, shape in apart.items() if shape == "negative" and code in draft.labels]
 
-    def _counted(self, codes: list[float]) -> str:
-        rows = [int(self.tally.counts[self.tally.numbers == code].sum()) for code in codes]
-        return listed([f"{self._named(c)} ({counted(n, 'row')})" for c, n in zip(codes, rows, strict=True)])
 
-    def _named(self, code: Code) -> str:
-        shown = repr(code) if isinstance(code, str) else spelt_number(code)
-        return f"{shown} {self.labels[code]!r}" if self.labels.get(code) else shown
+def label_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
+    labels = {code: draft.labels[code] for code in apart if code in draft.labels}
+    uses = {
+        c: draft.conventions.label_uses(t) for c, t in labels.items() if not starts_with(t, known("others"))
+    }
+    return [code for code, (sets, scales) in uses.items() if sets >= SEVERAL and scales > 1]
 
-    def _matching(self, codes: Iterable[Code], exact: bool = False) -> Flags:
-        numbers, words, found = self.tally.numbers, set[str](), np.zeros(len(self.tally.numbers), bool)
-        for code in codes:
-            if isinstance(code, str):
-                words.add(spelt(code) if exact else folded(spelt(code)))
-            else:
-                # Stata stores 99.9 in single precision.
-                found |= (numbers == code) | (numbers == float(np.float32(code)) if code % 1 > 0 else False)
-        if words and self.tally.texts:
-            found |= [text in words if exact else _among(text, words) for text in self.tally.texts]
-        return found
 
-    def _take(self, found: Flags) -> list[Code]:
-        numbers, taken = self.tally.numbers, np.flatnonzero(found & self.tally.live).tolist()
-        codes = [self.tally.texts[k] if np.isnan(numbers[k]) else _plain(numbers[k]) for k in taken]
-        codes = list(in_order(codes))
-        self.tally.live &= ~found
-        self.codes += codes
+def code_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
+    # A column's codes have one width, so 9 beside 99 is an answer. So is, most likely, what most rows say.
+    values, counts = draft.tally.distinct()
+    commonest = values[(counts > counts.sum() / 2) & (values > 0)]
+    codes = [c for c in apart if c < 0 or not (c in draft.labels or is_aside(c) or c <= 9 < max(apart))]
+    codes = [code for code in codes if not starts_with(draft.labels.get(code, ""), known("others"))]
+    found = [
+        c for c in codes if c and draft.conventions.has_code(draft.name, c, 0.25 if c in commonest else 0)
+    ]
+    # A -1 right below a 0, or a 99 among ages, counts only in company.
+    return found if any(apart[code] not in ("no gap", "heap") for code in found) else []
+
+
+def impossible(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
+    if not short_scale(scale):
+        return []
+    away = {code: lengths_away(code, scale[0], scale[-1]) for code in apart if code not in draft.labels}
+    # A count can have an outlier. 95 may be "other", and so may 77 in a column that has its own codes.
+    usual = [code for code in away if code < 0 or (is_usual(code) and not draft.decided)]
+    return [code for code, far in away.items() if far >= (5 if code in usual else 100) and not is_aside(code)]
+
+
+RULES: dict[Callable[[Draft, Apart, Floats], list[float]], str] = {
+    negative_label: "a negative code beside labelled answers",
+    label_convention: "the same label sits off the end of several scales",
+    code_convention: "the same code stands apart in several other columns",
+    impossible: "far outside a short scale",
+}
+"""In the order in which they are tried, each with the reason that its note gives."""
+
+
+def take_codes(draft: Draft) -> None:
+    """Apply the rules to the numbers that stand apart, and ask about those that are left."""
+    values, counts = draft.tally.distinct()
+    labels = {code: text for code, text in _words(draft).items() if not isinstance(code, str)}
+    named = tuple(labels[code] for code in sorted(labels))
+    is_whole_scale = len(named) == len(values) and is_monotone(scale_codes(named) or ())
+    found = {} if is_whole_scale else standing_apart(values, counts)
+    negative = values[values < 0].tolist()
+    if not is_whole_scale and len(negative) <= MAX_CODES:
+        # Negative numbers that could be answers still count if all of them are codes elsewhere in the file.
+        rest = [code for code in negative if code not in found]
+        are_codes = [code % 1 == 0 and draft.conventions.has_code(draft.name, code) for code in rest]
+        if any(are_codes) and (all(are_codes) or values[-1] < 0):
+            found |= dict.fromkeys(rest, "no gap" if values[-1] > 0 else "negative")
+    apart = {code: shape for code, shape in found.items() if not _is_spoken_for(code, draft.labels)}
+    scale = values[~np.isin(values, list(apart)) & np.isfinite(values)]
+    for rule, reason in RULES.items():
+        if codes := rule(draft, apart, scale) if apart else []:
+            draft.decide(codes, "missing_codes", reason)
+            apart = {code: shape for code, shape in apart.items() if code not in codes}
+    named = tuple(labels[code] for code in scale[:200].tolist() if code in labels)
+    if len(named) > len(scale) / 2 and not (draft.override.numeric or reads_as_scale(named)):
+        # Among categories, a labelled code is just one more if it is "other" or has a number like the rest.
+        odd = {c for c in apart.keys() & labels.keys() if not starts_with(labels[c], known("others"))}
+        odd = {code for code in odd if code < 0 or is_usual(code) or apart[code] == "near"}
+        apart = {code: shape for code, shape in apart.items() if code in odd or code not in labels}
+    doubts: dict[Code, Pattern] = {c: "label" if c in labels else shape for c, shape in apart.items()}
+    doubts |= dict.fromkeys([*_beyond_the_ends(scale, labels), *_doubtful_words(draft)], "label")
+    ask(draft, doubts | dict.fromkeys([] if labels else _without_gap(draft, scale), "no gap"))
+
+
+def _is_spoken_for(code: float, labels: Mapping[Code, str]) -> bool:
+    """Whether a code's label gives its amount ("99 or older"), or it lies within a labelled short scale."""
+    if code in labels:
+        amount = amount_in(labels[code])
+        return amount is not None and amount.size in (code, code / 365)
+    ends = [
+        c for c, text in labels.items() if not (isinstance(c, str) or is_non_answer(text)) and abs(c) <= 20
+    ]
+    return bool(ends) and max(min(ends), -max(ends)) < code < max(ends) and (code > 0 or -max(ends) in ends)
+
+
+def _beyond_the_ends(scale: Floats, labels: Mapping[float, str]) -> list[float]:
+    """Labelled codes right beside a whole scale: "I do not work" after "Very happy"."""
+    if not labels or not short_scale(scale):
+        return []
+    codes: list[float] = scale.tolist()
+    bare = [code for code in codes if code not in labels]
+    if len(bare) > 1 and {bare[0] - 1, bare[-1] + 1} <= labels.keys() and 2 * len(bare) >= len(codes) - 2:
+        return [code for code in codes if not bare[0] - 1 <= code <= bare[-1] + 1]
+    for core in [] if bare else (codes, codes[:-1], codes[1:], codes[:-2]):
+        if len(core) > 3 and is_monotone(scale_codes(named := tuple(labels[code] for code in core)) or ()):
+            mirrored = set(plain(named[0]).split()) & set(plain(named[-1]).split()) - set(
+                plain(named[1]).split()
+            )
+            return [code for code in codes if mirrored and code not in core]
+    return []
+
+
+def _without_gap(draft: Draft, scale: Floats) -> list[float]:
+    """The top of a short scale, if it is a rare code of this file or its sibling items end one lower."""
+    if not (short_scale(scale) and 5 <= scale[-1] <= 9):
+        return []
+    values, counts = draft.tally.distinct()
+    rows, codes = counts[np.isin(values, scale)], list[float]()
+    while scale[-1 - len(codes)] > 6 and draft.conventions.has_code(draft.name, scale[-1 - len(codes)]):
+        codes.append(scale[-1 - len(codes)])
+    inner = rows[: len(rows) - len(codes)]
+    if len(codes) > 1 and scale[0] == 1 and rows[len(inner) :].max() < min(inner.mean() / 4, inner[-1] * 2):
         return codes
+    return [scale[-1]] if draft.conventions.siblings_end_at(draft.name, scale[-1] - 1) else []
 
 
-def _plain(number: float) -> Code:
-    return int(number) if np.isfinite(number) and number % 1 == 0 else float(number)
+def ask_about_words(draft: Draft) -> None:
+    """Ask about a word that may be no answer, where its neighbours could not tell."""
+    ask(draft, dict.fromkeys(draft.shown(_doubtful_words(draft)), "label"))
 
 
-def _among(text: str, words: set[str]) -> bool:
-    """Whether text is one of the words. A command line splits an answer at its commas."""
-    text = folded(text)
-    return text in words or ("," in text and words.issuperset(part.strip() for part in text.split(",")))
+def ask(draft: Draft, doubts: Mapping[Code, Pattern]) -> None:
+    """One question about all of a variable's doubtful values. Only here does the look of a code count."""
+    if not doubts:
+        return
+    name, codes = draft.name, [c if isinstance(c, str) else whole(c) for c in draft.shown(doubts)]
+    likely = [code for code in codes if _is_likely(draft, code, doubts)]
+    draft.doubtful = [code for code in likely if not isinstance(code, str)]
+
+    def answer(meaning: str, missing: list[Code]) -> Answer:
+        if missing == codes:
+            return Answer(meaning, {"missing_codes": {name: codes}})
+        known = [*draft.shown(draft.decided), *missing]
+        return Answer(meaning, {"keep_codes": [name], **({"missing_codes": {name: known}} if known else {})})
+
+    answers = [answer("Missing-value codes", codes), answer("Real answers", [])][:: 1 if likely else -1]
+    if likely and likely != codes:
+        answers.insert(0, answer("Some are codes", likely))
+    text = f"In {name}, {draft.quoted(codes)} may stand for no answer."
+    pattern = f"{doubts[codes[0]]}, {answers[0].meaning}"
+    draft.questions.append(Doubt("suspected_codes", name, text, tuple(answers), True, pattern, tuple(codes)))
+
+
+def _is_likely(draft: Draft, code: Code, doubts: Mapping[Code, Pattern]) -> bool:
+    """Whether to suggest that a value is missing. A lone 99999 above incomes is more often a top-code."""
+    if isinstance(code, str):
+        return is_empty(code)
+    if doubts[code] == "no gap":
+        return bool(code > 0 or draft.conventions.has_code(draft.name, code) or draft.decided)
+    if doubts[code] in ("high", "heap") and code > 9000 and len(doubts) == 1 and set(str(code)) == {"9"}:
+        return False
+    return doubts[code] in ("label", "near", "zero") or code < 0 or is_usual(code) or is_aside(code)

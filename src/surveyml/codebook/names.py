@@ -21,8 +21,10 @@ def find_columns(words: Iterable[str], names: Collection[str], option: str | Non
 
 
 def globbed(word: str, names: Collection[str]) -> list[str]:
-    """The columns that a glob matches; none if the word is no glob, or is itself a column."""
-    if column_named(word, names) is not None or not any(sign in word for sign in "*?["):
+    """The columns that a glob matches, or the boxes of a ticked list; none for any other word."""
+    if (column := column_named(word, names)) is not None:
+        return [name for name in names if name.startswith(f"{column}/")]
+    if not any(sign in word for sign in "*?["):
         return []
     return [name for name in names if fnmatch.fnmatchcase(name.casefold(), word.casefold())]
 

@@ -1,173 +1,143 @@
-"""Whether answers form a scale, judged from their English wording. When unsure, they do not."""
+"""Whether answers form a scale, judged from their words. Only a full match in one language orders them."""
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import pairwise
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import chain, pairwise, permutations
+from typing import Any
 
-from surveyml.codebook.quantities import amounts
-from surveyml.files.spelling import folded
+from surveyml.codebook.amounts import amounts
+from surveyml.files.words import known, languages, phrases, plain, starts_with
 
-# Rungs from low to high. Words on one rung are alternatives that no scale uses together.
-_LADDERS = [
-    "never|none of the time|at no time; almost never|hardly ever|very rarely; rarely|a little of the time"
-    "|not often|not very often|infrequently; seldom; once in a while; occasionally"
-    "; sometimes|some of the time"
-    "; about half the time|half the time|half of the time; fairly often|quite often|regularly; often"
-    "; frequently"
-    "; usually|most of the time|mostly; very often|very frequently; almost always|nearly always"
-    "; always|all the time|all of the time|constantly",
-    "far too little; too little|too few; about right|about the right amount; too much|too many; far too much",
-    "not at all; several days; more than half the days; nearly every day",
-    "terrible|awful; very poor|very bad; poor|bad; below average; fair|average|ok|okay|acceptable|neutral"
-    "|satisfactory; above average; good; very good; excellent; outstanding",
-    "none|not at all|nothing|none at all|nothing at all; very little|hardly any|hardly at all"
-    "; not much|not really"
-    "; a little|little|slightly|a little bit|just a little|only a little; some|somewhat|to some extent"
-    "; moderately|a moderate amount; a fair amount|quite a bit|quite a lot|quite; a lot|much|very; very much"
-    "; a great deal|extremely; completely",
-    "none; very low; low; medium|moderate|middle|average; high; very high",
-    "none; minimal|very mild; mild; moderate; moderately severe; severe; very severe|extreme",
-    "definitely not|definitely no; probably not|probably no"
-    "; might or might not|maybe|possibly|unsure|not sure"
-    "; probably|probably yes; very probably; definitely|definitely yes",
-]
-_RUNGS = [
-    {word: rung for rung, words in enumerate(ladder.split("; ")) for word in words.split("|")}
-    for ladder in _LADDERS
-]
-_STRENGTHS = {
-    word: float(strength)
-    for strength, words in enumerate(
-        [
-            "slightly|a little|a bit|mildly|a little bit|only slightly",
-            "somewhat|tend to|partly|partially|rather|kind of|probably",
-            "moderately|fairly",
-            "quite|mostly|pretty|generally",
-            "",
-            "very|strongly|much|highly|a lot|really|definitely|very much",
-            "extremely|completely|totally|entirely|very strongly|absolutely|fully",
-        ],
-        1,
-    )
-    for word in words.split("|")
-}
-_NEGATIONS = {"not at all": -4.0, "not": -3.0, "not very": -2.0, "not too": -2.0, "not so": -2.0}
-_NEGATIONS |= {"not that": -2.0, "not really": -2.0, "hardly": -1.0}
-_DEGREE = "|".join(sorted(filter(None, [*_STRENGTHS, *_NEGATIONS]), key=len, reverse=True))
-_GRADED = re.compile(rf"(?:i )?(?:(?P<before>{_DEGREE}) )?(?P<stem>.+?)(?: (?P<after>{_DEGREE}|at all))?")
-_MIDDLE = re.compile(
-    r"neither\b.*|neutral\b.*|undecided|unsure|not sure|uncertain|indifferent|(about |stayed )?the same|same"
-    r"|no change|moderate|middle of the road|average|mixed|about right|.* nor .*"
-)
-_PAIRS = "bad good, poor good, difficult easy, hard easy, oppose support, oppose favor, oppose favour"
-_PAIRS += ", negative positive, worse better, false true, low high, less more, sad happy, weak strong"
-_PAIRS += ", liberal conservative, left right, decreased increased, lower higher, useless useful"
-_OPPOSITES = {tuple(pair.split()) for pair in _PAIRS.split(", ")}
-_INTENSE = r"very|strongly|extremely|completely|totally|definitely|much|strong|entirely"
-_DEGREE_WORD = re.compile(
-    rf"\b({_INTENSE}|somewhat|slightly|fairly|quite|rather|moderately|mostly|hardly|at all"
-    r"|a little|a lot|a few"
-    r"|a great deal|never|rarely|seldom|sometimes|occasionally|often|always|usually|probably|agree|disagree"
-    r"|far|once|every|neither|some|most|many|few|none|more|less|all)\b"
-)
-_OUTSIDE = re.compile(r"others?\b.*|.*\bdepends\b.*|none of (these|the above)")
+MAX_STEPS = 60
+Words = frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Grammar:
+    """One language's file, ready for look-ups."""
+
+    ladders: list[dict[str, int]]
+    degrees: dict[Words, int]
+    """From "not at all" (negative) to "extremely" (positive)."""
+    modifiers: Words
+    fillers: Words
+    middle: Words
+    opposites: list[tuple[Words, Words]]
+    prefixes: Words
+
+    def opposed(self, low: Words, high: Words) -> bool:
+        lower, higher = low - high, high - low
+        if any((lower, higher) == (a - b, b - a) for a, b in self.opposites):
+            return True
+        return len(lower) == len(higher) == 1 and any(min(lower) == p + min(higher) for p in self.prefixes)
+
+
+@cache
+def _grammars() -> list[_Grammar]:
+    def grammar(entries: dict[str, Any]) -> _Grammar:
+        fillers, denials = phrases(entries["fillers"]), entries["denials"]
+        tiers = [*enumerate(denials, -len(denials)), *enumerate(entries["degrees"], 1)]
+        degrees = {
+            frozenset(each.split()) - fillers: tier for tier, words in tiers for each in phrases(words)
+        }
+        pairs = [
+            [frozenset(plain(w).split()) for w in pair.split("/")] for pair in entries["opposites"].split("|")
+        ]
+        return _Grammar(
+            [
+                {w: rung for rung, words in enumerate(each) for w in phrases(words)}
+                for each in entries["ladders"]
+            ],
+            degrees,
+            frozenset[str]().union(*degrees),
+            fillers,
+            phrases(entries["middle"]),
+            [(low, high) for low, high in pairs],
+            phrases(entries["negative_prefixes"]),
+        )
+
+    return list(map(grammar, languages()))
 
 
 @lru_cache(maxsize=4096)
 def scale_codes(labels: tuple[str, ...]) -> tuple[float, ...] | None:
     """Codes from 1 that put answers in order, if their words say what the order is."""
-    texts = [folded(label).strip(" .") for label in labels]
-    places: Sequence[float | tuple[float, float]] | None = None
-    if codes := _two_sided(texts):
-        return codes
-    for rungs in _RUNGS:
-        if all(text in rungs for text in texts):
-            places = [rungs[text] for text in texts]
-    places = places or _one_sided(texts) or amounts(texts)
-    if not places or len(set(places)) < len(places):
+    if not 1 < len(labels) <= MAX_STEPS:
         return None
-    ranks = {place: float(rank) for rank, place in enumerate(sorted(places), 1)}
-    return tuple(ranks[place] for place in places)
+    texts = list(map(plain, labels))
+    for grammar in _grammars():
+        rungs = next((rungs for rungs in grammar.ladders if rungs.keys() >= set(texts)), {})
+        if codes := _graded(texts, grammar) or _ranks([rungs.get(text, 0) for text in texts]):
+            return codes
+    return _ranks(places) if (places := amounts(labels)) else None
 
 
 @lru_cache(maxsize=4096)
 def reads_as_scale(labels: tuple[str, ...]) -> bool:
-    """Whether value labels, in the order of their codes, rise or fall."""
-    if len(labels) <= 100 and (codes := scale_codes(labels)):
-        return _one_way(codes)
-    texts = [folded(label) for label in labels]
-    if len(texts) < 3 or any(map(_OUTSIDE.fullmatch, texts)):
+    """Whether value labels rise or fall with their codes. Words of degree at both ends are enough."""
+    if codes := scale_codes(labels):
+        return is_monotone(codes)
+    if not 3 <= len(labels) <= MAX_STEPS:
         return False
-    if any(re.search(r"\bneither\b", text) for text in (texts[0], texts[-1])):
-        return False
-    ordinals = [re.findall(r"(\d+)(?:(?:st|nd|rd|th)\b|%)", text) for text in texts]
+    if len(labels) > 4 and (scale_codes(labels[1:]) or scale_codes(labels[:-1])):
+        return False  # a scale, and one answer that is no step of it
+    texts = list(map(plain, labels))
+    ordinals = [re.findall(r"(\d+)(?:(?:st|nd|rd|th)\b|%)", label) for label in labels]
     if all(ordinals):
         return all(int(a[0]) < int(b[0]) for a, b in pairwise(ordinals))
-    if len(texts) == 3 and re.fullmatch(r"in between|neutral|neither .* nor .*", texts[1]):
-        return True
-    steps_up = any(
-        re.fullmatch(rf"({_INTENSE}) {re.escape(inner)}", end) for end, inner in (texts[:2], texts[:-3:-1])
-    )
-    graded = [bool(_DEGREE_WORD.search(text)) or text == "no" for text in texts]
-    return steps_up or (graded[0] and graded[-1] and 2 * sum(graded) >= len(texts))
+    if any(starts_with(text, known("others") - _rungs()) and " " not in text for text in texts):
+        return False
+    for words in _words_of_degree():
+        graded = [bool(words.search(text)) for text in texts]
+        if graded[0] and graded[-1] and 2 * sum(graded) > len(graded):
+            return True
+    return False
 
 
-@lru_cache(maxsize=4096)
-def beyond_the_ends(labels: tuple[str, ...]) -> tuple[int, ...]:
-    """The places of one or two labels beside a whole two-sided scale: "I do not work" after "Very happy"."""
-    texts, size = [folded(label).strip(" .") for label in labels], len(labels)
-    for start, end in ((0, size), (0, size - 1), (1, size), (0, size - 2), (2, size)):
-        core = texts[start:end]
-        if len(core) >= 4 and (codes := _two_sided(core)) and _one_way(codes):
-            degree = _graded(core[0])[0]
-            whole = _STRENGTHS[degree] > _STRENGTHS[""] and degree == _graded(core[-1])[0]
-            return (*range(start), *range(end, size)) if whole else ()
-    return ()
-
-
-def _one_way(codes: Sequence[float]) -> bool:
+def is_monotone(codes: Sequence[float]) -> bool:
     return len({later > earlier for earlier, later in pairwise(codes)}) == 1
 
 
-def _graded(text: str) -> tuple[str, str]:
-    """An answer as its degree and its stem: "agree strongly" is ("strongly", "agree")."""
-    found = _GRADED.fullmatch(text)
-    if not found or (found["before"] and found["after"] and found["after"] != "at all"):
-        return "", text
-    if found["after"] == "at all":
-        return "not at all", found["stem"]
-    return found["before"] or found["after"] or "", found["stem"]
+@cache
+def _rungs() -> Words:
+    return frozenset(word for grammar in _grammars() for ladder in grammar.ladders for word in ladder)
 
 
-def _two_sided(texts: Sequence[str]) -> tuple[float, ...] | None:
-    """From "strongly disagree" to "strongly agree". A step that nobody chose keeps its place."""
-    graded = {text: _graded(text) for text in texts if not _MIDDLE.fullmatch(text)}
-    stems = {stem for _, stem in graded.values()}
-    low = next((a for a in stems for b in stems if _opposed(a, b)), None) if len(stems) == 2 else None
-    if low is None or any(degree in _NEGATIONS for degree, _ in graded.values()):
+@cache
+def _words_of_degree() -> list[re.Pattern[str]]:
+    """For each language, its degrees and rungs, but not its bare "not"."""
+    lists = [[*each["denials"][::2], *each["degrees"], *chain(*each["ladders"])] for each in languages()]
+    words = [[word for word in phrases("|".join(each)) if word.replace(" ", "").isalpha()] for each in lists]
+    return [re.compile(rf"\b(?:{'|'.join(each)})\b") for each in words]
+
+
+def _ranks(places: Sequence[Any], steps: Sequence[Any] = ()) -> tuple[float, ...] | None:
+    order = sorted({*places, *steps})
+    return tuple(order.index(place) + 1.0 for place in places) if len(set(places)) == len(places) else None
+
+
+def _graded(texts: Sequence[str], grammar: _Grammar) -> tuple[float, ...] | None:
+    """One word or two opposites, with degrees. A step whose mirror was chosen keeps its place."""
+    words = {t: frozenset(t.split()) - grammar.fillers for t in texts if not starts_with(t, grammar.middle)}
+    if len(words) < 2:
         return None
-    scores = {
-        text: _STRENGTHS[degree] * (-1 if stem == low else 1) for text, (degree, stem) in graded.items()
-    }
-    places = [scores.get(text, 0.0) for text in texts]
-    sides = [{abs(place) for place in places if place * sign > 0} for sign in (-1, 1)]
-    mirrored = sides[0] <= sides[1] or sides[1] <= sides[0]
-    steps = sorted({*places, *(-place for place in places if mirrored)})
-    return tuple(steps.index(place) + 1.0 for place in places) if len(set(places)) == len(places) else None
-
-
-def _opposed(low: str, high: str) -> bool:
-    return (low, high) in _OPPOSITES or any(
-        low == prefix + high for prefix in ("dis", "un", "in", "im", "ir")
+    modifiers = grammar.modifiers - frozenset.intersection(*words.values())
+    tiers = {text: grammar.degrees.get(own & modifiers, 0) for text, own in words.items()}
+    stems = {own - modifiers for own in words.values()}
+    low = (
+        next((a for a, b in permutations(stems, 2) if grammar.opposed(a, b)), None)
+        if len(stems) < 3
+        else None
     )
-
-
-def _one_sided(texts: Sequence[str]) -> list[float] | None:
-    """From "not at all important" to "extremely important"."""
-    graded = [None if _MIDDLE.fullmatch(text) else _graded(text) for text in texts]
-    stems = {pair[1] for pair in graded if pair}
-    if len(stems) != 1:
+    if not (all(tiers.values()) and all(stems)) or (len(stems) > 1 and not low):
         return None
-    sign = -1 if re.match(r"dis|un(?!der)", stems.pop()) else 1
-    return [sign * (_STRENGTHS | _NEGATIONS)[pair[0]] if pair else 0.0 for pair in graded]
+    if low and min(tiers.values()) < 0:
+        return None
+    places = [
+        tiers.get(text, 0) * (-1 if words.get(text, modifiers) - modifiers == low else 1) for text in texts
+    ]
+    sides = [{abs(place) for place in places if place * sign > 0} for sign in (-1, 1)]
+    mirrored = low and (sides[0] <= sides[1] or sides[1] <= sides[0])
+    return _ranks(places, [-place for place in places] if mirrored else [])

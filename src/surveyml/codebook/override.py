@@ -1,11 +1,13 @@
 """What a study says of how each variable is to be read."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from surveyml.codebook.names import find_column, find_columns
 from surveyml.errors import InputError, listed
+from surveyml.files.spelling import folded
 from surveyml.study import Study
 
 LISTS = ("categorical", "numeric", "keep_codes")
@@ -21,6 +23,12 @@ class Override:
     role: str | None = None
     """Its declared part in the design or the split, which no rule may second-guess."""
     decimal: str | None = None
+    levels: tuple[str, ...] = ()
+    label: str = ""
+    shows_words: bool = False
+    """Whether text that only a few rows have may be shown."""
+    mentioned: frozenset[str] = frozenset()
+    """The answers that the user's own options name, which are no secret."""
 
     @property
     def guessing(self) -> bool:
@@ -31,13 +39,19 @@ def variable_options(study: Study, names: Collection[str]) -> dict[str, Any]:
     """The study's options that name variables, with globs spelt out."""
 
     def columns(words: Sequence[str], option: str) -> list[str]:
-        return find_columns([w for w in words if w not in study.scale or w in names], names, option)
+        return find_columns(
+            [w for w in words if w in names or w not in {*study.scale, *study.derive}], names, option
+        )
 
     codes: dict[str, tuple[float | str, ...]] = {}
     for word, given in study.missing_codes.items():
         for name in columns([word], "missing_codes"):
             codes[name] = codes.get(name, ()) + given
-    return {option: columns(getattr(study, option), option) for option in LISTS} | {"missing_codes": codes}
+    options: dict[str, Any] = {option: columns(getattr(study, option), option) for option in LISTS}
+    for option in ("levels", "label"):
+        given_for = sorted(getattr(study, option).items(), key=lambda pair: pair[0] in names)
+        options[option] = {name: given for word, given in given_for for name in columns([word], option)}
+    return options | {"missing_codes": codes}
 
 
 def overrides_of(study: Study, names: Collection[str]) -> dict[str, Override]:
@@ -48,7 +62,12 @@ def overrides_of(study: Study, names: Collection[str]) -> dict[str, Override]:
     numeric -= set(study.categorical) - set(study.numeric)
     if both := sorted(categorical & numeric):
         raise InputError(f"--categorical and --numeric both name {listed(both)}. Keep one.", "numeric")
-    roles = {find_column(word, names, role): role for role in ROLES if (word := getattr(study, role))}
+    words = {role: word for role in ROLES if (word := getattr(study, role)) and word not in study.derive}
+    roles = {find_column(word, names, role): role for role, word in words.items()}
+    texts = [study.where or "", *study.derive.values(), *study.event, *study.reference.values()]
+    texts += [code for codes in study.missing_codes.values() for code in codes if isinstance(code, str)]
+    parts = (part for text in texts for part in (text, *re.split(r"[\"'`(),=]| and | or ", text)))
+    mentioned = frozenset(folded(part.strip()) for part in parts)
     return {
         name: Override(
             categorical=name in categorical,
@@ -57,6 +76,10 @@ def overrides_of(study: Study, names: Collection[str]) -> dict[str, Override]:
             missing_codes=options["missing_codes"].get(name, ()),
             role=roles.get(name),
             decimal=study.decimal,
+            levels=options["levels"].get(name, ()),
+            label=options["label"].get(name, ""),
+            shows_words=study.save_rows or name in categorical,
+            mentioned=mentioned,
         )
         for name in names
     }

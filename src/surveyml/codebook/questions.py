@@ -1,22 +1,59 @@
-"""Open questions: one message that asks them all, and their answers written into the study."""
+"""Open questions: one for each pattern, one message that asks them all, and their answers in the study."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from surveyml.codebook.survey import Variable
-from surveyml.errors import Answer, OpenQuestions, Question, counted
+from surveyml.errors import Answer, OpenQuestions, Question, listed
+from surveyml.files.spelling import spelt
 from surveyml.study import Study, as_arguments
+
+MAX_QUESTIONS = 8
+
+
+@dataclass(frozen=True)
+class Doubt(Question):
+    """A question about one variable that can be asked together with others of its pattern."""
+
+    pattern: str = ""
+    codes: tuple[float | str, ...] = ()
+
+
+def by_pattern(questions: Iterable[Question]) -> list[list[Question]]:
+    """Variables with the same codes go together. If those are too many, so do codes of one kind."""
+    kinds: dict[object, dict[object, list[Question]]] = {}
+    for place, each in enumerate(questions):
+        kind, codes = (each.pattern, each.codes) if isinstance(each, Doubt) else (place, ())
+        kinds.setdefault(kind, {}).setdefault(codes, []).append(each)
+    groups = [list(kind.values()) for kind in kinds.values()]
+    while sum(map(len, groups)) > MAX_QUESTIONS and len(most := max(groups, key=len)) > 1:
+        most[-2:] = [most[-2] + most[-1]]
+    return [group for kind in groups for group in kind]
+
+
+def as_one(group: Sequence[Question]) -> Question:
+    """Several variables' questions of one pattern as one, filed under the first of them."""
+    first, names = group[0], [question.variable or "" for question in group]
+    if len(group) == 1:
+        return first
+    codes = {code for question in group if isinstance(question, Doubt) for code in question.codes}
+    shown = listed([spelt(code) for code in sorted(codes, key=lambda code: (isinstance(code, str), code))])
+    text = f"In {len(names)} variables, {shown} may stand for no answer: {listed(names)}."
+    if not codes:
+        text = f"{first.text} So it is in {listed(names[1:])}."
+    answers = [
+        Answer(each[0].meaning, together(each)) for each in zip(*(q.answers for q in group), strict=True)
+    ]
+    return Question(first.code, first.variable, text, tuple(answers), first.guessable)
 
 
 def settle(study: Study, questions: Iterable[Question]) -> Study:
     """The study with each question's guess, if it accepts guesses; else stop and ask."""
-    asked = list(questions)
-    still_open = [question for question in asked if not (study.accept_guesses and question.guessable)]
-    if still_open:
+    asked = list(map(as_one, by_pattern(questions)))
+    if not all(study.accept_guesses and question.guessable for question in asked):
         raise OpenQuestions(message(asked), asked)
-    for question in asked:
-        study = study.plus(question.answers[0].options)
-    return study
+    return study.plus(together(question.answers[0] for question in asked))
 
 
 def with_decisions(study: Study, variables: Iterable[Variable]) -> Study:
@@ -26,16 +63,16 @@ def with_decisions(study: Study, variables: Iterable[Variable]) -> Study:
 
 def message(questions: Sequence[Question]) -> str:
     """Every question, with the options that settle it."""
-    suspected = [question for question in questions if question.code == "suspected_codes"]
-    parts = [_about_codes(suspected)] if suspected else []
+    parts = []
     for question in questions:
-        if question.code != "suspected_codes":
-            choices = [(answer.meaning, as_arguments(answer.options)) for answer in question.answers]
-            parts.append("\n".join([question.text, *_aligned(choices, "  ")]))
+        choices = [(answer.meaning, as_arguments(answer.options)) for answer in question.answers]
+        width = max((len(meaning) for meaning, options in choices if options), default=0) + 1
+        lines = [
+            f"{meaning + ':':<{width}}  {options}" if options else meaning for meaning, options in choices
+        ]
+        parts.append("\n  ".join([question.text, *lines]))
     if questions and all(question.guessable for question in questions):
-        guesses = as_arguments(together(question.answers[0] for question in questions))
-        mixed = len(parts) > 1 or any("keep_codes" in question.answers[0].options for question in questions)
-        parts.append(f"--accept-guesses takes {guesses if mixed and guesses else 'the first answer.'}")
+        parts.append(f"--accept-guesses takes the first answer{' to each' if len(questions) > 1 else ''}.")
     return "\n\n".join(parts)
 
 
@@ -45,26 +82,3 @@ def together(answers: Iterable[Answer]) -> dict[str, Any]:
     for answer in answers:
         study, names = study.plus(answer.options), names | dict.fromkeys(answer.options)
     return {name: getattr(study, name) for name in names}
-
-
-def _about_codes(questions: Sequence[Question]) -> str:
-    several, width = len(questions) > 1, min(24, max(len(question.variable or "") for question in questions))
-    lines = [f"{counted(len(questions), 'variable')} may hold missing-value codes:"]
-    for question in questions:
-        finding = question.text.removeprefix(f"In {question.variable}, ").removesuffix(".")
-        lines.append(f"  {question.variable:<{width}}  {finding}")
-    answers = [answer for question in questions for answer in question.answers]
-    do, do_not = (
-        as_arguments(together(answer for answer in answers if ("keep_codes" in answer.options) == keeps))
-        for keeps in (False, True)
-    )
-    subject = "If they do" if several else "If it does"
-    return "\n".join([*lines, *_aligned([(subject, do), (f"{subject} not", do_not)])])
-
-
-def _aligned(choices: Sequence[tuple[str, str]], indent: str = "") -> list[str]:
-    width = max((len(meaning) for meaning, options in choices if options), default=0) + 1
-    return [
-        f"{indent}{meaning + ':':<{width}}  {options}" if options else f"{indent}{meaning}"
-        for meaning, options in choices
-    ]

@@ -4,18 +4,22 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from surveyml.codebook import read_variable
+from surveyml.codebook.conventions import Conventions
 from surveyml.codebook.edited import Edited
-from surveyml.codebook.names import find_column
+from surveyml.codebook.names import column_named, find_column
 from surveyml.codebook.override import LISTS, overrides_of, variable_options
 from surveyml.codebook.survey import Origin, Survey
 from surveyml.codebook.tally import tally_of
-from surveyml.codebook.usable import average_one, design_role, may_be_weights, platform_columns
+from surveyml.codebook.ticks import box_of, list_separator, options_of
+from surveyml.codebook.usable import design_role, may_be_weights, platform_columns, role_of_numbers
 from surveyml.errors import InputError
 from surveyml.files import failing_clearly, open_file
 from surveyml.files.cells import Cells, Table
@@ -24,6 +28,8 @@ from surveyml.runtime import workers
 from surveyml.study import Study, flag
 
 _FILE_OPTIONS = ("sheet", "encoding", "header_row")
+HEAD_ROWS, HEAD_CELLS = 2000, 2_000_000
+"""The size of the sample from which a file's conventions are learnt."""
 
 
 @dataclass
@@ -34,10 +40,17 @@ class Source:
     path: Path | None = None
     """The file; None for data from memory, or a survey that was edited."""
     _cells: dict[str, Cells] = field(default_factory=dict, repr=False)
+    _head: dict[str, Cells] = field(default_factory=dict, repr=False)
+    _conventions: Conventions | None = field(default=None, repr=False)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
-        return self.table.names
+        """The file's columns, and after a ticked list its boxes."""
+        boxes = {
+            column: [b for b in self._boxes if self._boxes[b][0] == column]
+            for column, *_ in self._boxes.values()
+        }
+        return [name for column in self.table.names for name in (column, *boxes.get(column, ()))]
 
     def under(self, study: Study) -> Self:
         """This source under a study with more answers. Columns that were read are not read again."""
@@ -45,29 +58,57 @@ class Source:
 
     def read(self, columns: Sequence[str] | None = None, *, remember: bool = True) -> Survey:
         """Some columns, or all. Row i is the file's i-th row of data."""
-        names, overrides = self._named(columns), overrides_of(self.study, self.table.positions)
-        known = self._cells if remember else dict(self._cells)
-        known |= self._load([name for name in names if name not in known])
-        variables, values, platform = {}, {}, platform_columns(self.names)
+        names, overrides = self._named(columns), overrides_of(self.study, dict.fromkeys(self.names))
+        cells = self.cells(names, remember)
+        self._conventions = self._conventions or Conventions(
+            lambda words: self.head(self._worded if words else None)
+        )
+        lists = {name.rpartition("/")[0] for name in self.names} | {each[0] for each in self._boxes.values()}
+        reasons = dict.fromkeys(platform_columns(self.table.names), "metadata") | dict.fromkeys(
+            lists, "ticked list"
+        )
+        variables, values, numbers, answers = {}, {}, {}, {}
         for name in names:
             workers.check()
-            variable, column = read_variable(name, known[name], overrides[name])
-            if name in platform and not variable.left_out:
-                variable = replace(variable, left_out="metadata")
-            variables[name], values[name] = variable, pd.array(column, "str") if variable.text else column
-        numbers = {name: values[name] for name in names if not variables[name].text}
-        data = pd.DataFrame(values, copy=False)
-        origin = Origin(
-            self.path if names == self.names else None,
-            {name: known[name] for name in names},
-            self._options(),
-            data.copy(deep=False),
+            variable, numbers[name], column = read_variable(
+                name, cells[name], overrides[name], self._conventions
+            )
+            if name in lists and not overrides[name].role:
+                variable = replace(variable, left_out="ticked list", questions=())
+            reason = "weights" if name == self.table.weighted_by else reasons.get(name)
+            variables[name] = replace(
+                variable, left_out=variable.left_out or reason, ticked_in=self._boxes.get(name, ())
+            )
+            values[name] = pd.array(column, "str") if variable.text else column
+            if variable.text:
+                codes, first = np.unique(numbers[name], return_index=True)
+                answers[name] = dict(zip(column[first].tolist(), codes.tolist(), strict=True))
+        data, whole = pd.DataFrame(values, copy=False), names == self.names
+        origin = Origin(self.path if whole else None, cells, self._options(), data.copy(deep=False), whole)
+        return Survey(data, variables, tuple(self.table.notes), origin, numbers, answers)
+
+    def cells(self, names: Sequence[str], remember: bool = True) -> dict[str, Cells]:
+        """Whole columns before any rule is applied."""
+        known = self._cells if remember else dict(self._cells)
+        known |= self._with_baseline(
+            self._load([n for n in names if n not in known and n not in self._boxes])
         )
-        return Survey(data, variables, tuple(self.table.notes), origin, numbers)
+        boxes = {name: self._boxes[name] for name in names if name in self._boxes and name not in known}
+        known |= {name: box_of(self._cells[column], *rest) for name, (column, *rest) in boxes.items()}
+        return {name: known[name] for name in names}
+
+    def head(self, names: Sequence[str] | None = None) -> dict[str, Cells]:
+        """The first rows of some of the file's columns, or of all."""
+        names = self.table.names if names is None else names
+        rows = max(min(HEAD_ROWS, HEAD_CELLS // len(self.table.names)), 200)
+        whole = {name: self._cells[name] for name in names if name in self._cells and name not in self._head}
+        self._head |= {name: replace(cells, values=cells.values[:rows]) for name, cells in whole.items()}
+        self._head |= self._load([name for name in names if name not in self._head], rows)
+        return {name: self._head[name] for name in names}
 
     def raw(self, columns: Sequence[str] | None = None) -> dict[str, Cells]:
         """The cells as the file has them, with its labels and declared missing values. No rule is applied."""
-        return self._load(self._named(columns), verbatim=True)
+        return self._load([name for name in self._named(columns) if name not in self._boxes], verbatim=True)
 
     def blocks(
         self, columns: Sequence[str], verbatim: Collection[str] = (), rows: int = 50_000
@@ -78,21 +119,68 @@ class Source:
 
     def design_columns(self) -> dict[str, list[str]]:
         """The columns that look like weights, strata and clusters. A role with none is left out."""
-        roles = {name: design_role(name, self.table.labels.get(name, "")) for name in self.names}
-        if "weights" not in roles.values():
-            for name, cells in self._load(list(filter(may_be_weights, self.names)), limit=2000).items():
-                roles[name] = "weights" if average_one(*tally_of(cells).distinct()) else roles[name]
-        likeliest = sorted(roles, key=lambda name: not re.search("final|fnl|psp|post|comb", name.lower()))
+        labels, own = self.table.labels, self.table.weighted_by
+        named = [
+            name
+            for name in self.table.names
+            if may_be_weights(name) or design_role(name, labels.get(name, ""))
+        ]
+        tallies = {name: tally_of(cells).distinct() for name, cells in self.head(named).items()}
+        roles = {name: role_of_numbers(name, labels.get(name, ""), *tallies[name]) for name in named}
+        roles |= {own: "weights"} if own else {}
+        likeliest = sorted(
+            roles, key=lambda n: (n != own, not re.search("final|fnl|psp|post|comb", n.lower()))
+        )
         found = {
-            role: [name for name in likeliest if roles[name] == role]
-            for role in ("weights", "strata", "cluster")
+            role: [n for n in likeliest if roles[n] == role] for role in ("weights", "strata", "cluster")
         }
         return {role: names for role, names in found.items() if names}
 
+    @cached_property
+    def _worded(self) -> list[str]:
+        return list(filter(self.table.may_hold_words, self.table.names))
+
+    @cached_property
+    def _boxes(self) -> dict[str, tuple[str, str, str]]:
+        """Each box of each ticked list, with the list's column, its separator and the option."""
+        if self.study.analysis in ("impute", "rake"):  # they write the file's own columns back
+            return {}
+        kept = {
+            *self.study.categorical,
+            *self.study.levels,
+            *(name.rpartition("/")[0] for name in self.table.names),
+        }
+        head = self.head([name for name in self._worded if name not in kept and name != self.study.outcome])
+        marks = {name: mark for name, cells in head.items() if (mark := list_separator(cells))}
+        self._cells |= self._with_baseline(self._load([name for name in marks if name not in self._cells]))
+        return {
+            f"{n}/{o}": (n, mark, o) for n, mark in marks.items() for o in options_of(self._cells[n], mark)
+        }
+
+    def _with_baseline(self, cells: dict[str, Cells]) -> dict[str, Cells]:
+        """Copy REDCap's baseline row to the repeating rows under it, if the outcome is in those."""
+        outcome = column_named(self.study.outcome or "", self.table.positions)
+        if not (cells and outcome and "redcap_repeat_instance" in self.table.positions):
+            return cells
+        keys = [self.table.names[0], *({"redcap_event_name"} & self.table.positions.keys())]
+        own = {n: tally_of(c) for n, c in self._load([*{*keys, outcome, "redcap_repeat_instance"}]).items()}
+        repeats = ~own["redcap_repeat_instance"].empty_rows()
+        if not own[outcome].empty_rows()[~repeats].all():
+            return cells
+        rows = pd.Series(np.arange(len(repeats)))
+        baseline = rows.mask(repeats).groupby([own[key].index for key in keys]).transform("first")
+        source = baseline.fillna(rows).to_numpy(int)
+        self.table.note("baseline_rows", "Each record's baseline answers were copied to its repeating rows.")
+        only_there = [name for name, column in cells.items() if tally_of(column).empty_rows()[repeats].all()]
+        return cells | {name: replace(cells[name], values=cells[name].values[source]) for name in only_there}
+
     def _named(self, columns: Sequence[str] | None) -> list[str]:
-        if columns is None:
-            return self.names
-        return list(dict.fromkeys(find_column(name, self.table.positions) for name in columns))
+        names = dict.fromkeys(self.names)
+        return (
+            self.names
+            if columns is None
+            else list(dict.fromkeys(find_column(name, names) for name in columns))
+        )
 
     def _load(self, names: list[str], limit: int | None = None, verbatim: bool = False) -> dict[str, Cells]:
         if not names:
@@ -106,7 +194,7 @@ class Source:
     def _options(self) -> dict[str, Any]:
         """The study's reading options, with globs spelt out."""
         options = {name: getattr(self.study, name) for name in (*_FILE_OPTIONS, "decimal")}
-        return options | variable_options(self.study, self.table.positions)
+        return options | variable_options(self.study, dict.fromkeys(self.names))
 
 
 def open_source(data: Any, study: Study) -> Source:
@@ -138,13 +226,14 @@ def _on_top(table: Table, study: Study) -> Study:
         for option in LISTS
     }
     # Codes that were found in the whole file stay missing in a subset too small to show them up.
-    codes = {name: v.decided_codes for name, v in table.survey.variables.items() if not table.untouched}
+    is_subset = not (table.untouched and table.origin.is_whole)
+    codes = {name: v.decided_codes for name, v in table.survey.variables.items() if is_subset}
     codes = {name: found for name, found in codes.items() if found and name not in now["keep_codes"]}
     codes |= {name: given + codes.get(name, ()) for name, given in before["missing_codes"].items()}
     options["missing_codes"] = {name: found for name, found in codes.items() if name in table.positions}
-    options |= {
-        name: before[name]
-        for name in (*_FILE_OPTIONS, "decimal")
-        if before[name] and not getattr(study, name)
-    }
+    for option in ("levels", "label"):
+        options[option] = {
+            n: v for n, v in before[option].items() if n in table.positions and n not in now[option]
+        }
+    options |= {n: before[n] for n in (*_FILE_OPTIONS, "decimal") if before[n] and not getattr(study, n)}
     return study.plus(options)

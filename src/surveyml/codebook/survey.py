@@ -38,7 +38,7 @@ class Variable:
     """The values read as missing: declared, detected or given."""
     left_out: str | None = None
     """Why it is no default predictor: id, timestamp, free text, many categories, constant, empty, metadata,
-    weights, strata, cluster, fpc or split."""
+    ticked list, weights, strata, cluster, fpc or split."""
     notes: tuple[Note, ...] = ()
     questions: tuple[Question, ...] = ()
     decided_codes: tuple[float | str, ...] = ()
@@ -52,6 +52,16 @@ class Variable:
     labels, words or a declared order."""
     declared_order: bool = False
     """Whether the user set the order of its levels, with `--levels` or a frame's categories."""
+    span: tuple[float, ...] = ()
+    """The range of a numeric variable, rounded outwards. New rows are checked against it."""
+    whole: bool = False
+    """Whether its values are all whole numbers."""
+    unit: str = ""
+    """The percent sign, currency or unit that its numbers were typed with."""
+    decimal: str | None = field(default=None, compare=False)
+    """The decimal mark of its file, where that showed one."""
+    ticked_in: tuple[str, ...] = ()
+    """For one box of a ticked list: the list's column, its separator and the option."""
 
     @classmethod
     def of(
@@ -83,6 +93,8 @@ class Origin:
     options: Mapping[str, Any]
     data: pd.DataFrame
     """The values as they were read, which shows what the user has changed since."""
+    is_whole: bool = True
+    """Whether it has all the columns, from which the file's conventions were learnt."""
 
 
 @dataclass
@@ -96,7 +108,9 @@ class Survey:
     """What was decided about the file as a whole."""
     origin: Origin | None = field(default=None, compare=False)
     numbers: Mapping[str, Floats] = field(default_factory=dict, compare=False)
-    """The numeric columns of `data`, to hand. Empty in a survey that a user holds, and so may edit."""
+    """Each column's codes, to hand. Empty in a survey that a user holds, and so may edit."""
+    answer_codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict, compare=False)
+    """For each variable in words, the code of each answer in `data`, those that no level names included."""
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.data), 'row')} and {counted(self.data.shape[1], 'variable')}"
@@ -135,5 +149,6 @@ class Survey:
             return self.numbers[name]
         variable, column = self.variables[name], self.data[name]
         if variable.text:
-            column = column.astype(object).map({level.label: level.code for level in variable.levels})
+            named = {level.label: level.code for level in variable.levels}
+            column = column.astype(object).map(self.answer_codes.get(name, named))
         return np.asarray(column, dtype=float)

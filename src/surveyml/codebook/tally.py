@@ -1,6 +1,9 @@
 """A column as its distinct values, so that every rule costs the same however many rows there are."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,10 +11,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from surveyml.arrays import Flags, Floats, Ints
+from surveyml.codebook.amounts import amount_in
 from surveyml.files.cells import Cells, objects
-from surveyml.files.spelling import decimal_shown, is_code_list, is_empty, number_in, spelt
+from surveyml.files.spelling import decimal_shown, is_code_list, is_empty, number_in, spelt, unit_in
+from surveyml.files.words import yes_or_no
+
+Code = float | str
 
 _EXACT_DIGITS = 15
+_SAS_ZERO = 16.0**-65
+"""What pandas makes of a zero in a SAS transport file."""
+_CODE = r"(?P<code>[-+]?\d{1,5})"
+_CODED = [
+    re.compile(rf"{_CODE}(?: ?[-–—=:.)]){{1,2}} ?(?P<label>[^\W\d].*)"),
+    re.compile(rf"{_CODE}(?: ?[=:]|[.)]|\. ?-| -(?= [^\W\d])) (?P<label>.+)"),
+    re.compile(rf"[(\[]{_CODE}[)\]] ?(?P<label>.+)"),
+    re.compile(rf"{_CODE} \((?P<label>[^\W\d].*)\)"),
+    re.compile(rf"(?P<label>[^\W\d].*?) ?[(\[]{_CODE}[)\]]"),
+    re.compile(rf"{_CODE} (?P<label>[^\W\d]\D*)"),
+]
 
 
 @dataclass
@@ -24,6 +42,10 @@ class Tally:
     """Each distinct value as it is spelt; empty where the column is stored as numbers."""
     unclear: str | None = None
     """A number such as 1,234 that nothing in the file says how to read."""
+    decimal: str | None = None
+    """The decimal mark that the column or its file shows."""
+    units: set[str] = field(default_factory=set)
+    """The percent signs, currencies or units beside its numbers."""
     counts: Ints = field(init=False)
     live: Flags = field(init=False)
     """The values that are not missing."""
@@ -44,6 +66,10 @@ class Tally:
         values, index = np.unique(self.numbers[kept], return_inverse=True)
         return values, np.bincount(index, self.counts[kept], len(values)).astype(np.intp)
 
+    def empty_rows(self) -> Flags:
+        blank = [k for k, text in enumerate(self.texts) if is_empty(text)]
+        return np.isin(self.index, [-1, *blank])
+
     def by_row(self, values: NDArray[Any]) -> NDArray[Any]:
         """One value for each distinct value, spread over the rows, with NaN where the row is missing."""
         spread: NDArray[Any] = np.append(np.where(self.live, values, np.nan), np.nan)[self.index]
@@ -53,58 +79,96 @@ class Tally:
 def tally_of(cells: Cells, decimal: str | None = None) -> Tally:
     """Cells as numbers and words. Empty cells and marks such as NA are missing; no other rule applies."""
     if cells.values.dtype.kind in "fiu":
-        index, numbers = pd.factorize(cells.values, sort=True)
-        return Tally(index, numbers.astype(float) + 0.0, [])
+        zeros = np.abs(np.abs(cells.values) - _SAS_ZERO) < _SAS_ZERO / 100
+        index, numbers = pd.factorize(np.where(zeros, 0, cells.values), sort=True)
+        return Tally(index, numbers.astype(float) + 0.0, [], decimal=decimal or cells.decimal)
     try:
         index, distinct = pd.factorize(cells.values)
     except TypeError:  # lists and other values that cannot be hashed
         index, distinct = pd.factorize(objects([spelt(cell) for cell in cells.values]))
-    values = distinct.tolist()
-    texts = [spelt(value) for value in values]
-    numbers, unclear = _numbers(values, texts, decimal or cells.decimal)
+    texts = [spelt(value) for value in distinct.tolist()]
+    tally = Tally(index, np.full(len(texts), np.nan), texts)
+    _read_numbers(tally, distinct.tolist(), decimal, cells.decimal)
+    numbers = tally.numbers
+    numbers[np.abs(np.abs(numbers) - _SAS_ZERO) < _SAS_ZERO / 100] = 0
     long = [k for k, text in enumerate(texts) if len(text) > _EXACT_DIGITS and text.isdecimal()]
     if len(set(numbers[long].tolist())) < len({texts[k] for k in long}):
         numbers[long] = np.nan  # ids, which floats would run together
-    tally = Tally(index, numbers, texts, unclear)
-    for k, word in tally.words().items():
-        tally.live[k] = not (is_empty(word) or (word == "-" and "+" not in texts))
+    words = tally.words()
+    answers = {"-", "--", "---"} if "+" in texts or "++" in texts else set()
+    if "NA" in texts and np.isnan(numbers).all() and are_initials(words.values()):
+        answers.add("NA")
+    for k, word in words.items():
+        tally.live[k] = word in answers or not (is_empty(word) or word == "-")
     return tally
 
 
-def _numbers(values: list[Any], texts: list[str], decimal: str | None) -> tuple[Floats, str | None]:
-    numbers, marked, pointed = np.full(len(texts), np.nan), list[int](), list[int]()
+def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: str | None) -> None:
+    numbers, texts, marked, pointed = tally.numbers, tally.texts, list[int](), list[int]()
     for k, (value, text) in enumerate(zip(values, texts, strict=True)):
-        if text.isdecimal() or isinstance(value, float) or (not isinstance(value, str) and _plain(text)):
+        is_plain = text.removeprefix("-").replace(".", "", 1).isdecimal()
+        if text.isdecimal() or isinstance(value, float) or (is_plain and not isinstance(value, str)):
             numbers[k] = float(text)
         elif text:
-            (pointed if _plain(text) else marked).append(k)
-    if decimal == "point" and not any("," in texts[k] for k in marked):
+            (pointed if is_plain else marked).append(k)
+    decimal, commas = given or of_file, [texts[k] for k in marked if "," in texts[k]]
+    if decimal == "point" and not commas:
         numbers[pointed] = [float(texts[k]) for k in pointed]
     else:
         marked += pointed
-    if _are_choices([texts[k] for k in marked if "," in texts[k]]) and decimal != "comma":
-        return numbers, None
-    shown = decimal_shown(texts[k] for k in marked) or (None if decimal == "either" else decimal)
-    mark = shown or "point"
-    other, unclear = "comma" if mark == "point" else "point", None
+    own = decimal_shown(texts[k] for k in marked)
+    tally.decimal = own or (None if decimal == "either" else decimal)
+    # Decimals would not all rise as the codes of ticked boxes do, unless all are halves.
+    if (
+        decimal != "comma"
+        and all(map(is_code_list, commas))
+        and len({t.split(",", 1)[1] for t in commas}) > 1
+    ):
+        tally.unclear = None if given else commas[0]
+        return
+    mark, other = ("comma", "point") if tally.decimal == "comma" else ("point", "comma")
     for k in marked:
         number, otherwise = number_in(texts[k], mark), number_in(texts[k], other)
-        if number is not None or otherwise is not None:
-            numbers[k] = otherwise if number is None else number
-        if (
-            not shown
-            and (decimal or "," in texts[k])
-            and None not in (number, otherwise)
-            and number != otherwise
-        ):
-            unclear = unclear or texts[k]
-    return numbers, unclear
+        if number is None and otherwise is None:
+            continue
+        numbers[k], unit = otherwise if number is None else number, unit_in(texts[k])
+        tally.units |= {unit} - {""}
+        # Prices seldom have three decimals, whatever the rest of the file does.
+        is_price = unit not in ("", "%") and not (own or given) and mark == "point" and "." in texts[k]
+        in_doubt = is_price or (not tally.decimal and (decimal or "," in texts[k]))
+        if in_doubt and None not in (number, otherwise) and number != otherwise:
+            tally.unclear = tally.unclear or texts[k]
 
 
-def _are_choices(texts: list[str]) -> bool:
-    """Whether 1,3 and 2,4 are ticked boxes. Decimals would not all rise, unless all are halves."""
-    return all(map(is_code_list, texts)) and len({text.partition(",")[2] for text in texts}) > 1
+def are_initials(words: Collection[str]) -> bool:
+    """Whether most answers are like EMEA or SE, among which NA and DK may be places."""
+    initials = [word for word in words if 1 < len(word) < 6 and word.isupper() and word not in ("NA", "DK")]
+    return len(initials) >= max(2, len(words) / 2 - 1) and not all(yes_or_no(w) is not None for w in initials)
 
 
-def _plain(text: str) -> bool:
-    return text.removeprefix("-").replace(".", "", 1).isdecimal()
+def value_labels(cells: Cells) -> dict[Code, str]:
+    """A column's value labels, by number where the code is one, less any that only repeat the code."""
+    labels: dict[Code, str] = {}
+    for code, label in cells.value_labels.items():
+        number = number_in(spelt(code), "point") if isinstance(code, str) else float(code)
+        labels[spelt(code) if number is None else number] = _without_code(spelt(label), number)
+    return {code: label for code, label in labels.items() if label.strip(". ")}
+
+
+@lru_cache(maxsize=8192)
+def _without_code(label: str, code: float | None) -> str:
+    if code is None or not any(map(str.isdigit, label)):
+        return label
+    if number_in(label.strip(".()[] "), "point") == code:
+        return ""
+    split = code_and_label(label)
+    return split[1] if split and split[0] == code else label
+
+
+def code_and_label(text: str) -> tuple[float, str] | None:
+    """The two parts of "4 - Agree" or "Agree (4)". "2 hours" and "5 or more" are amounts instead."""
+    for form in _CODED:
+        if found := form.fullmatch(text):
+            amount = amount_in(text) if form is _CODED[-1] else None
+            return None if amount and amount.side != 0.5 else (float(found["code"]), found["label"])
+    return None

@@ -1,13 +1,16 @@
 """Columns that are no default predictor: ids, timestamps, free text, constants and the survey's design."""
 
 import re
+import tomllib
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.resources import files
 
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
 from surveyml.files.spelling import is_moment
+from surveyml.files.words import known, plain
 
 MAX_CATEGORIES = 50
 PERSONAL = ("id", "free text", "timestamp")
@@ -22,8 +25,9 @@ _DESIGN_NAMES = {
     "weights": rf"{_KIND_OF_WEIGHT} ?{_WEIGHT}( ?\d+)?|{_WEIGHT} ?{_KIND_OF_WEIGHT}"
     r"|pw|wt(int|mec|saf|dr) ?\w.*"
     r"|wtss(all|nr|ps|nrps)?|wtfa( \w+)?|x? ?llcpwt|(asec|sp)wt",
-    "strata": r"(\w+ )?(v|sdmv|st|p)?strat(a|um)?( ?(id|\d+|p))?|sdmvstra|x? ?ststr",
-    "cluster": r"(\w+ )?(v|sdmv|p)?psu( ?(id|\d+|p))?|(samp(le|ling) )?cluster( ?(id|no|number))?",
+    "strata": r"((samp\w*|design|var\w*|pseudo|survey|svy) ?|v|sdmv|st|p)?strat(a|um)?( ?(id|\d+|p|full))?"
+    r"|sdmvstra|x? ?ststr",
+    "cluster": r"(\w+ )?(v|sdmv|p)?psu( ?(id|\d+|p|full))?|(samp(le|ling) )?cluster( ?(id|no|number))?",
     "fpc": r"fpc ?\d?",
 }
 _DESIGN_LABELS = {
@@ -38,9 +42,8 @@ _ID_NAME = re.compile(
     r"(.* )?(id|ids|uuid|guid|identifier)( \d+)?|id .*|idno|idnum|seqn|sampl"
     r"|row ?names?|unnamed \d+|ip ?address"
     r"|(case|resp|respondent|response|subj|subject|participant|person|user|hh|household|record|row|obs|serial"
-    r"|student|patient|interview|interviewer|int|questionnaire|p|u|s) ?(id|no|nr|num|number)"
-    r"|(zip|post|postal) ?code"
-    r"|zip|(.* )?e ?mail( address)?"
+    r"|student|patient|interview|interviewer|int|questionnaire|device|p|u|s) ?(id|no|nr|num|number)"
+    r"|(zip|post|postal) ?code|zip|e ?mail( address)?"
 )
 _ID_IF_UNIQUE = re.compile(
     r"no|nr|key|code|case|obs|row|record|serial|respondent|subject|participant|\w*[^aeiouv]id"
@@ -56,9 +59,7 @@ _TIME_NAME = re.compile(
     r"time ?stamp|(start|end|recorded|submit|submission|interview) ?(date|time)|date( ?time)?"
 )
 _TIME_LABEL = re.compile(r"((start|end|date|day|time) of (the )?interview|interview (date|start|end))\b.*")
-_PLATFORM = {"status", "progress", "durationinseconds", "finished", "distributionchannel", "userlanguage"}
-_PLATFORM |= {"locationlatitude", "locationlongitude", "externalreference", "recipientlastname"}
-_PLATFORM |= {"recipientfirstname", "recipientemail", "qrecaptchascore"}
+_PLATFORMS = tomllib.loads(files(__package__).joinpath("platforms.toml").read_text("utf-8"))
 _SPLITS = {"train", "training", "test", "testing", "validation", "holdout"}
 
 
@@ -80,23 +81,37 @@ def design_role(name: str, label: str) -> str | None:
 
 
 def may_be_weights(name: str) -> bool:
-    """`weight` is often body weight, so its values must decide."""
     return bool(re.search(rf"{_WEIGHT}( ?\d+)?$|^{_WEIGHT}\b|^w ?\d?$", name_words(name)))
 
 
-def average_one(values: Floats, counts: Ints) -> bool:
-    """Whether distinct values look like weights that were scaled to the size of the sample."""
-    if not len(values) or values[0] < 0 or values[-1] == np.inf:
-        return False
-    return bool((values % 1).any() and abs(np.average(values, weights=counts) - 1) < 0.15)
+def role_of_numbers(name: str, label: str, values: Floats, counts: Ints) -> str | None:
+    """The part in a design that a name or label suggests, if the distinct values agree."""
+    role, positive = design_role(name, label), values[(values > 0) & np.isfinite(values)]
+    if role not in (None, "weights") or not len(positive) or not (role or may_be_weights(name)):
+        return role
+    mean, ratio = np.average(values[values >= 0], weights=counts[values >= 0]), positive[-1] / positive[0]
+    if role:
+        # base_weight and final_weight may be a person's, in kilograms or pounds.
+        may_be_body = re.match("base|final|post|person", name.lower()) and not design_role("", label)
+        return None if may_be_body and 2 < mean < 400 and ratio < 8 else role
+    scaled = values[0] >= 0 and (positive % 1).any() and abs(mean - 1) < 0.15
+    return "weights" if scaled or (mean > 500 and ratio > 20) else None
 
 
 def platform_columns(names: Sequence[str]) -> set[str]:
-    """The columns in which Qualtrics describes a response."""
-    keys = {re.sub(r"[\W_]", "", name).lower(): name for name in names}
-    return (
-        {keys[key] for key in keys.keys() & _PLATFORM} if {"startdate", "enddate"} <= keys.keys() else set()
-    )
+    """The columns in which a survey platform describes a response, if the file is one of its exports."""
+    keys, found = {name: re.sub(r"[\W_]", "", name).lower() for name in names}, set[str]()
+    for platform in _PLATFORMS.values():
+        marks, others = (re.compile(platform[part]).fullmatch for part in ("marks", "others"))
+        if sum(map(bool, map(marks, keys.values()))) > 1:
+            found |= {name for name, key in keys.items() if key and (marks(key) or others(key))}
+    return found
+
+
+def named_like_categories(name: str) -> bool:
+    """Whether a column is called like `region`, `isco08` or `party_code`."""
+    words = plain(re.sub(r"\d+[a-z]?\b|\b(code|cat|q\d+)\b", " ", name_words(name)))
+    return words in known("categories")
 
 
 def named_like_id(name: str, label: str) -> bool:
@@ -113,20 +128,19 @@ def numbers_left_out(name: str, label: str, values: Floats, counts: Ints, labell
     words = name_words(name)
     if len(values) < 2:
         return "constant" if len(values) else "empty"
-    if role := design_role(name, label):
+    if role := role_of_numbers(name, label, values, counts):
         return role
-    chances = _CHANCE.fullmatch(label.lower()) or (words == "prob" and 0 < values[0] < values[-1] < 0.01)
-    if chances or (may_be_weights(name) and average_one(values, counts)):
+    if _CHANCE.fullmatch(label.lower()) or (words == "prob" and 0 < values[0] < values[-1] < 0.01):
         return "weights"
     if _TIME_LABEL.fullmatch(label.lower()) or (_TIME_NAME.fullmatch(words) and values[0] > 10_000):
         return "timestamp"
-    if words in ("train", "is train", "is test") and values.tolist() == [0, 1]:
-        return "split"
     if labelled or not np.isfinite(values).all() or (values % 1).any():
         return None
     unique = counts.max() == 1
     if named_like_id(name, label):
-        return "id" if unique or len(values) > 12 or words == "id" else None
+        # Ids are counted from 1 or run high, as ages and scores do not.
+        numbered = len(values) > 12 and (values[0] <= 1 or values[-1] > 120)
+        return "id" if unique or numbered or words == "id" else None
     if not unique or len(values) <= 25 or _MEASURE_NAME.search(words):
         return None
     return "id" if _ID_IF_UNIQUE.fullmatch(words) or _look_issued(values) else None
@@ -142,7 +156,7 @@ def words_left_out(name: str, label: str, answers: Sequence[str], counts: Ints) 
     """Why a column of words is no default predictor, from its distinct answers and their counts."""
     if len(answers) < 2:
         return "constant" if answers else "empty"
-    if role := design_role(name, label):
+    if (role := design_role(name, label)) and role != "weights":
         return role
     sample, rows = answers[:: len(answers) // 50 + 1], int(counts.sum())
     if sum(map(is_moment, sample)) > 0.8 * len(sample) or name_words(name) == "timestamp":

@@ -7,7 +7,7 @@ import pandas as pd
 
 from surveyml.codebook import variable_record
 from surveyml.codebook.names import find_columns
-from surveyml.codebook.questions import message, settle, with_decisions
+from surveyml.codebook.questions import as_one, by_pattern, message, settle, with_decisions
 from surveyml.codebook.reading import open_source
 from surveyml.codebook.survey import Survey, Variable
 from surveyml.codebook.usable import PERSONAL
@@ -24,7 +24,8 @@ def analyse(study: Study, data: Any) -> Result:
     if study.accept_guesses and (guessable := [q for q in _questions(survey) if q.guessable]):
         source = source.under(settle(source.study, guessable))
         survey = source.read(columns)
-    variables, questions = list(survey.variables.values()), _questions(survey)
+    variables, groups = list(survey.variables.values()), by_pattern(_questions(survey))
+    questions = list(map(as_one, groups))
     notes = [*survey.notes, *(note for variable in variables for note in variable.notes)]
     size = f"{counted(len(survey.data), 'row')} and {counted(len(source.names), 'variable')}"
     summary = {
@@ -45,7 +46,8 @@ def analyse(study: Study, data: Any) -> Result:
             columns=["variable", "code", "label", "count"],
         ),
         "questions": pd.DataFrame(
-            list(map(_record, questions)), columns=["code", "variable", "text", "guessable", "answers"]
+            list(map(_record, groups)),
+            columns=["code", "variable", "variables", "text", "guessable", "answers"],
         ),
         "notes": notes_table(notes),
     }
@@ -58,7 +60,7 @@ def _questions(survey: Survey) -> list[Question]:
 
 def _levels(variable: Variable, survey: Survey) -> list[tuple[str, float, str, int]]:
     """Each answer with its count. Ids and free text are not listed: they could name a respondent."""
-    if not variable.levels or variable.left_out in PERSONAL:
+    if not variable.levels or variable.left_out in (*PERSONAL, "ticked list"):
         return []
     codes = survey.codes(variable.name)
     counts = np.unique(codes[~np.isnan(codes)], return_counts=True)[1].tolist()
@@ -67,8 +69,9 @@ def _levels(variable: Variable, survey: Survey) -> list[tuple[str, float, str, i
     ]
 
 
-def _record(question: Question) -> tuple[Any, ...]:
+def _record(group: list[Question]) -> tuple[Any, ...]:
+    question, names = as_one(group), [each.variable for each in group]
     answers = [
         {"meaning": answer.meaning, "options": as_arguments(answer.options)} for answer in question.answers
     ]
-    return question.code, question.variable, question.text, question.guessable, answers
+    return question.code, question.variable, names, question.text, question.guessable, answers

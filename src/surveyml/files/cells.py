@@ -45,10 +45,10 @@ class Cells:
     missing_ranges: tuple[tuple[float, float], ...] = ()
     categories: tuple[str, ...] = ()
     """The categories of a frame's categorical column, in their order."""
-    ordered: bool = False
-    """Whether those categories are declared to be ordered."""
+    ordered: bool | None = False
+    """Whether those are declared to be ordered; None where the frame says so of every labelled column."""
     decimal: str | None = None
-    """The decimal mark that the rest of the file uses; "either" where even 1.234 is in doubt."""
+    """The decimal mark that the file shows, if any; "either" where even 1.234 is in doubt."""
     format: str = ""
     """The display format of an SPSS, Stata or SAS variable."""
     epoch: Epoch | None = None
@@ -108,6 +108,10 @@ class Table:
                 name: replace(cells, values=cells.values[start : start + rows])
                 for name, cells in whole.items()
             }
+
+    def may_hold_words(self, name: str) -> bool:
+        """False for a column that is known to hold numbers without reading it."""
+        return True
 
     def note(self, code: str, text: str, caution: bool = False) -> None:
         if (note := Note(code, text, caution=caution)) not in self.notes:

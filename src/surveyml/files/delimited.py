@@ -20,20 +20,18 @@ from surveyml.files.encoding import detected_encoding
 from surveyml.files.layout import HEAD, find_layout
 from surveyml.files.records import Dialect, Records, lines_of
 from surveyml.files.spelling import decimal_of_table, is_number, spelt
-from surveyml.runtime import workers
 from surveyml.study import Study
 
 DELIMITERS = "\t;|,"
 """In order of preference where two fit equally, since commas also occur inside numbers."""
-_BLOCK = 1 << 18
-_SAMPLE = 1 << 15
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,8}|(0|[1-9]\d*)\.\d+)")
 
 
 class Delimited(Table):
     def __init__(self, path: Path, study: Study, zipped: bool = False) -> None:
         self.path, self.zipped, self.title = path, zipped, path.name
-        self.encoding = study.encoding or detected_encoding(self._telling_bytes(), path.name)
+        with self._open() as binary:
+            self.encoding = study.encoding or detected_encoding(binary)
         with self._text() as file:
             lines = lines_of(file, path.name)
             first = list(islice(lines, HEAD))
@@ -48,16 +46,15 @@ class Delimited(Table):
         self.header, self.body = head[layout.header], [row for row in head[layout.start :] if any(row)]
         self.width = max(len(self.header), layout.columns[-1] + 1)
         cells = set(chain.from_iterable(self.body))
-        self.decimal = study.decimal or decimal_of_table(cells, self.dialect.delimiter == ";")
-        if not (study.encoding or self.encoding.lower().startswith(("utf", "ascii"))):
-            self.note(
-                "encoding", f"The text was read as {self.encoding}. If it looks wrong, give --encoding."
-            )
+        european = self.dialect.delimiter == ";" and not any(layout.labels)
+        self.decimal = study.decimal or decimal_of_table(cells, self.dialect.delimiter == ";", european)
+        if not (study.encoding or self.encoding.lower().startswith("utf")):
+            self.note("encoding", f"The text was read as {self.encoding}. If wrong, give --encoding.")
 
     def read(
         self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
     ) -> dict[str, Cells]:
-        as_text = [name for name in names if verbatim or not self._plain(name)]
+        as_text = [name for name in names if verbatim or self.may_hold_words(name)]
         with self._text() as file, _quiet():
             return self._cells(self._parse(file, names, as_text, nrows=limit), names)
 
@@ -76,18 +73,15 @@ class Delimited(Table):
     def _key(self, name: str) -> str:
         return str(self.layout.columns[self.positions[name]])
 
-    def _plain(self, name: str) -> bool:
-        """Whether a column starts with plain numbers, which pandas parses faster than they are tallied."""
+    def may_hold_words(self, name: str) -> bool:
+        """Not if it starts with plain numbers, which pandas parses faster than they are tallied."""
         column = int(self._key(name))
         cells = {row[column] for row in self.body if len(row) > column} - {"", "NA"}
-        return self.decimal == "point" and bool(cells) and all(map(_PLAIN.fullmatch, cells))
+        return not (self.decimal in (None, "point") and cells and all(map(_PLAIN.fullmatch, cells)))
 
     def _parse(self, file: TextIO, names: Sequence[str], as_text: Collection[str], **options: Any) -> Any:
-        keys, texts, delimiter = (
-            list(map(self._key, names)),
-            set(map(self._key, as_text)),
-            self.dialect.delimiter,
-        )
+        keys, texts = list(map(self._key, names)), set(map(self._key, as_text))
+        delimiter = self.dialect.delimiter
 
         def runs() -> Iterator[str]:
             yield delimiter.join(map(str, range(self.width))) + "\n"
@@ -118,15 +112,6 @@ class Delimited(Table):
     def _open(self) -> gzip.GzipFile | io.BufferedReader:
         return gzip.GzipFile(self.path) if self.zipped else self.path.open("rb")
 
-    def _telling_bytes(self) -> bytes:
-        """The first lines that are not plain ASCII, which in a large file may come late or never."""
-        with self._open() as file:
-            while block := file.read(_SAMPLE):
-                workers.check()
-                if not block.isascii() or b"\0" in block:
-                    return block + file.read(_SAMPLE) + file.readline(_BLOCK)
-        return b""
-
     @contextmanager
     def _text(self) -> Iterator[TextIO]:
         with io.TextIOWrapper(self._open(), self.encoding) as file:
@@ -134,8 +119,8 @@ class Delimited(Table):
                 yield file
             except UnicodeError:
                 raise InputError(
-                    f"{self.title} is not all {self.encoding} text. Give its encoding, such as "
-                    "--encoding cp1252, or save it again as CSV UTF-8.",
+                    f"{self.title} is not all {self.encoding} text. If it is a text file, give its encoding, "
+                    "such as --encoding cp1252. Or save it again as CSV UTF-8, Excel, SPSS or Stata.",
                     "encoding",
                 ) from None
 
@@ -147,14 +132,9 @@ class _Stream(io.BufferedIOBase):
         self.runs, self.pending = runs, io.BytesIO()
 
     def read(self, size: int | None = -1, /) -> bytes:
-        if part := self.pending.read(size):
-            return part
-        taken, length = list[str](), 0
-        while length < _BLOCK and (run := next(self.runs, None)) is not None:
-            taken.append(run)
-            length += len(run)
-        self.pending = io.BytesIO("".join(taken).encode())
-        return self.pending.read(size)
+        while not (part := self.pending.read(size)) and (run := next(self.runs, None)) is not None:
+            self.pending = io.BytesIO(run.encode())
+        return part
 
     read1 = read
 

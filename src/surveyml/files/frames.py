@@ -33,15 +33,17 @@ class Frame(Table):
             )
         self.data = data
         super().__init__(title, names)
+        self.from_stata = isinstance(data, pd.DataFrame) and _may_be_from_stata(list(data.dtypes))
+
+    def may_hold_words(self, name: str) -> bool:
+        return bool(self._column(self.positions[name]).dtype.kind == "O")
 
     def read(
         self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
     ) -> dict[str, Cells]:
         self.check_size(limit or len(self.data), len(names))
-        columns = (self._column(self.positions[name]) for name in names)
         return {
-            name: cells_of(column.head(limit) if limit else column)
-            for name, column in zip(names, columns, strict=True)
+            name: cells_of(self._column(self.positions[name]).iloc[:limit], self.from_stata) for name in names
         }
 
     def _column(self, position: int) -> pd.Series:
@@ -51,17 +53,24 @@ class Frame(Table):
             return self.data.column(position).to_pandas()
         column = self.data.to_series(position)
         if type(column.dtype).__name__ == "Enum":
-            return pd.Series(
-                pd.Categorical(column.to_list(), column.dtype.categories.to_list(), ordered=True)
-            )
+            return pd.Series(pd.Categorical(column.to_list(), column.dtype.categories.to_list(), True))
         return pd.Series(column.to_numpy() if column.dtype.is_float() else objects(column.to_list()))
 
 
-def cells_of(column: pd.Series) -> Cells:
+def _may_be_from_stata(types: list[Any]) -> bool:
+    """`pd.read_stata` marks every labelled variable as ordered, even sex, and keeps Stata's narrow types."""
+    labelled = [kind for kind in types if isinstance(kind, pd.CategoricalDtype)]
+    narrow = any(str(kind) in ("int8", "int16", "int32", "float32") for kind in types)
+    blanket = narrow or (len(labelled) > 1 and any(len(kind.categories) == 2 for kind in labelled))
+    return blanket and "int64" not in map(str, types) and all(kind.ordered for kind in labelled)
+
+
+def cells_of(column: pd.Series, from_stata: bool = False) -> Cells:
     kind = column.dtype
     if isinstance(kind, pd.CategoricalDtype):
         categories = tuple(spelt(category) for category in kind.categories)
-        return Cells(column.astype(object).to_numpy(), categories=categories, ordered=bool(kind.ordered))
+        ordered = None if from_stata else bool(kind.ordered)
+        return Cells(column.astype(object).to_numpy(), categories=categories, ordered=ordered)
     if kind.kind in "fiu":
         numbers = column.array.to_numpy(dtype=float, na_value=np.nan, copy=True)
         if kind.kind == "f" or not (np.abs(numbers) >= 2**53).any():

@@ -38,7 +38,7 @@ class Labelled(Table):
         self.path, self.kind, self.title = path, kind, path.name
         self.encoding = study.encoding
         if not (names_encoding or study.encoding):
-            self.encoding = detected_encoding(self._text_bytes(), path.name)
+            self.encoding = detected_encoding(self._texts())
         try:
             self.meta = meta = self._load(metadataonly=True)[1]
         except _UNREADABLE as error:
@@ -59,7 +59,7 @@ class Labelled(Table):
         try:
             return self._cells(names, limit or 0)
         except _UNREADABLE:
-            texts = [name for name in names if self._is_text(self.stored[self.positions[name]])]
+            texts = [name for name in names if self.may_hold_words(name)]
             if not texts:
                 raise
         # A broken letter in one column of text must not cost the other columns.
@@ -99,7 +99,7 @@ class Labelled(Table):
             single = [low for low, high in ranges if low == high] + meta.missing_user_values.get(key, [])
             shown = meta.original_variable_types.get(key) or ""
             cells[name] = Cells(
-                _values(columns.pop(key), self._is_text(key)),
+                _values(columns.pop(key), self.may_hold_words(name)),
                 self.labels[name],
                 labels or {},
                 tuple(single),
@@ -109,8 +109,8 @@ class Labelled(Table):
             )
         return cells
 
-    def _is_text(self, key: str) -> bool:
-        return bool(self.meta.readstat_variable_types[key] == "string")
+    def may_hold_words(self, name: str) -> bool:
+        return bool(self.meta.readstat_variable_types[self.stored[self.positions[name]]] == "string")
 
     def _load(self, output: str = "dict", **options: Any) -> Any:
         if self.kind in ("sav", "dta", "sas7bdat"):
@@ -120,12 +120,11 @@ class Labelled(Table):
         read = getattr(pyreadstat, f"read_{self.kind}")
         return read(str(self.path), output_format=output, disable_datetime_conversion=True, **options)
 
-    def _text_bytes(self) -> bytes:
-        """The labels and first texts of a file that names no encoding. Latin-1 gives them byte for byte."""
+    def _texts(self) -> Iterator[bytes]:
+        """The labels and first cells of a file that names no encoding. Latin-1 gives them byte for byte."""
         columns, meta = self._load(row_limit=1000, encoding="iso-8859-1")
-        labels = [each.values() for each in meta.value_labels.values()]
-        texts = chain(meta.column_labels, *labels, *(columns[key] for key in meta.column_names))
-        return "\n".join(text for text in dict.fromkeys(texts) if isinstance(text, str)).encode("iso-8859-1")
+        texts = chain(meta.column_labels, *map(dict.values, meta.value_labels.values()), *columns.values())
+        return (text.encode("iso-8859-1") for text in dict.fromkeys(texts) if isinstance(text, str))
 
     def _weighted_by(self) -> str | None:
         """The variable of SPSS's WEIGHT BY. The header counts 8-byte slots, and text takes several."""

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from surveyml.errors import InputError, counted
 from surveyml.files.cells import Table
-from surveyml.files.non_answers import is_non_answer
 from surveyml.files.spelling import is_empty, is_moment, is_number
+from surveyml.files.words import is_non_answer
 
 HEAD = 120
 """The rows that the layout is judged from."""
@@ -43,7 +43,7 @@ class Layout:
                 "titles. --header-row chooses another.",
             )
         if extra := sum(map(any, head[self.header + 1 : self.start])):
-            table.note("label_rows", f"The header has {counted(extra, 'more row')}, read as variable labels.")
+            table.note("label_rows", f"The header has {counted(extra, 'more row')}, which holds no data.")
 
 
 def find_layout(head: Sequence[Row], title: str, header_row: int | None) -> Layout:
@@ -59,6 +59,8 @@ def find_layout(head: Sequence[Row], title: str, header_row: int | None) -> Layo
     names, labels, start = rows[header], [""] * width, header + 1
     if start < len(rows) and _MONKEY & set(rows[start]) and not rows[start][0]:
         names, start = _joined_names(names, rows[start]), start + 1
+    elif start < len(rows) and any(rows[start]) and all(cell[0] == "#" for cell in rows[start] if cell):
+        start += 1  # the tags that KoboToolbox puts under the names
     elif _holds_labels(rows, start, measured):
         labels, start = rows[start], start + 1
     if (imports := _import_row(rows)) > header:
@@ -99,12 +101,8 @@ def _is_footer(tail: Sequence[Row], at: int, layout: Layout) -> bool:
         return apart and not any(_is_word(cell) for _, cell in filled[1:])
     if len(filled) > max(1, len(layout.columns) // 3) or len(layout.columns) == 1:
         return False
-
-    return (
-        column in layout.measured
-        or first.startswith(("#", "```"))
-        or (" " in first and (after_gap or ":" in first))
-    )
+    is_remark = first.startswith(("#", "```")) or (" " in first and (after_gap or ":" in first))
+    return is_remark or column in layout.measured
 
 
 @lru_cache(maxsize=1024)
@@ -138,12 +136,9 @@ def _header(rows: Sequence[Row], measured: frozenset[int], title: str) -> int:
             return i
     first_data = next((i for i in wide if _mostly(rows[i], measured)), 0)
     words = [sum(map(_is_word, row)) for row in rows[:first_data]]
-    if (
-        words
-        and max(words) >= fullest / 2
-        and (max(words) > 1 or not rows[words.index(1)][0] or fullest == 1)
-    ):
-        best = [i for i, count in enumerate(words) if count == max(words)]
+    most = max(words, default=0)
+    if most >= fullest / 2 and (most > 1 or not rows[words.index(1)][0] or fullest == 1):
+        best = [i for i, count in enumerate(words) if count == most]
         return next((i for i in best if filled[i + 1]), best[-1])
     header = next(i for i, count in enumerate(filled) if count >= 0.75 * fullest or _lacks_first(rows, i))
     if measured and _repeats_below(rows, header, measured):
@@ -181,7 +176,6 @@ def _holds_labels(rows: Sequence[Row], at: int, measured: frozenset[int]) -> boo
     """Whether the row under the names holds questions or units, as in a Qualtrics export."""
     if at + 1 >= len(rows):
         return False
-
     row = rows[at]
     words = [j for j, cell in enumerate(row) if _is_word(cell)]
     if any(_is_value(cell) or is_non_answer(cell) for cell in row):

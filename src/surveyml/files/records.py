@@ -1,8 +1,7 @@
 """The records of delimited text, checked before pandas parses them.
 
 Asked for a few columns, pandas sees neither a row with too many cells, which shifts its answers, nor an
-empty row. So every line's delimiters are counted first: a block at a time with NumPy, and with the csv module
-only where a block has a line that looks odd.
+empty row. So every line's delimiters are counted first, and the csv module reads the lines that look odd.
 """
 
 import csv
@@ -10,12 +9,9 @@ import io
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, repeat
 from typing import TextIO
 
-import numpy as np
-
-from surveyml.arrays import Flags, Ints
 from surveyml.errors import InputError, counted
 from surveyml.files.cells import Table
 from surveyml.files.layout import TAIL, Layout, without_footer
@@ -83,14 +79,13 @@ class Records:
         rest = lines_of(self.file, self.table.title)
         for _ in range(self.layout.start):
             self._record(next(rest), rest)
-        while block := self.file.read(_BLOCK):
+        while block := self.file.readlines(_BLOCK):
             workers.check()
-            block += next(rest, "")
-            if rows := self._regular_rows(block):
-                self._line += rows
-                yield block, rows
+            if self._is_regular(block, text := "".join(block)):
+                self._line += len(block)
+                yield text, len(block)
                 continue
-            lines = io.StringIO(block)
+            lines = iter(block)
             for line in lines:
                 if run := self._checked(line.lstrip("\ufeff"), chain(lines, rest)):
                     yield run
@@ -98,34 +93,23 @@ class Records:
             text = f"{counted(len(self._short), 'row')} ended early, first on line {self._short[0]:,}."
             self.table.note("short_rows", f"{text} The cells that they lack are missing.", caution=True)
 
-    def _regular_rows(self, block: str) -> int:
-        """The number of lines, if each is one full row of data; else 0."""
-        if not block.endswith("\n") or "\0" in block or self.dialect.delimiter == " ":
-            return 0
-        text = np.frombuffer(block.encode(), np.uint8)
-        marked = text == ord("\n")
-        if '"' in block:
-            marked |= text == ord('"')
-        marks = np.flatnonzero(marked)
-        before = _before(text == ord(self.dialect.delimiter), marks)
-        is_end, is_quote = text[marks] == ord("\n"), text[marks] == ord('"')
-        ends, quotes, counts = marks[is_end], marks[is_quote], np.diff(before[is_end], prepend=0)
-        if len(quotes):
-            if (np.searchsorted(quotes, ends) % 2).any():
-                return 0
-            inside = np.diff(before[is_quote])[::2]
-            counts = counts - np.bincount(np.searchsorted(ends, quotes[::2]), inside, len(ends))
-        if (counts != self.width - 1).any():
-            return 0
+    def _is_regular(self, lines: list[str], text: str) -> bool:
+        """Whether each line is one full row of data."""
+        delimiter = self.dialect.delimiter
+        if "\0" in text or "\ufeff" in text or delimiter == " ":
+            return False
+        if '"' in text or set(map(str.count, lines, repeat(delimiter))) != {self.width - 1}:
+            return all(self._is_full(line) and not self._is_no_data(line) for line in lines)
         # A row that is empty or the header again shows it in its first character.
-        starts = np.append(0, ends[:-1] + 1)
-        firsts = text[starts + (text[starts] == ord('"'))]
-        telling = np.zeros(256, bool)
-        telling[[*b' \t"\x1a\xc2\xef', ord(self.dialect.delimiter), *self.header[0].encode()[:1]]] = True
-        for line in np.flatnonzero(telling[firsts]).tolist():
-            if self._is_no_data(text[starts[line] : ends[line]].tobytes().decode().lstrip("\ufeff")):
-                return 0
-        return len(ends)
+        telling = f"{delimiter} \t\n\xa0\x1a{self.header[0][:1]}"
+        return not any(self._is_no_data(line) for line in lines if line[0] in telling)
+
+    def _is_full(self, line: str) -> bool:
+        """Whether a line closes its quotations and has a cell for each column."""
+        delimiter, wanted = self.dialect.delimiter, self.width - 1
+        return line.count('"') % 2 == 0 and (
+            line.count(delimiter) == wanted or "".join(line.split('"')[::2]).count(delimiter) == wanted
+        )
 
     def _is_no_data(self, line: str) -> bool:
         first = line.lstrip(f'{self.dialect.delimiter}" \t\n\xa0\x1a\0')
@@ -136,7 +120,7 @@ class Records:
     def _checked(self, line: str, rest: Iterator[str]) -> Run | None:
         """The record that starts with a line; None for one to pass over."""
         number = self._line + 1
-        if line.count(self.dialect.delimiter) == self.width - 1 and line.count('"') % 2 == 0:
+        if self._is_full(line):
             self._line, cells = number, None
         else:
             line, cells = self._record(line, rest)
@@ -178,13 +162,3 @@ class Records:
             )
         if 1 < len(cells) <= self.layout.columns[-1]:
             self._short.append(number)
-
-
-def _before(flags: Flags, places: Ints) -> Ints:
-    """How many flags are set before each place. Packed 64 to a word, they are summed 64 at a time."""
-    packed = np.packbits(flags, bitorder="little")
-    words = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
-    word, bit = np.divmod(places, 64)
-    later = np.bitwise_count(words[word] >> bit.astype(np.uint64))
-    counts: Ints = np.bitwise_count(words).cumsum(dtype=np.int64)[word] - later
-    return counts

@@ -19,8 +19,9 @@ _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₦]|USD|EUR|GBP|CHF|kr\.?|
 _DRESSED = re.compile(
     rf"'?(?P<open>\()?(?P<sign>[-+])? ?(?:{_CURRENCY} ?)?(?P<late_sign>-)?"
     rf"(?P<digits>[.,]?\d(?:[\d.,' ’]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d{{1,3}})?"
-    rf"(?: ?(?:%|{_CURRENCY}))?(?(open)\))"
+    rf"(?P<thousands>[kK])?(?: ?(?:%|{_CURRENCY}))?(?(open)\))"
 )
+_UNIT = re.compile(rf"%|{_CURRENCY}")
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
 _DIGITS = {
     "point": re.compile(r"\d*\.?\d*|[1-9]\d{0,2}(?:(?:[,' ’]\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d*)?"),
@@ -87,12 +88,22 @@ def number_in(text: str, decimal: str) -> float | None:
     mark = "." if decimal == "point" else ","
     digits = re.sub(rf"[^\d{mark}]", "", found["digits"]).replace(",", ".")
     negative = found["open"] or "-" in (found["sign"], found["late_sign"])
-    return float(f"{'-' if negative else ''}{digits}{found['exponent'] or ''}")
+    return float(
+        f"{'-' if negative else ''}{digits}{found['exponent'] or ('e3' if found['thousands'] else '')}"
+    )
+
+
+def unit_in(number: str) -> str:
+    """The percent or currency sign beside a number; empty if there is none."""
+    found = _UNIT.search(number)
+    return (
+        {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$"}.get(found[0], found[0].rstrip(".")) if found else ""
+    )
 
 
 def _evened(number: str) -> str:
-    if not number.isascii():
-        number = number.translate(_SIGNS)
+    number = number if number.isascii() else number.translate(_SIGNS)
+    number = re.sub(r"(?<=\d)([.,])--?(?!\d)", r"\g<1>00", number)  # a round price, such as 1200,-
     return f"-{number[:-1]}" if number.endswith("-") else number
 
 
@@ -111,16 +122,16 @@ def decimal_shown(texts: Iterable[str]) -> str | None:
     return None if votes["point"] == votes["comma"] else max(votes, key=votes.__getitem__)
 
 
-def decimal_of_table(cells: Collection[str], may_group_with_points: bool) -> str:
-    """The decimal mark of a table's first cells: "either" if they leave even 1.234 in doubt."""
-    numbers = [cell for cell in cells if not is_code_list(cell)]
+def decimal_of_table(
+    cells: Collection[str], may_group_with_points: bool, european: bool = False
+) -> str | None:
+    """The decimal mark of a table's first cells. 1,3 may be two ticked boxes, except in a `european` file."""
+    numbers = [cell for cell in cells if european or not is_code_list(cell)]
     in_doubt = may_group_with_points or any("," in cell and is_number(cell) for cell in numbers)
-    return decimal_shown(numbers) or ("either" if in_doubt else "point")
+    return decimal_shown(numbers) or ("either" if in_doubt else None)
 
 
 def is_code_list(text: str) -> bool:
     """Whether text could be the rising codes of a multiple-choice answer, such as 1,3."""
-    if not _CODE_LIST.fullmatch(text):
-        return False
-    codes = list(map(int, text.split(",")))
-    return codes == sorted(set(codes))
+    codes = list(map(int, text.split(","))) if _CODE_LIST.fullmatch(text) else []
+    return bool(codes) and codes == sorted(set(codes))

@@ -1,0 +1,112 @@
+"""A variable while it is read: the values taken out of its tally, and what was said and asked on the way."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from surveyml.arrays import Flags
+from surveyml.codebook.conventions import Conventions
+from surveyml.codebook.override import Override
+from surveyml.codebook.tally import Code, Tally
+from surveyml.errors import Note, Question, counted, listed
+from surveyml.files.cells import Cells
+from surveyml.files.spelling import folded, spelt, spelt_number
+from surveyml.files.words import is_known
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
+
+
+@dataclass
+class Draft:
+    name: str
+    cells: Cells
+    override: Override
+    tally: Tally
+    labels: dict[Code, str]
+    conventions: Conventions = field(default_factory=Conventions)
+    codes: list[Code] = field(default_factory=list)
+    decided: list[Code] = field(default_factory=list)
+    """The codes that a rule took, and neither the file nor the user."""
+    doubtful: list[float] = field(default_factory=list)
+    """The codes that an open question suggests are missing."""
+    stock: set[str] = field(default_factory=set)
+    """Words that were understood, such as the steps of a scale, and so are nobody's own."""
+    spellings: dict[str, float] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+    def may_show(self, code: Code) -> bool:
+        """False for text that only a few rows have, which could be a respondent's own words.
+
+        Every note, question, level and recorded code passes through here.
+        """
+        if not isinstance(code, str) or self.override.shows_words or code in self.stock:
+            return True
+        word = folded(code)
+        return word not in self._rare or word in self.override.mentioned or is_known(code[:80])
+
+    @cached_property
+    def _rare(self) -> set[str]:
+        rows = Counter[str]()
+        for text, count in zip(self.tally.texts, self.tally.counts.tolist(), strict=False):
+            rows[folded(text)] += count
+        # In a very small file a stock answer has few rows too.
+        fewest = min(MIN_ROWS_SHOWN, len(self.tally.index) // 20 + 1)
+        declared = [*self.cells.categories, *map(spelt, [*self.cells.value_labels, *self.cells.missing])]
+        return {word for word, count in rows.items() if count < fewest} - set(map(folded, declared))
+
+    def shown(self, codes: Iterable[Code]) -> tuple[Code, ...]:
+        """The codes that may be shown, in order."""
+        return tuple(
+            sorted(filter(self.may_show, set(codes)), key=lambda code: (isinstance(code, str), code))
+        )
+
+    def quoted(self, codes: Sequence[Code]) -> str:
+        """Codes with their labels, and words, for a sentence."""
+        texts = [repr(c[:40]) if isinstance(c, str) else spelt_number(c) for c in self.shown(codes)]
+        labels = [f" {self.labels[c]!r}" if c in self.labels else "" for c in self.shown(codes)]
+        rare = [counted(hidden, "rare answer")] if (hidden := len(set(codes)) - len(texts)) else []
+        rows = counted(int(self.tally.counts[self.matching(codes)].sum()), "row")
+        return f"{listed([*map(str.__add__, texts, labels), *rare])} ({rows})"
+
+    def note(self, code: str, text: str) -> None:
+        self.notes.append(Note(code, text, self.name))
+
+    def decide(self, codes: Sequence[Code], note: str, reason: str) -> None:
+        """Make some values missing, and say why."""
+        if codes and (taken := self.take(self.matching(codes))):
+            self.decided += taken
+            verb = "was" if len(taken) == 1 else "were"
+            self.note(note, f"In {self.name}, {self.quoted(taken)} {verb} read as missing: {reason}.")
+
+    def matching(self, codes: Iterable[Code], exact: bool = False) -> Flags:
+        """Which of the tally's values are among the codes."""
+        numbers, words, found = self.tally.numbers, set[str](), np.zeros(len(self.tally.numbers), bool)
+        for code in codes:
+            if isinstance(code, str):
+                words.add(spelt(code) if exact else folded(spelt(code)))
+            else:
+                # Stata stores 99.9 in single precision.
+                found |= (numbers == code) | (numbers == float(np.float32(code)) if code % 1 > 0 else False)
+        if words and self.tally.texts:
+            found |= [text in words if exact else among(text, words) for text in self.tally.texts]
+        return found
+
+    def take(self, found: Flags) -> list[Code]:
+        numbers, taken = self.tally.numbers, np.flatnonzero(found & self.tally.live).tolist()
+        codes = [self.tally.texts[k] if np.isnan(numbers[k]) else whole(numbers[k]) for k in taken]
+        self.tally.live &= ~found
+        self.codes += codes
+        return list(dict.fromkeys(codes))
+
+
+def whole(number: float) -> float:
+    return int(number) if np.isfinite(number) and number % 1 == 0 else float(number)
+
+
+def among(text: str, words: set[str]) -> bool:
+    """Whether text is one of the words. A command line splits an answer at its commas."""
+    text = folded(text)
+    return text in words or ("," in text and words.issuperset(part.strip() for part in text.split(",")))
