@@ -199,11 +199,11 @@ def _model_name(word: str | None, names: Sequence[str]) -> str:
 def _locate(needed: Mapping[str, Matcher], source: Source) -> dict[str, str]:
     """The new file's column for each variable."""
     columns, absent = {}, []
-    for name in needed:
+    for name, matcher in needed.items():
         try:
-            columns[name] = find_column(name, source.names)
+            columns[name] = find_column(matcher.column, source.names)
         except InputError:
-            absent.append(name)
+            absent.append(matcher.column)
     if absent:
         hint = did_you_mean(absent[0], set(source.names) - set(columns.values()))
         raise InputError(
