@@ -165,7 +165,7 @@ def test_draws_are_stacked_under_the_original_and_differ(sav):
 
 def test_a_suspected_code_is_asked_about(gappy):
     data = gappy.assign(mood=gappy["mood"].fillna(9))
-    with pytest.raises(OpenQuestions, match="mood=9"):
+    with pytest.raises(OpenQuestions, match=r"'mood': \[9\]"):
         impute(data, "mood")
     assert impute(data, "mood", accept_guesses=True).summary["filled"] == 48
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from surveyml import InputError
 from surveyml.codebook.names import globbed
-from surveyml.language.terms import Part, Term, parse_term
+from surveyml.language.terms import Part, Term, parse_term, parse_terms
 from surveyml.sample.basis import term_basis
 from tests.support import training
 
@@ -32,6 +32,13 @@ def test_terms_are_parsed_and_an_exact_name_wins(word, parts):
     assert parse_term(word, NAMES) == Term(tuple(parts))
 
 
+@pytest.mark.parametrize("word", ["a*b", "a*b*c", "a*b:c", "(a*b):c", "c*(a*b)"])
+def test_a_star_crosses_terms_as_in_patsy(word):
+    theirs = patsy.ModelDesc.from_formula(word).rhs_termlist[1:]
+    ours = parse_terms(word, ["a", "b", "c"])
+    assert {frozenset(t.variables) for t in ours} == {frozenset(f.code for f in t.factors) for t in theirs}
+
+
 def test_a_name_that_looks_like_a_glob_is_a_name():
     assert (globbed("q[1]", NAMES), globbed("Q?", NAMES)) == ([], ["q1"])
 
@@ -40,7 +47,9 @@ def test_a_name_that_looks_like_a_glob_is_a_name():
     ("word", "message"),
     [
         ("agee^2", "no column 'agee'. Did you mean 'age'"),
-        ("__import__('os')", "neither a column nor a term"),
+        ("__import__('os')", "no function '__import__'"),
+        ("age/10", "neither a column nor a term"),
+        ("age*sex", "several terms"),
         ("age^99", "from 1 to 20"),
         ("age:age", "uses a variable twice"),
     ],

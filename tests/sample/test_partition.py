@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import surveyml
 from surveyml import Study
 from surveyml.sample.prepare import prepare
 
@@ -18,17 +17,6 @@ def panel(person_effect, people=80, waves=4):
     )
 
 
-@pytest.mark.parametrize("predictors", [None, ["a", "b", "c"]])
-def test_a_panel_does_not_make_a_forest_look_better(predictors):
-    results = surveyml.compare(panel(2), "y", predictors, models="forest", importance="none")
-    assert results.tables["models"].held_out_r2.max() < 0.05
-    assert "--cluster id" in results.tables["notes"].set_index("code").text.repeated_ids
-
-
-def test_ids_that_merely_restart_form_no_groups():
-    assert len(set(prepare(Study(outcome="y"), panel(0)).rows.groups)) == 320
-
-
 def test_ids_and_copies_both_keep_rows_together():
     data = panel(2)
     groups = prepare(Study(outcome="y"), pd.concat([data, data.assign(id=data.id + 100)])).rows.groups
@@ -38,7 +26,8 @@ def test_ids_and_copies_both_keep_rows_together():
 def test_a_recode_of_the_outcome_elsewhere_in_the_file_changes_no_group():
     random = np.random.default_rng(0)
     trait = random.normal(size=(1000, 1))
-    data = pd.DataFrame((2 * trait + random.normal(size=(1000, 12)) > 0) * 1).add_prefix("q")
+    data = pd.DataFrame((trait + random.normal(size=(1000, 30)) > 0) * 1).add_prefix("q")
+    data.iloc[800:] = data.iloc[:200].to_numpy()
     data["y"] = (trait[:, 0] + random.logistic(size=1000) > 0) * 1
     recoded = data.assign(
         said=data.y.map({0: "No", 1: "Yes"}), finer=data.y * 2 + random.integers(2, size=1000)

@@ -156,7 +156,7 @@ def test_a_scale_reverses_items_and_stops_when_one_runs_against_it():
         np.clip(np.round(3 + trait * [1, 1, -1] + random.normal(size=(200, 3))), 1, 5), columns=[*"abc"]
     )
     data = items.assign(score=trait[:, 0])
-    with pytest.raises(InputError, match=r"(?s)c \(item-rest correlation -0.*runs against.*--scale s=a,b,-c"):
+    with pytest.raises(InputError, match=r"(?s)c \(item-rest correlation -0.*runs against.*s=a,b,-c"):
         sample_of(data, predictors=["s"], scale="s=a,b,c")
     sample = sample_of(data, predictors=["s"], scale="s=a,b,-c")
     np.testing.assert_allclose(sample.rows.values[:, 0], (items.a + items.b + 6 - items.c) / 3)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from surveyml.codebook.reading import Source, open_source
-from surveyml.sample.repeats import repeat_groups
+from surveyml.sample.repeats import copy_groups
 from surveyml.study import Study
 from tests.support import shared
 
@@ -14,7 +14,7 @@ def groups_of(data, at_hand=None, ignore=("y",), rows=None):
     outcome = (
         source.read(ignore[:1]).codes(ignore[0])[rows] if ignore and ignore[0] in source.names else rows * 1.0
     )
-    return repeat_groups(source, survey, rows, ignore, 1, outcome)
+    return copy_groups(source, survey, rows, ignore, outcome)
 
 
 def items(rows, columns, levels=5, seed=0):

@@ -1,29 +1,27 @@
 """A copy of the data with some variables' gaps filled: by SVMs' best guesses, or several times at random."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
-
-import pandas as pd
 
 from surveyml.arrays import Floats
 from surveyml.codebook.reading import open_source
-from surveyml.errors import Note, counted, listed
+from surveyml.errors import counted, listed
 from surveyml.files.writing import check_target
-from surveyml.sample.sample import Records
-from surveyml.sections.filled_data.accuracy import distribution_rows, error_rows
+from surveyml.render.blocks import Document
+from surveyml.sections.filled_data.compute import Imputed
 from surveyml.sections.filled_data.incomplete import Incomplete
 from surveyml.sections.filled_data.output import FILLED_DATA, Output, check_room
-from surveyml.sections.filled_data.report import document as document
-from surveyml.sections.result import Result, notes_table
+from surveyml.sections.filled_data.report import ACCURACY, FILLED_FILE, FILLED_VALUES, answer
+from surveyml.sections.records import records
+from surveyml.sections.result import Result, joined, notes_table, table_of
+from surveyml.sections.sample.report import RECORD, subtitle
+from surveyml.sections.section import Section, findings_of, report_from
 from surveyml.study import Study
 from surveyml.validation.missing.chained import Chain
 from surveyml.validation.missing.svm_filling import SvmFiller
 
 MAX_TRAINING_ROWS = 5000
-_UNDERSTATES = (
-    "A single completion understates standard errors, because an analysis takes its guesses for answers. "
-    "For tests and intervals, write several with --draws 20 and pool them."
-)
+SECTIONS: tuple[Section[Imputed], ...] = (ACCURACY, FILLED_VALUES, FILLED_FILE, RECORD)
 
 
 def analyse(study: Study, data: Any) -> Result:
@@ -32,26 +30,25 @@ def analyse(study: Study, data: Any) -> Result:
     incomplete = Incomplete.of(source)
     check_room(incomplete)
     filler = SvmFiller(study.seed, study.memory, min(study.exact_rows, MAX_TRAINING_ROWS))
-    errors, completions = error_rows(incomplete, filler), _completions(incomplete, filler)
-    output = Output.of(incomplete, completions)
+    completions = _completions(incomplete, filler)
+    run = Imputed(incomplete, filler, completions, Output.of(incomplete, completions))
+    found = joined([incomplete.findings, findings_of(SECTIONS, run)])
     if target:
-        output.write(target)
-    summary = {
-        "rows": len(incomplete.rows),
-        "rows_in_file": len(incomplete.rows),
-        "design": incomplete.design,
-        "filled": sum(row["filled"] for row in errors),
-        "draws": len(completions),
-        "text": _text(study, errors),
-    }
-    records = {
-        "imputation": [row | {"flag": output.flags[row["variable"]]} for row in errors],
-        "filled_values": distribution_rows(incomplete, completions),
-        "variables": incomplete.variables,
-    }
-    tables = {name: pd.DataFrame(rows) for name, rows in records.items() if rows}
-    tables["notes"] = notes_table([*incomplete.notes, *_notes(study, errors, len(incomplete.rows))])
-    return Result(incomplete.study, summary, tables, live={"filled": output.frame(data)})
+        run.output.write(target)
+    tables = {name: table_of(name, rows) for name, rows in found.tables.items() if rows}
+    result = Result(incomplete.study, found.summary, tables | {"notes": notes_table(found.notes)})
+    return replace(
+        result, summary={**found.summary, "text": answer(result)}, live={"filled": run.output.frame(data)}
+    )
+
+
+def document(result: Result) -> Document:
+    summary, names = result.summary, [row["variable"] for row in records(result, "imputation")]
+    times = f" in each of {summary['draws']} completions" if summary["draws"] > 1 else ""
+    headline = (
+        f"{counted(summary['filled'], 'cell')} filled{times}" if summary["filled"] else "Nothing to fill"
+    )
+    return report_from(SECTIONS, result, f"Filling: {listed(names, most=4)}", subtitle(result), headline)
 
 
 def _completions(incomplete: Incomplete, filler: SvmFiller) -> list[Floats]:
@@ -62,29 +59,3 @@ def _completions(incomplete: Incomplete, filler: SvmFiller) -> list[Floats]:
         return [filler(schema, rows, targets).apply(rows.values)[:, targets]] * (study.draws or 1)
     chain = Chain.of(schema, rows, incomplete.gaps, (), radial=True, seed=study.seed)
     return [chain.completed(drawn).values[:, targets] for drawn in chain.draw(study.draws)]
-
-
-def _text(study: Study, errors: Records) -> str:
-    filled = {row["variable"]: row["filled"] for row in errors if row["filled"]}
-    written = f" The data are in {Path(study.to).name}." if study.to else " No file was written (see --to)."
-    if not filled:
-        return f"There was no gap to fill in {listed([row['variable'] for row in errors])}.{written}"
-    what = f"{counted(sum(filled.values()), 'cell')} of {listed(list(filled))}"
-    if study.draws:
-        return f"Drew {study.draws} random completions of {what}, to be analysed apart and pooled.{written}"
-    return f"Filled {what} with support vector machines' best guesses.{written} {_UNDERSTATES}"
-
-
-def _notes(study: Study, errors: Records, rows: int) -> list[Note]:
-    filled = [row for row in errors if row["filled"]]
-    notes = [Note("filled_once", _UNDERSTATES)] if filled and not study.draws else []
-    if poor := [row["variable"] for row in filled if row["error"] >= row["median_error"]]:
-        text = (
-            f"For {listed(poor)}, the SVM guesses no better than the median or the commonest answer: the "
-            "other variables say little about single answers."
-        )
-        notes.append(Note("no_better_than_median", text, caution=not study.draws))
-    if mostly := [row["variable"] for row in filled if row["filled"] > (rows - row["not_applicable"]) / 2]:
-        text = f"Over half of {listed(mostly)} is filled in. Check that the question was put to everyone."
-        notes.append(Note("mostly_imputed", text, caution=True))
-    return notes

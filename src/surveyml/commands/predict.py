@@ -51,7 +51,7 @@ class Predicted:
         lines = [f"Predicted {share} with {self.model}, in {self.path}.", f"`prediction` is {self.meaning}."]
         if self.empty:
             commonest = "; ".join(f"{reason} ({rows:,})" for reason, rows in self.reasons.most_common(4))
-            more = "; and others" * (len(self.reasons) > 4)
+            more = "; and others" if len(self.reasons) > 4 else ""
             lines.append(f"Left empty, each with its `reason`: {commonest}{more}.")
         if self.filled:
             lines.append(f"Missing cells were filled in {counted(self.filled, 'row')}, as `filled` shows.")

@@ -1,1 +1,1 @@
-"""The grammar of terms and conditions. Nothing that a user types is run as code."""
+"""The one language of terms, conditions, scales and derived variables. Nothing typed is run as code."""

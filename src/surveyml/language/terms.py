@@ -1,19 +1,17 @@
-"""The term grammar: `age`, `age^2`, `log(x)`, `spline(x)`, `factor(x)` and `a:b`. Nothing is evaluated."""
+"""The regression's terms: `age`, `age^2`, `log(x)`, `spline(x)`, `factor(x)`, `a:b` and `a*b`."""
 
-import re
-from collections.abc import Collection, Iterable
+import itertools
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, cast
 
-from surveyml.codebook.names import column_named
-from surveyml.errors import InputError, did_you_mean
+from surveyml.errors import InputError
+from surveyml.language.expressions import Expression
+from surveyml.language.parser import parse
 
 Transform = Literal["plain", "log", "spline", "factor"]
-HIGHEST_POWER = 20
+MAX_POWER = 20
 MAX_PARTS = 4
-
-_CALL = re.compile(r"(log|spline|factor)\s*\((.*)\)", re.IGNORECASE | re.DOTALL)
-_POWER = re.compile(r"(.*)\^\s*([0-9]{1,6})", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -66,51 +64,68 @@ def distinct(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(seen.values())
 
 
+def parse_terms(
+    word: str,
+    names: Collection[str],
+    option: str = "predictors",
+    derive: Callable[[Expression], str] | None = None,
+) -> tuple[Term, ...]:
+    """The terms that a word spells: one, or as in R, `a`, `b` and `a:b` for `a*b`.
+
+    `derive` makes a variable of any other expression, such as `center(age)`, and returns its name.
+    """
+    if word in names:
+        return (Term.of(word),)
+
+    def variable(node: Expression) -> str:
+        if node.operator == "name" or (node.operator == "number" and node.value in names):
+            return node.value
+        if derive is None or not node.variables:
+            raise node.error(
+                f"{node.text!r} is neither a column nor a term. "
+                "Terms look like age^2, log(age), spline(age), factor(age), age:sex and age*sex."
+            )
+        if node.operator == "+" and sum(bool(operand.variables) for operand in node.operands) > 1:
+            raise node.error(
+                "Give each term as a word of its own, with no + or - between them. For a sum or difference "
+                f"of variables, write I({node.text})."
+            )
+        return derive(node)
+
+    products = sorted(_products(parse(word, names, option), variable), key=len)
+    return distinct(Term(parts) for parts in products)
+
+
 def parse_term(word: str, names: Collection[str], option: str = "predictors") -> Term:
-    """The term that a word spells. A column's exact name wins over the grammar, colons and all."""
-    pieces, parts = word.split(":"), list[Part]()
-    while pieces:
-        # The longest run of pieces that spells one part, since a name may hold colons.
-        runs = (":".join(pieces[:length]) for length in range(min(len(pieces), 20), 0, -1))
-        run, part = next(((run, part) for run in runs if (part := _part(run, names))), (pieces[0], None))
-        if part is None:
-            raise _unknown(run.strip(), names, option)
-        parts.append(part)
-        pieces = pieces[run.count(":") + 1 :]
-    for part in parts:
-        if not 1 <= part.power <= HIGHEST_POWER:
-            raise InputError(f"In {word!r}, the power must be from 1 to {HIGHEST_POWER}.", option)
-    if len(parts) > MAX_PARTS:
-        raise InputError(f"{word!r} joins more than {MAX_PARTS} variables. Use fewer in one term.", option)
-    if len({part.variable for part in parts}) < len(parts):
-        raise InputError(f"{word!r} uses a variable twice. For its square, write NAME^2.", option)
-    return Term(tuple(parts))
+    """The single term that a word spells."""
+    first, *others = parse_terms(word, names, option)
+    if others:
+        raise InputError(f"{word!r} stands for several terms. Name one, such as {others[-1].name}.", option)
+    return first
 
 
-def _part(word: str, names: Collection[str]) -> Part | None:
-    if (name := column_named(word, names)) is not None:
-        return Part(name)
-    word = word.strip()
-    if (call := _CALL.fullmatch(word)) and (name := column_named(call[2], names)) is not None:
-        return Part(name, cast(Transform, call[1].lower()))
-    if (power := _POWER.fullmatch(word)) and (name := column_named(power[1], names)) is not None:
-        return Part(name, power=int(power[2]))
-    return None
+def _products(node: Expression, variable: Callable[[Expression], str]) -> list[tuple[Part, ...]]:
+    crosses = node.operator == "*" and "/" not in node.value and all(each.variables for each in node.operands)
+    if not (crosses or node.operator == ":"):
+        return [(_part(node, variable),)]
+    found = _products(node.operands[0], variable)
+    for operand in node.operands[1:]:
+        more = _products(operand, variable)
+        joined = [left + right for left, right in itertools.product(found, more)]
+        found = [*found, *more, *joined] if crosses else joined
+        if len(max(joined, key=len)) > MAX_PARTS:
+            raise node.error(f"The term joins more than {MAX_PARTS} variables. Use fewer in one term.")
+        if any(len({part.variable for part in parts}) < len(parts) for parts in joined):
+            raise node.error("The term uses a variable twice. For its square, write NAME^2.")
+    return found
 
 
-def _unknown(word: str, names: Collection[str], option: str) -> InputError:
-    inner = (
-        call[2]
-        if (call := _CALL.fullmatch(word))
-        else power[1]
-        if (power := _POWER.fullmatch(word))
-        else word
-    )
-    if re.search(r"[()^*+~/]", inner):
-        return InputError(
-            f"{word!r} is neither a column nor a term.{did_you_mean(word, names)} "
-            "Terms look like age^2, log(age), spline(age), factor(age) and age:sex.",
-            option,
-        )
-    hint = did_you_mean(inner, names) or " `surveyml inspect FILE` lists the columns."
-    return InputError(f"There is no column {inner.strip()!r}.{hint}", option)
+def _part(node: Expression, variable: Callable[[Expression], str]) -> Part:
+    operator, operands = node.operator, node.operands
+    if operator in ("spline", "factor") or (operator == "log" and operands[0].operator == "name"):
+        return Part(variable(operands[0]), cast(Transform, operator))
+    if operator == "^" and operands[0].operator != "log" and operands[1].text.isdecimal():
+        if not 1 <= float(operands[1].text) <= MAX_POWER:
+            raise operands[1].error(f"The power must be from 1 to {MAX_POWER}.")
+        return Part(variable(operands[0]), power=int(float(operands[1].text)))
+    return Part(variable(node))

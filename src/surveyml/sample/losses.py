@@ -1,6 +1,6 @@
 """Which rows an analysis loses, to which variable, and whether they differ on the outcome."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,11 @@ from surveyml.errors import Answer, Note, Question, counted, listed
 from surveyml.sample.declared import Declared
 from surveyml.sample.sample import Records
 from surveyml.stats.intervals import difference_of_means
+
+MAX_SHARE_LOST = 0.5
+"""Of the rows that have the outcome. Incomplete rows beyond this are not dropped without asking."""
+MAX_SHARE_SKIPPING = 0.2
+"""A question that more of the otherwise complete rows lack was evidently put to only some."""
 
 
 @dataclass(frozen=True)
@@ -48,15 +53,29 @@ class Losses:
         ]
         return listed(causes, most=4)
 
+    def follow_ups(self, named: Collection[str]) -> list[str]:
+        """If most rows would be lost: the predictors, other than the named ones, that many were not asked."""
+        fewest = self.eligible.sum() * (1 - MAX_SHARE_LOST)
+        if self.kept.sum() >= fewest:
+            return []
+        complete, found = self.eligible, set()
+        for name in sorted(self.gaps, key=lambda name: np.count_nonzero(self.gaps[name] & self.eligible)):
+            answered = complete & ~self.gaps[name]
+            if answered.sum() < (1 - MAX_SHARE_SKIPPING) * complete.sum() and name not in named:
+                found.add(name)
+            elif answered.sum() >= fewest:
+                complete = answered
+        return [name for name in self.gaps if name in found] if len(found) < len(self.gaps) else []
+
     def question(self) -> Question | None:
         """Ask before losing over half the rows, and suggest which predictors to do without."""
         eligible, lost = int(self.eligible.sum()), int(self.incomplete.sum())
-        if lost <= eligible / 2:
+        if lost <= eligible * MAX_SHARE_LOST:
             return None
         counts = {name: int((gap & self.eligible).sum()) for name, gap in self.gaps.items()}
         worst = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
         complete, culprits = self.eligible.copy(), list(worst)
-        while culprits and (complete & ~self.gaps[culprits[-1]]).sum() >= eligible / 2:
+        while culprits and (complete & ~self.gaps[culprits[-1]]).sum() >= eligible * (1 - MAX_SHARE_LOST):
             complete &= ~self.gaps[culprits.pop()]
         answers = [
             Answer("To fill the gaps inside the folds", {"missing": "median"}),

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from surveyml.arrays import Floats, Ints
+from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.matching import Matched, Matcher
 from surveyml.files.cells import Cells
 from surveyml.sample.basis import Basis, Coding
 from surveyml.sample.sample import Column, Sample
-from surveyml.sample.scales import scale_scores
+from surveyml.sample.steps import Inputs
 
 Remarks = NDArray[Any]
 """Text or None for each row."""
@@ -24,7 +24,7 @@ class NewRows:
     codings: Mapping[int, Sequence[Coding]]
     """The positions of the predictors that the model needs, each with what it does to them."""
     matchers: Mapping[str, Matcher]
-    """The variables to read: those predictors, or their scales' items."""
+    """The variables to read: those predictors, or what they are derived from."""
     fills: bool
 
     @classmethod
@@ -37,12 +37,7 @@ class NewRows:
         for coding in (coding for block in regression.blocks for coding in block):
             if coding.position in codings and predictors[coding.position].levels:
                 codings[coding.position].append(coding)
-        names = [predictors[position].name for position in sorted(codings)]
-        read = [
-            item
-            for name in names
-            for item in (sample.scales[name].items if name in sample.scales else [name])
-        ]
+        read = _sources(sample, [predictors[position].name for position in sorted(codings)])
         return cls(
             sample, codings, {name: Matcher(sample.variables[name], sample.study) for name in read}, fills
         )
@@ -52,29 +47,51 @@ class NewRows:
     ) -> tuple[Floats, Remarks, Remarks]:
         """The values, why each row cannot be predicted, and which of its predictors will be filled."""
         found = {name: matcher.codes(cells[name], decimal) for name, matcher in self.matchers.items()}
-        predictors = self.sample.schema.predictors
-        values = np.zeros((rows, len(predictors)))
-        reasons, filled = np.full(rows, None), np.full(rows, None)
         problems = {reason: at for matched in found.values() for reason, at in matched.refusals.items()}
+        codes = self._derived({name: matched.values for name, matched in found.items()}, rows, problems)
+        refused = np.zeros(rows, dtype=bool)
+        for at in problems.values():
+            refused[at] = True
+        values, gaps = np.zeros((rows, len(self.sample.schema.predictors))), dict[str, Flags]()
+        reasons, filled = np.full(rows, None), np.full(rows, None)
         for position, codings in sorted(self.codings.items()):
-            column = predictors[position]
-            matched = self._predictor(column, found, codings)
+            column = self.sample.schema.predictors[position]
+            matched = self._predictor(column, Matched(codes[column.name], {}), codings)
             values[:, position] = matched.values
             problems |= matched.refusals
-            if self.fills:
-                _remark(filled, np.flatnonzero(matched.missing), column.name)
-        for name, matched in {} if self.fills else found.items():
-            _remark(reasons, np.flatnonzero(matched.missing), f"{name} is missing")
+            unexplained = empty = matched.missing
+            for name in [] if self.fills else _sources(self.sample, [column.name]):
+                gaps[name] = gaps.get(name, False) | (empty & found[name].missing)
+                unexplained = unexplained & ~found[name].missing
+            gaps[column.name] = gaps.get(column.name, False) | (unexplained & ~refused)
+        for name, empty in gaps.items():
+            _remark(
+                filled if self.fills else reasons,
+                np.flatnonzero(empty),
+                name if self.fills else f"{name} is missing",
+            )
         for reason, at in problems.items():
             _remark(reasons, at, reason)
         return values, reasons, filled
 
-    def _predictor(self, column: Column, found: Mapping[str, Matched], codings: Sequence[Coding]) -> Matched:
+    def _derived(self, codes: dict[str, Floats], rows: int, problems: dict[str, Ints]) -> dict[str, Floats]:
+        """The codes with the derived variables added, by the recorded steps. Their faults join `problems`."""
+        inputs, names = (
+            Inputs(codes.__getitem__),
+            [self.sample.schema.predictors[k].name for k in self.codings],
+        )
+        needed = _needed(self.sample, names)
+        for name, step in self.sample.derived.items():
+            if name in needed:
+                codes[name] = step.values(inputs, np.ones(rows, dtype=bool))
+        for fault in inputs.faults:
+            problems[fault.reason] = np.union1d(
+                problems.get(fault.reason, []), np.flatnonzero(fault.rows)
+            ).astype(int)
+        return codes
+
+    def _predictor(self, column: Column, matched: Matched, codings: Sequence[Coding]) -> Matched:
         name = column.name
-        if scale := self.sample.scales.get(name):
-            matched = Matched(scale_scores(scale, lambda item: found[item].values), {})
-        else:
-            matched = Matched(found[name].values, {})
         labels = {level.code: level.label for level in self.sample.variables[name].levels}
         lookups = [coding.points for coding in codings if coding.kind == "lookup"]
         if column.levels:
@@ -90,6 +107,19 @@ class NewRows:
                 matched.values <= 0, f"{name} is zero or negative, so it has no logarithm"
             )
         return matched
+
+
+def _needed(sample: Sample, names: Sequence[str]) -> list[str]:
+    """These variables, and all that their steps read."""
+    needed = dict.fromkeys(names)
+    for name, step in reversed(list(sample.derived.items())):
+        if name in needed:
+            needed |= dict.fromkeys(step.variables)
+    return list(needed)
+
+
+def _sources(sample: Sample, names: Sequence[str]) -> list[str]:
+    return [name for name in _needed(sample, names) if name not in sample.derived]
 
 
 def _remark(remarks: Remarks, rows: Ints, text: str) -> None:

@@ -24,17 +24,17 @@ def _constant(codes: Floats) -> bool:
 
 def code_predictors(
     survey: Survey, roles: Roles, kept: Flags, left_out: Mapping[str, str]
-) -> tuple[tuple[Column, ...], tuple[Term, ...], Floats, list[str]]:
-    """The columns, the terms, their values in the kept rows, and the predictors dropped as constant."""
+) -> tuple[tuple[Column, ...], tuple[Term, ...], Floats]:
+    """The columns, the terms, and the columns' values in the kept rows. A constant predictor is left out."""
     coded, constant = {}, []
     for name in roles.predictors:
-        variable, codes = survey.variables[name], survey.codes(name)
-        require_finite(name, codes, kept)
-        codes = codes[kept]
+        variable, in_file = survey.variables[name], survey.codes(name)
+        require_finite(name, in_file, kept)
+        codes = in_file[kept]
         if _constant(codes):
             constant.append(name)
         elif variable.kind in ("binary", "nominal"):
-            coded[name] = categorical_column(variable, codes, roles.references.get(name))
+            coded[name] = categorical_column(variable, codes, roles.references.get(name), in_file)
         elif name in roles.references:
             raise InputError(
                 f"{name} is read as a number, so it has no reference. Add --categorical {name}.", "reference"
@@ -54,12 +54,7 @@ def code_predictors(
     for term in terms:
         _check_size(term, coded)
     names = sorted({name for term in terms for name in term.variables})
-    return (
-        tuple(coded[name][0] for name in names),
-        terms,
-        np.column_stack([coded[name][1] for name in names]),
-        constant,
-    )
+    return tuple(coded[name][0] for name in names), terms, np.column_stack([coded[name][1] for name in names])
 
 
 def _check(part: Part, column: Column, values: Floats) -> None:
@@ -70,7 +65,9 @@ def _check(part: Part, column: Column, values: Floats) -> None:
     if column.levels and part.transform != "factor":
         problem = f"{name} is read as categories. Use it as it is, or add --numeric {name}."
     elif part.transform == "log" and (count := int(np.count_nonzero(values <= 0))):
-        problem = f"{name} is zero or negative in {counted(count, 'row')}. Try spline({name}) instead."
+        problem = (
+            f"{name} is zero or negative in {counted(count, 'row')}. Try log({name} + 1) or spline({name})."
+        )
     elif part.transform == "factor" and len(np.unique(values)) > MAX_FACTOR_VALUES:
         problem = f"{name} has more than {MAX_FACTOR_VALUES} different values. Try spline({name}) instead."
     else:

@@ -1,7 +1,11 @@
-"""Records that repeat far more often than chance allows, and so must share a fold."""
+"""Copies of a record, which must share a fold.
 
-import zlib
-from collections.abc import Collection, Iterator
+Different people also give the same answers, if the questions are few or related. But then even more of them
+differ on just one question, which copies do not. So exact repeats are taken for copies only where they
+outnumber those near misses.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,51 +13,67 @@ import pandas as pd
 from surveyml.arrays import Floats, Ints
 from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Survey
+from surveyml.sample.partition import apart_where
+from surveyml.stats.folds import by_first_occurrence
 
-MATERIAL_SHARE = 0.01
-"""Fewer repeats than this share of the rows, beyond chance, cannot move a verdict."""
+MIN_REPEATED_SHARE = 0.01
+"""Fewer repeats than this share of the rows cannot move a verdict."""
 MIN_REPEATS = 5
-TIMES_CHANCE = 2.0
 MIN_GROUPS = 20
-"""Fewer distinct records are the cells of a table, not copies."""
-CROWD = 10
-"""Times the median size of a group."""
+"""Fewer groups are the cells of a table, not people."""
+CROWD_TIMES_MEDIAN = 10
 
 _NOT_PART_OF_A_RECORD = ("id", "timestamp", "split")
-_FEW_VALUES = 30
+_MAX_RECODED_VALUES = 30
 _FIRST_BATCH, _BATCH_CELLS = 30, 20_000_000
 
 
-def repeat_groups(
-    source: Source, survey: Survey, rows: Ints, ignore: Collection[str], seed: int, outcome: Floats
+def enough_repeats(rows: int, groups: int) -> bool:
+    return groups >= MIN_GROUPS and rows - groups >= max(MIN_REPEATS, MIN_REPEATED_SHARE * rows)
+
+
+def copy_groups(
+    source: Source, survey: Survey, rows: Ints, ignore: Collection[str], outcome: Floats
 ) -> Ints | None:
-    """A group code for each of the file's `rows`, equal where records are identical; None if few are.
+    """A group code for each of the file's `rows`, equal where records are copies; None if few are.
 
     Each further column can only split groups, so the search ends as soon as too few repeats are left. A
     recode of the `outcome` is no part of a record: groups split by outcome would unbalance the folds.
     """
     groups: Ints = np.zeros(len(rows), dtype=np.intp)
-    shuffled, classes = groups, pd.factorize(outcome)[0]
-    material = max(MIN_REPEATS, MATERIAL_SHARE * len(rows))
+    classes, columns = by_first_occurrence(outcome), dict[bytes, Ints]()
     for part in _parts(source, survey, ignore):
-        for name, variable in part.variables.items():
-            if name in ignore or variable.left_out in _NOT_PART_OF_A_RECORD:
+        for name in part.data:
+            if name in ignore or part.variables[name].left_out in _NOT_PART_OF_A_RECORD:
                 continue
-            codes = pd.factorize(part.codes(name)[rows], use_na_sentinel=False)[0]
-            if _recodes(codes, classes):
-                continue
-            groups = _split(groups, codes)
-            if _repeats(groups) < material:
-                return None
-            if _repeats(shuffled):
-                # Seeded by name, so that the order of the file's columns changes nothing.
-                random = np.random.default_rng([seed, zlib.crc32(name.encode())])
-                shuffled = _split(shuffled, random.permutation(codes))
-    found, by_chance = _repeats(groups), _repeats(shuffled)
-    commoner = found >= TIMES_CHANCE * by_chance and found - by_chance >= material
-    if not commoner or len(rows) - found < MIN_GROUPS:
-        return None
-    return _without_crowds(groups, classes)
+            if not _recodes(codes := by_first_occurrence(part.codes(name)[rows]), classes):
+                groups = _split(groups, codes)
+                if not enough_repeats(len(rows), max(groups.max() + 1, MIN_GROUPS)):
+                    return None
+                codes = codes.astype(np.min_scalar_type(codes.max()))
+                columns[codes.tobytes()] = codes
+    if not _outnumber_near_misses(list(columns.values()), groups):
+        groups = _split(groups, classes)
+        if not _outnumber_near_misses([*columns.values(), classes], groups):
+            return None
+    groups = _without_crowds(groups, classes)
+    return groups if enough_repeats(len(rows), groups.max() + 1) else None
+
+
+def _outnumber_near_misses(columns: Sequence[Ints], groups: Ints) -> bool:
+    """Whether more records occur twice than merge with another when any one column is ignored."""
+    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+
+    def keys(place: int) -> Ints:
+        codes = columns[place][firsts]
+        return np.random.default_rng(place).integers(2**63, size=int(codes.max()) + 1)[codes]
+
+    whole, room = sum(map(keys, range(len(columns)))), np.count_nonzero(sizes > 1)
+    for place in range(len(columns)):
+        room -= len(firsts) - len(pd.unique(whole - keys(place)))
+        if room <= 0:
+            break
+    return bool(room > 0 and len(firsts) >= MIN_GROUPS)
 
 
 def _without_crowds(groups: Ints, classes: Ints) -> Ints:
@@ -62,12 +82,9 @@ def _without_crowds(groups: Ints, classes: Ints) -> Ints:
     They are different people. Held out together they would make every model extrapolate to a pattern that any
     new sample is full of, which overstates the flexible models' gain.
     """
-    sizes, outcomes = (
-        np.bincount(groups),
-        np.bincount(groups[np.unique(_split(groups, classes), return_index=True)[1]]),
-    )
-    crowded = ((sizes >= CROWD * np.median(sizes)) & (outcomes > 1))[groups]
-    return np.asarray(pd.factorize(np.where(crowded, -1 - np.arange(len(groups)), groups))[0])
+    sizes = np.bincount(groups)
+    outcomes = np.bincount(groups[np.unique(_split(groups, classes), return_index=True)[1]])
+    return apart_where(((sizes >= CROWD_TIMES_MEDIAN * np.median(sizes)) & (outcomes > 1))[groups], groups)
 
 
 def _parts(source: Source, survey: Survey, ignore: Collection[str]) -> Iterator[Survey]:
@@ -84,15 +101,9 @@ def _parts(source: Source, survey: Survey, ignore: Collection[str]) -> Iterator[
 
 def _recodes(codes: Ints, classes: Ints) -> bool:
     """Whether a column is a function of the outcome, or the outcome a function of it, on few values."""
-    few = [count for count in (codes.max() + 1, classes.max() + 1) if count <= _FEW_VALUES]
+    few = [count for count in (codes.max() + 1, classes.max() + 1) if count <= _MAX_RECODED_VALUES]
     return bool(few) and _split(codes, classes).max() + 1 in few
 
 
 def _split(groups: Ints, codes: Ints) -> Ints:
-    split: Ints = pd.factorize(groups * (codes.max(initial=0) + 1) + codes)[0]
-    return split
-
-
-def _repeats(groups: Ints) -> int:
-    """The rows that repeat an earlier one."""
-    return len(groups) - int(groups.max(initial=-1)) - 1
+    return by_first_occurrence(groups * (codes.max(initial=0) + 1) + codes)

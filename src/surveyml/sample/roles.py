@@ -1,57 +1,86 @@
-"""Which columns a study names, and for what."""
+"""Which variables a study names, and for what."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from surveyml.codebook.names import find_column, find_columns, globbed
 from surveyml.codebook.survey import Variable
 from surveyml.errors import InputError
-from surveyml.language.terms import Term, distinct, parse_term
-from surveyml.sample.scales import Signs, parse_scale
-from surveyml.sample.where import Condition, parse_where
-from surveyml.study import Study
+from surveyml.language.definitions import SCALES, Definitions
+from surveyml.language.expressions import Expression
+from surveyml.language.terms import Term, distinct, parse_terms
+from surveyml.study import Study, options_of
 
 DESIGN_OPTIONS = ("weights", "strata", "cluster", "fpc", "split")
+_RESTATING = (*SCALES, "recode", "center", "standardise")
+"""A variable made so would be collinear with its sources, and takes their place as a default predictor."""
 
 
 @dataclass(frozen=True)
 class Roles:
+    """Every name here is a column of the file or a derived variable."""
+
+    definitions: Definitions
     outcome: str
+    """Empty for a command that has none."""
     design: Mapping[str, str]
-    """The column of each of `DESIGN_OPTIONS` that is given."""
+    """The variable of each of `DESIGN_OPTIONS` that is given."""
     terms: tuple[Term, ...]
     """In the user's order, with those that a glob or the default brought in."""
+    blocks: tuple[tuple[Term, ...], ...]
+    """The terms of each `--block`."""
+    targets: tuple[str, ...]
+    """The variables of `--columns`."""
     named: frozenset[str]
-    """The predictors that the user spelled out."""
-    scales: Mapping[str, Signs]
-    where: Condition | None
+    """The predictors and targets that the user spelled out."""
+    by: str | None
+    where: Expression | None
     references: Mapping[str, str]
 
     @classmethod
     def of(cls, study: Study, columns: Collection[str]) -> Self:
-        if study.outcome is None:
-            raise InputError("Name the outcome to predict, with -y (in Python, outcome=).", "outcome")
-        scales = {name: parse_scale(name, words, columns) for name, words in study.scale.items()}
-        names = dict.fromkeys([*columns, *scales])
-        outcome = find_column(study.outcome, names, "outcome")
+        definitions, options = Definitions(study, columns), options_of(study.analysis)
+        names = definitions.names
+        if study.outcome is None and "outcome" in options:
+            raise InputError("Name the outcome to predict, with -y.", "outcome")
+        if study.predictors and study.blocks:
+            raise InputError(
+                "The blocks together are the predictors. Give --block or -x, not both.", "blocks"
+            )
+        outcome = "" if study.outcome is None else definitions.variable(study.outcome, "outcome")
         given = {option: getattr(study, option) for option in DESIGN_OPTIONS}
-        design = {option: find_column(word, columns, option) for option, word in given.items() if word}
+        design = {option: find_column(word, names, option) for option, word in given.items() if word}
         if option := next((option for option, name in design.items() if name == outcome), None):
             raise InputError(f"{outcome} is both the outcome and --{option}. Choose one use for it.", option)
-        excluded = set(find_columns(study.exclude, names, "exclude"))
-        reserved = {outcome, *design.values(), *(item for signs in scales.values() for item in signs)}
-        terms, named = _terms(study, names, reserved)
-        if outcome in named:
-            raise InputError(f"{outcome} is the outcome, so it cannot also be a predictor.", "predictors")
+        by = definitions.variable(study.by, "by") if study.by else None
+        reserved = {
+            *definitions.needed_for(design.values()),
+            *[by or outcome],
+            *_relatives(definitions, outcome),
+        }
+        words = _Words(definitions, reserved, set())
+        targets = words.variables(study.columns or (["*"] if study.analysis == "describe" else []))
+        blocks = [words.terms(block, "blocks") for block in study.blocks]
+        predictors = study.predictors or (["*"] if "predictors" in options and not blocks else [])
+        terms = [term for block in blocks for term in block]
+        terms += words.terms(predictors, "predictors", default=not study.predictors)
+        terms += words.terms(study.keep, "keep")
+        if outcome:
+            _require_apart(definitions, outcome, words.named)
+        known = names | dict.fromkeys(definitions.expressions)
+        excluded = set(find_columns(study.exclude, known, "exclude"))
         return cls(
+            definitions,
             outcome,
             design,
-            tuple(term for term in terms if excluded.isdisjoint(term.variables)),
-            frozenset(named),
-            scales,
-            parse_where(study.where, columns) if study.where else None,
-            {find_column(word, names, "reference"): level for word, level in study.reference.items()},
+            distinct(term for term in terms if excluded.isdisjoint(term.variables)),
+            tuple(map(tuple, blocks)),
+            tuple(name for name in targets if name in words.named or name not in excluded),
+            frozenset(words.named),
+            by,
+            definitions.condition(study.where, "where") if study.where else None,
+            {find_column(word, known, "reference"): level for word, level in study.reference.items()},
         )
 
     @property
@@ -59,35 +88,89 @@ class Roles:
         return list(dict.fromkeys(name for term in self.terms for name in term.variables))
 
     @property
-    def items(self) -> list[str]:
-        return list(dict.fromkeys(item for signs in self.scales.values() for item in signs))
+    def filters(self) -> list[str]:
+        return self.where.variables if self.where else []
 
     @property
-    def filters(self) -> list[str]:
-        return self.where.columns if self.where else []
+    def analysed(self) -> list[str]:
+        """The variables whose values are analysed, as against those of the design and the filter."""
+        return [
+            name for name in dict.fromkeys([self.outcome, *self.targets, *self.predictors, self.by]) if name
+        ]
 
     @property
     def columns(self) -> list[str]:
         """The columns to read from the file."""
-        wanted = [self.outcome, *self.predictors, *self.items, *self.filters, *self.design.values()]
-        return [name for name in dict.fromkeys(wanted) if name not in self.scales]
+        return self.definitions.sources(*self.analysed, *self.filters, *self.design.values())
 
     def unusable(self, variables: Mapping[str, Variable]) -> dict[str, str]:
-        """The predictors that the user did not spell out and that cannot serve, each with the reason."""
-        reasons = {name: variables[name].left_out for name in self.predictors if name in variables}
-        return {name: reason for name, reason in reasons.items() if reason and name not in self.named}
+        """Why each predictor or target that the user did not spell out cannot serve, if it cannot."""
+        offered = [name for name in (*self.targets, *self.predictors) if name in variables]
+        return {name: why for name in offered if (why := variables[name].left_out) and name not in self.named}
 
 
-def _terms(study: Study, names: Collection[str], reserved: set[str]) -> tuple[tuple[Term, ...], set[str]]:
-    terms: list[Term] = []
-    named: set[str] = set()
-    if not study.predictors:
-        terms += [Term.of(name) for name in names if name not in reserved]
-    for option, words in (("predictors", study.predictors), ("keep", study.keep)):
+@dataclass(frozen=True)
+class _Words:
+    """Reads names, globs and expressions, and keeps track of the variables that were spelled out."""
+
+    definitions: Definitions
+    reserved: Collection[str]
+    """What no glob matches."""
+    named: set[str]
+
+    def variables(self, words: Sequence[str]) -> list[str]:
+        found: list[str] = []
         for word in words:
-            if matches := globbed(word, names):
-                terms += [Term.of(name) for name in matches if name not in reserved]
+            if matches := globbed(word, self.definitions.names):
+                found += [name for name in matches if name not in self.reserved]
             else:
-                terms.append(parse_term(word, names, option))
-                named.update(terms[-1].variables)
-    return distinct(terms), named
+                found.append(self.definitions.variable(word, "columns"))
+                self.named.add(found[-1])
+        return list(dict.fromkeys(found))
+
+    def terms(self, words: Sequence[str], option: str, *, default: bool = False) -> list[Term]:
+        names, found = self.definitions.names, list[Term]()
+        made = [each for name, each in self.definitions.expressions.items() if name in names]
+        restated = {name for each in made if each.operator in _RESTATING for name in each.variables}
+        for word in words:
+            if matches := list(names) if default else self._globbed(word):
+                found += [
+                    Term.of(name) for name in matches if name not in self.reserved and name not in restated
+                ]
+            else:
+                spelled = self.definitions.terms(word, option)
+                self.named.update(name for term in spelled for name in term.variables)
+                found += spelled
+        return found
+
+    def _globbed(self, word: str) -> list[str]:
+        """As a glob `age*sex` would match a column age_by_sex, but it is the interaction."""
+        if not (matches := globbed(word, self.definitions.names)):
+            return []
+        try:
+            is_crossing = len(parse_terms(word, self.definitions.names, derive=lambda part: part.text)) > 1
+        except InputError:
+            return matches
+        return [] if is_crossing else matches
+
+
+def _relatives(definitions: Definitions, outcome: str) -> set[str]:
+    """The outcome, what it is made from, and whatever else is made from those."""
+    relatives = set(definitions.needed_for([outcome]))
+    for name, expression in definitions.expressions.items():
+        if not relatives.isdisjoint(expression.variables):
+            relatives.add(name)
+    return relatives
+
+
+def _require_apart(definitions: Definitions, outcome: str, predictors: Collection[str]) -> None:
+    """Refuse a predictor that is the outcome, or another form of the one column behind it."""
+    own = definitions.sources(outcome)
+    for name in sorted(predictors):
+        if name == outcome:
+            raise InputError(f"{outcome} is the outcome, so it cannot also be a predictor.", "predictors")
+        if len(own) == 1 and definitions.sources(name) == own:
+            raise InputError(
+                f"{name} cannot be a predictor: like the outcome {outcome}, it comes from {own[0]} alone.",
+                "predictors",
+            )

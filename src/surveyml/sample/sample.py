@@ -12,6 +12,7 @@ from surveyml.errors import Note
 from surveyml.language.terms import Term
 from surveyml.outcomes import FAMILIES
 from surveyml.outcomes.family import Family
+from surveyml.sample.steps import Scale, Step
 from surveyml.stats.design import Design
 from surveyml.stats.folds import deal_folds
 from surveyml.study import Study
@@ -124,16 +125,6 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Scale:
-    """A mean of items. A reversed item is `pivot` minus the item."""
-
-    items: tuple[str, ...]
-    reversed: tuple[str, ...]
-    pivot: float
-    alpha: float
-
-
-@dataclass(frozen=True)
 class Sample:
     study: Study
     """The study as it was settled, with every answer to an open question written in."""
@@ -144,13 +135,22 @@ class Sample:
     held_out: Flags | None = None
     """The test rows of `--holdout` or `--split`."""
     variables: Mapping[str, Variable] = field(default_factory=dict)
-    """How the outcome, the predictors and the scales' items were read."""
-    scales: Mapping[str, Scale] = field(default_factory=dict)
+    """How the outcome, the predictors and what they are derived from were read."""
+    derived: Mapping[str, Step] = field(default_factory=dict)
+    """The step that makes each derived variable, after the steps of those that it uses."""
+    by: tuple[Column, Ints] | None = None
+    """The groups of `--by`, and each row's index among them: -1 where it is missing."""
+    blocks: tuple[tuple[Term, ...], ...] = ()
+    """The schema's terms by `--block`. A block whose terms were all left out is empty."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """What every summary says of its sample: rows, outcome, event, design."""
     tables: Mapping[str, Records] = field(default_factory=dict)
-    """`variables`, `lost_rows` and `scale_items`."""
+    """`variables`, `derived`, `lost_rows` and `scale_items`."""
     notes: tuple[Note, ...] = ()
+
+    @property
+    def scales(self) -> dict[str, Scale]:
+        return {name: step for name, step in self.derived.items() if isinstance(step, Scale)}
 
     @property
     def training(self) -> Rows:

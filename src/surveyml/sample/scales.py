@@ -1,85 +1,291 @@
-"""Mean scales of items, with Cronbach's alpha and item-rest correlations."""
+"""Scales of items: the ends that they are reversed on, Cronbach's alpha and item-rest correlations."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.codebook.names import find_columns
-from surveyml.codebook.ranges import require_finite, require_range
+from surveyml.codebook.ranges import LARGEST_VALUE, require_finite
 from surveyml.codebook.survey import Survey
-from surveyml.errors import InputError, listed
-from surveyml.sample.sample import Records, Scale
-from surveyml.study import as_arguments
+from surveyml.errors import Answer, InputError, Note, Question, counted, listed
+from surveyml.files.spelling import spelt_number
+from surveyml.language.expressions import Expression
+from surveyml.sample.levels import as_number
+from surveyml.sample.sample import Records
+from surveyml.sample.steps import Scale
+from surveyml.study import Study, as_arguments
 
-Signs = Mapping[str, int]
-"""A scale's items, each with 1, or -1 if it is reversed."""
+MAX_RATING_STEPS = 100
+SHORTFALL = 0.25
+"""An unlabelled item that misses an end by more than this share of the range has a range of its own."""
+MIN_PILE = 10
+"""So has one that stops short at an answer which this many rows, and one in this many, give."""
 
-
-def parse_scale(name: str, words: Sequence[str], names: Collection[str]) -> Signs:
-    if name in names:
-        raise InputError(f"The scale {name!r} has the name of a column. Give it a new name.", "scale")
-    signs = {}
-    for word in words:
-        is_reversed = word not in names and word.startswith(("-", "−"))
-        for item in find_columns([word[1:] if is_reversed else word], names, "scale"):
-            signs[item] = -1 if is_reversed else 1
-    if len(signs) < 2:
-        raise InputError(f"The scale {name!r} needs at least two items, as in {name}=q1,q2,-q3.", "scale")
-    return signs
+Ends = tuple[float, float]
 
 
-def scale_scores(scale: Scale, codes: Callable[[str], Floats]) -> Floats:
-    """The mean of the items, for rows that answered them all."""
-    items = [scale.pivot - codes(item) if item in scale.reversed else codes(item) for item in scale.items]
-    return np.asarray(np.mean(items, axis=0))
+@dataclass(frozen=True)
+class ScaleLearner:
+    """One `mean(...)`, `sum(...)` or `--scale`, over the columns of a survey."""
 
+    name: str
+    expression: Expression
+    survey: Survey
+    study: Study
 
-def build_scale(name: str, signs: Signs, survey: Survey, weights: Floats) -> tuple[Scale, Records]:
-    """A scale and a record for each item. Its statistics use the complete rows with a positive weight."""
-    for item in signs:
-        if survey.variables[item].text and survey.variables[item].kind == "nominal":
-            raise InputError(
-                f"{item}, in the scale {name}, holds unordered text. Number its answers in the file, as in "
-                "'4 - Agree', or leave it out of the scale.",
-                "scale",
+    @cached_property
+    def signs(self) -> dict[str, int]:
+        """The items, each with -1 if it is reversed and else 1."""
+        items = [each for each in self.expression.operands if each.operator != "setting"]
+        signs = {item.variables[0]: -1 if item.operator == "negative" else 1 for item in items}
+        if len(signs) < 2:
+            raise self.expression.error(f"The scale {self.name} needs at least two items, as in q1,q2,-q3.")
+        for item in items:
+            variable = self.survey.variables[item.variables[0]]
+            if variable.text and variable.kind == "nominal":
+                raise item.error(
+                    f"{variable.name}, in the scale {self.name}, holds unordered text. Give the order of its "
+                    "answers with --levels, or leave it out of the scale."
+                )
+        return signs
+
+    @cached_property
+    def settings(self) -> dict[str, Expression]:
+        return {
+            each.value: each.operands[0] for each in self.expression.operands if each.operator == "setting"
+        }
+
+    @cached_property
+    def seen(self) -> dict[str, Ends]:
+        """Each item's lowest and highest answer in the whole file."""
+        seen = {}
+        for item in self.signs:
+            codes = self.survey.codes(item)
+            seen[item] = low, high = float(np.fmin.reduce(codes)), float(np.fmax.reduce(codes))
+            if math.isnan(low):
+                raise self.expression.error(f"{item} has no answers. Leave it out of the scale {self.name}.")
+            if max(-low, high) > LARGEST_VALUE:
+                require_finite(item, codes, ~np.isnan(codes))
+        return seen
+
+    @cached_property
+    def declared(self) -> dict[str, Ends]:
+        """The ends of the items for which the user, the labels or the words give them."""
+        if (given := self.settings.get("ends")) is None:
+            ends = {item: self.survey.variables[item].ends for item in self.signs}
+            return {item: (own[0].code, own[-1].code) for item, own in ends.items() if own}
+        low, high = [as_number(end.value) for end in given.operands] or (None, None)
+        if low is None or high is None or low >= high:
+            raise given.error("Give the lowest and the highest possible answer, as in ends = 1..5.")
+        for item, seen in self.seen.items():
+            if seen[0] < low or seen[1] > high:
+                raise given.error(
+                    f"{item} runs from {_spelt(seen)}, beyond these ends. Widen them, or give its other "
+                    "values to --missing-codes."
+                )
+        return dict.fromkeys(self.signs, (low, high))
+
+    @cached_property
+    def common(self) -> Ends:
+        lows, highs = zip(*(self.seen | self.declared).values(), strict=True)
+        return min(lows), max(highs)
+
+    @cached_property
+    def apart(self) -> dict[str, Ends]:
+        """The items whose range is not the common one."""
+        own = {
+            item: ends for item, ends in self.seen.items() if item in self.declared or self._stops_short(item)
+        }
+        return {item: ends for item, ends in (own | self.declared).items() if ends != self.common}
+
+    def scale(self) -> Scale:
+        (low, high), ranges = self.common, self._ranges()
+        turned = tuple(item for item, sign in self.signs.items() if sign < 0)
+        rescaling = []
+        for item in self.signs if self.apart else ():
+            start, end = self.apart.get(item, self.common)
+            slope = (high - low) / (end - start) if ranges == "rescale" and end > start else 1.0
+            kept = low + high - start - end if item in turned else 0.0
+            rescaling.append((low - slope * start if ranges == "rescale" else kept, slope))
+        pivot = low + high if turned and not self._around_zero else 0.0
+        summed = self.expression.operator == "sum"
+        return Scale(tuple(self.signs), turned, pivot, math.nan, self._minimum(), summed, tuple(rescaling))
+
+    def question(self) -> Question | None:
+        """Ask if the items' ranges differ, or if an item is to be reversed on ends that nothing shows."""
+        (low, high), name = self.common, self.name
+        turned = [item for item, sign in self.signs.items() if sign < 0]
+        if self.apart and not self._ranges() and self.expression.operator == "mean":
+            apart = listed([f"{item} runs from {_spelt(ends)}" for item, ends in self.apart.items()])
+            text = f"The items of {name} have different ranges: {apart}, and all span {_spelt(self.common)}."
+            choices = {f"To stretch each to {_spelt(self.common)}": "ranges=rescale"}
+            choices["To average them as they are"] = "ranges=keep"
+            if not self.apart.keys() & self.declared.keys():
+                choices[f"If every item could be answered from {_spelt(self.common)}"] = _ends(low, high)
+            return self._asked("scale_ranges", text, choices)
+        usual = (low in (0, 1) and high.is_integer()) or self._around_zero or low == -high
+        if turned and not (usual or self.declared):
+            text = (
+                f"To reverse {listed(turned)}, {name} needs the ends of its items. Their answers run from "
+                f"{_spelt(self.common)}, and no label shows whether others were offered."
             )
-    answers = np.column_stack([survey.codes(item) for item in signs])
-    complete = np.isfinite(answers).all(axis=1) & (weights > 0)
-    if complete.sum() < 3 or not np.ptp(answers[complete], axis=0).all():
+            guesses = dict.fromkeys([(min(math.floor(low), 1), math.ceil(high)), self.common])
+            return self._asked(
+                "scale_ends_unknown", text, {f"If they run from {_spelt(e)}": _ends(*e) for e in guesses}
+            )
+        return None
+
+    def described(self, scale: Scale, weights: Floats) -> tuple[Scale, Records, list[Note]]:
+        """The scale with its alpha, a record for each item, and notes. They use the complete rows."""
+        scores = scale.scores(self.survey.codes)
+        answered = sum((~np.isnan(score)).astype(np.int16) for score in scores)
+        complete = np.flatnonzero((answered == len(scores)) & (weights > 0))
+        covariance = _covariance([score.take(complete) for score in scores], weights.take(complete))
+        alpha, item_rest = _alpha(covariance), _item_rest(covariance)
+        records: Records = [
+            {
+                "scale": self.name,
+                "item": item,
+                "label": self.survey.variables[item].label,
+                "reversed": sign < 0,
+                "item_rest": float(item_rest[i]),
+                "alpha_without": _alpha(np.delete(np.delete(covariance, i, 0), i, 1)),
+                "alpha": alpha,
+                "pivot": sum(self.apart[item])
+                if item in self.apart and self._ranges() != "rescale"
+                else scale.pivot,
+                "rows": len(complete),
+            }
+            for i, (item, sign) in enumerate(self.signs.items())
+        ]
+        notes = [self._runs_against(covariance, item_rest)] if (item_rest < 0).any() else []
+        partial = int(np.count_nonzero((answered > 0) & (answered < len(scores)) & (weights > 0)))
+        if partial and self.settings.get("min", self.expression).value in ("", "all"):
+            notes.append(self._partly_answered(scale, partial))
+        return replace(scale, alpha=alpha), records, notes
+
+    @property
+    def _around_zero(self) -> bool:
+        """Whether the items are scores on both sides of zero, which are reversed by their sign alone."""
+        low, high = self.common
+        return low < 0 < high and not (self.declared or (low.is_integer() and high.is_integer()))
+
+    def _stops_short(self, item: str) -> bool:
+        (low, high), codes = self.common, self.survey.codes(item)
+        short = [
+            (end, abs(end - far)) for end, far in zip(self.seen[item], self.common, strict=True) if end != far
+        ]
+        if not short or low > 1 or high - low > MAX_RATING_STEPS or (codes % 1 > 0).any():
+            return False
+        pile = max(MIN_PILE, np.count_nonzero(~np.isnan(codes)) / MIN_PILE)
+        return any(
+            gap > SHORTFALL * (high - low) or np.count_nonzero(codes == end) >= pile for end, gap in short
+        )
+
+    def _ranges(self) -> str | None:
+        if (given := self.settings.get("ranges")) and given.value.lower() not in ("rescale", "keep"):
+            raise given.error("Write ranges = rescale to give the items one range, or ranges = keep.")
+        return given.value.lower() if given else None
+
+    def _minimum(self) -> int | None:
+        given, items = self.settings.get("min"), len(self.signs)
+        if given is None or given.value.lower() == "all":
+            return 1 if given is None else None
+        if (number := as_number(given.value)) not in range(1, items + 1):
+            raise given.error(f"min is how many items a row must answer: from 1 to {items}, or all.")
+        return int(number or 1)
+
+    def _with(self, setting: str) -> Mapping[str, Mapping[str, object]]:
+        """The options that define this scale with one more setting; none if it was given no name."""
+        if self.name in self.study.scale:
+            return {"scale": {self.name: [*self.study.scale[self.name], setting]}}
+        text = self.study.derive.get(self.name, "").strip()
+        return {"derive": {self.name: f"{text[:-1]}, {setting})"}} if text[:1].isalpha() else {}
+
+    def _asked(self, code: str, text: str, choices: Mapping[str, str]) -> Question:
+        answers = tuple(
+            Answer(
+                meaning if (options := self._with(setting)) else f"{meaning}, add {setting} after the items",
+                options,
+            )
+            for meaning, setting in choices.items()
+        )
+        return Question(code, self.name, text, answers, guessable=bool(answers[0].options))
+
+    def _partly_answered(self, scale: Scale, rows: int) -> Note:
+        some, half = (
+            f"{counted(rows, 'row')} answered only some items of {self.name}",
+            -(-len(scale.items) // 2),
+        )
+        if scale.min_answered is None:
+            text = f"{some}, and have no score. To score those with {half}, add min={half} to its items."
+        elif scale.summed:
+            text = f"{some}, so their sums are too low. To leave them out, add min=all to its items."
+        else:
+            text = (
+                f"{some}, and have the mean of those. To ask for {half} or more, add min={half} to its items."
+            )
+        return Note(
+            "scale_partly_answered", text, self.name, caution=scale.summed and bool(scale.min_answered)
+        )
+
+    def _runs_against(self, covariance: Floats, item_rest: Floats) -> Note:
+        """Name the items on the smaller side of the first principal component, or else the worst one.
+
+        `--scale` declares that the items measure one thing, so there it is an error.
+        """
+        spread = np.sqrt(np.diag(covariance))
+        against = np.linalg.eigh(covariance / np.outer(spread, spread))[1][:, -1] < 0
+        if 2 * against.sum() > len(against) or (2 * against.sum() == len(against) and against[0]):
+            against = ~against
+        if not against.any():
+            against = item_rest == item_rest.min()
+        items = [
+            f"{item} (item-rest correlation {item_rest[i]:.2f})"
+            for i, item in enumerate(self.signs)
+            if against[i]
+        ]
+        mended = [
+            ("-" if (sign < 0) != against[i] else "") + item
+            for i, (item, sign) in enumerate(self.signs.items())
+        ]
+        verb = "runs" if len(items) == 1 else "run"
+        text = f"In the scale {self.name}, {listed(items)} {verb} against the other items."
+        if self.name not in self.study.scale:
+            text += f" If worded the other way round, reverse with a minus sign: {', '.join(mended)}."
+            return Note("scale_item_against", text, self.name, caution=True)
         raise InputError(
-            f"The scale {name} cannot be formed: in the {complete.sum():,} rows that answer all its items, "
-            "some item does not vary. Leave out the items that are constant or seldom answered.",
+            f"{text}\nIf worded the other way round, reverse with a minus sign:  "
+            f"{as_arguments({'scale': {self.name: mended}})}\nIf not, leave out of the scale.",
             "scale",
         )
-    for item, codes in zip(signs, answers.T, strict=True):
-        require_finite(item, codes, complete)
-        require_range(item, codes[complete])
-    covariance = np.cov((answers[complete] * list(signs.values())).T, aweights=weights[complete])
-    alpha = _alpha(covariance)
-    item_rest = _item_rest(covariance)
-    if not (item_rest >= 0).all():
-        raise _runs_against(name, signs, covariance, item_rest)
-    pivot = float(np.nanmin(answers) + np.nanmax(answers))
-    records: Records = [
-        {
-            "scale": name,
-            "item": item,
-            "label": survey.variables[item].label,
-            "reversed": sign < 0,
-            "item_rest": float(item_rest[i]),
-            "alpha_without": _alpha(np.delete(np.delete(covariance, i, 0), i, 1)) if len(signs) > 2 else None,
-            "alpha": alpha,
-            "pivot": pivot,
-            "rows": int(complete.sum()),
-        }
-        for i, (item, sign) in enumerate(signs.items())
-    ]
-    return Scale(tuple(signs), tuple(item for item, sign in signs.items() if sign < 0), pivot, alpha), records
+
+
+def _spelt(ends: Ends) -> str:
+    return f"{ends[0]:.6g} to {ends[1]:.6g}"
+
+
+def _ends(low: float, high: float) -> str:
+    return f"ends={spelt_number(float(low))}..{spelt_number(float(high))}"
+
+
+def _covariance(scores: list[Floats], weights: Floats) -> Floats:
+    """Weighted, up to a factor; all NaN if there are too few rows or an item does not vary."""
+    if len(weights) < 3 or not all(np.ptp(score) for score in scores):
+        return np.full((len(scores), len(scores)), np.nan)
+    roots, shares = np.sqrt(weights), weights / weights.sum()
+    deviations = np.empty((len(scores), len(weights)))
+    for score, row in zip(scores, deviations, strict=True):
+        np.multiply(np.subtract(score, shares @ score, out=row), roots, out=row)
+    return deviations @ deviations.T
 
 
 def _alpha(covariance: Floats) -> float:
-    items = len(covariance)
+    if (items := len(covariance)) < 2:
+        return math.nan
     return float(items / (items - 1) * (1 - np.trace(covariance) / max(covariance.sum(), 1e-300)))
 
 
@@ -87,27 +293,3 @@ def _item_rest(covariance: Floats) -> Floats:
     own, with_total = np.diag(covariance), covariance.sum(axis=1)
     rest = np.maximum(covariance.sum() - 2 * with_total + own, 1e-12 * own)
     return np.asarray((with_total - own) / np.sqrt(own * rest))
-
-
-def _runs_against(name: str, signs: Signs, covariance: Floats, item_rest: Floats) -> InputError:
-    """Name the items on the smaller side of the first principal component, or else the worst one."""
-    spread = np.sqrt(np.diag(covariance))
-    against = np.linalg.eigh(covariance / np.outer(spread, spread))[1][:, -1] < 0
-    if 2 * against.sum() > len(against) or (2 * against.sum() == len(against) and against[0]):
-        against = ~against
-    if not against.any():
-        against = item_rest == item_rest.min()
-    items = [
-        f"{item} (item-rest correlation {item_rest[i]:.2f})" for i, item in enumerate(signs) if against[i]
-    ]
-    mended = [
-        ("-" if (sign < 0) != against[i] else "") + item for i, (item, sign) in enumerate(signs.items())
-    ]
-    return InputError(
-        f"In the scale {name}, {listed(items)} {'runs' if len(items) == 1 else 'run'} against the other "
-        "items.\n"
-        "If worded the other way round, reverse with a minus sign:  "
-        f"{as_arguments({'scale': {name: mended}})}\n"
-        "If not, leave out of the scale.",
-        "scale",
-    )

@@ -1,8 +1,9 @@
 """Dealing whole groups into folds, balanced on the outcome and on strata."""
 
 import numpy as np
+import pandas as pd
 
-from surveyml.arrays import Floats, Ints
+from surveyml.arrays import Flags, Floats, Ints
 
 
 def deal_folds(outcome: Floats, groups: Ints, strata: Ints, count: int, seed: int) -> Ints:
@@ -26,21 +27,20 @@ def deal_folds(outcome: Floats, groups: Ints, strata: Ints, count: int, seed: in
     return folds[groups]
 
 
-def draw_holdout(outcome: Floats, groups: Ints, strata: Ints, share: float, seed: int) -> Ints:
-    """1 for the rows of an evenly spread `share` of the groups, else 0."""
-    random = np.random.default_rng(seed)
-    groups = by_first_occurrence(groups)
-    line = _line_up(outcome, groups, by_first_occurrence(strata), random)
-    wanted = min(max(round(share * len(line)), 1), len(line) - 1)
-    held = np.zeros(len(line), dtype=np.int64)
-    held[line] = np.diff(np.floor(np.arange(len(line) + 1) * wanted / len(line) + random.random()))
-    return held[groups]
+def draw_holdout(groups: Ints, share: float, seed: int) -> Flags:
+    """The rows of a random `share` of the groups, which are numbered from 0.
+
+    Each row draws a lot, and a group takes that of its first row. So joining some rows into groups changes
+    little for the others, and a larger share holds a smaller one.
+    """
+    lots = np.random.default_rng([seed, 1]).random(len(groups))[np.unique(groups, return_index=True)[1]]
+    wanted = max(min(round(share * len(lots)), len(lots) - 1), 1)
+    return np.asarray((lots <= np.partition(lots, wanted - 1)[wanted - 1])[groups])
 
 
 def by_first_occurrence(values: Floats | Ints) -> Ints:
     """Codes from 0 that do not depend on what the values are called."""
-    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
+    return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
 
 
 def _line_up(outcome: Floats, groups: Ints, strata: Ints, random: np.random.Generator) -> Ints:

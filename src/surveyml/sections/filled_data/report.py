@@ -4,31 +4,34 @@ import itertools
 from pathlib import Path
 
 from surveyml.errors import counted, listed
-from surveyml.render.blocks import Block, Cell, Chapter, Code, Document, Paragraph, Row, Table, under
-from surveyml.render.citations import paper_section
+from surveyml.render.blocks import Block, Cell, Chapter, Code, Paragraph, Row, Table, under
 from surveyml.render.numbers import count, percent, significant
-from surveyml.sections.filled_data.accuracy import FOLDS
+from surveyml.sections.derived.report import derived_sentences
+from surveyml.sections.filled_data import ACCURACY_TABLES, VALUES_TABLES
+from surveyml.sections.filled_data.compute import (
+    FOLDS,
+    UNDERSTATES,
+    Imputed,
+    accuracy_findings,
+    values_findings,
+)
 from surveyml.sections.filled_data.output import COPY, ROW
 from surveyml.sections.imputation.report import chained_phrase
 from surveyml.sections.records import Record, records, variable_titles
 from surveyml.sections.result import Result
-from surveyml.sections.sample.paper import software_sentence
-from surveyml.sections.sample.report import sample_lead, sample_sections
+from surveyml.sections.section import Section
 
 
-def document(result: Result) -> Document:
-    study, summary = result.study, result.summary
-    names = [row["variable"] for row in records(result, "imputation")]
-    pieces = [study.data and Path(study.data).name, counted(summary["rows"], "row"), summary["design"]]
-    times = f" in each of {summary['draws']} completions" * (summary["draws"] > 1)
-    sections = [_distributions(result), _use(result), _methods(result), *sample_sections(result)]
-    return Document(
-        f"Filling: {listed(names, most=4)}",
-        " · ".join(filter(None, pieces)),
-        f"{counted(summary['filled'], 'cell')} filled{times}" if summary["filled"] else "Nothing to fill",
-        [Paragraph(summary["text"]), _errors(result), *sample_lead(result)],
-        sections,
-    )
+def answer(result: Result) -> str:
+    study, errors = result.study, records(result, "imputation")
+    filled = {row["variable"]: row["filled"] for row in errors if row["filled"]}
+    written = f" The data are in {Path(study.to).name}." if study.to else " No file was written (see --to)."
+    if not filled:
+        return f"There was no gap to fill in {listed([row['variable'] for row in errors])}.{written}"
+    what = f"{counted(sum(filled.values()), 'cell')} of {listed(list(filled))}"
+    if study.draws:
+        return f"Drew {study.draws} random completions of {what}, to be analysed apart and pooled.{written}"
+    return f"Filled {what} with support vector machines' best guesses.{written} {UNDERSTATES}"
 
 
 def _errors(result: Result) -> Table:
@@ -41,10 +44,14 @@ def _errors(result: Result) -> Table:
         f"Errors are on known answers, masked in {FOLDS} folds: the mean absolute error in the variable's "
         "own units, or the share of wrong categories. For categories, the median is the commonest answer."
     )
+    if result.study.cluster:
+        note += " The rows of a cluster share a fold."
     if result.summary["draws"] > 1:
         note += " The errors are those of the best guess; a random draw errs more, on purpose."
     columns = ["Variable", "Filled", "Not applicable", "Measure", "SVM", "Median"]
-    return Table("imputation", "Cells filled, and the error on masked values", columns, rows, note)
+    return Table(
+        "imputation", "Cells filled, and the error on masked values", columns, rows, note, for_paper=True
+    )
 
 
 def _distributions(result: Result) -> Chapter:
@@ -57,7 +64,8 @@ def _distributions(result: Result) -> Chapter:
     for name, own in itertools.groupby(records(result, "filled_values"), lambda row: row["variable"]):
         rows += under(titles[name], map(cells, own))
     note = "The two differ where those who did not answer differ on the predictors."
-    note += " Best guesses vary less than answers do." * (result.summary["draws"] == 1)
+    if result.summary["draws"] == 1:
+        note += " Best guesses vary less than answers do."
     table = Table("filled_values", "Answers and filled values", ["", "Answered", "Filled"], rows, note)
     return Chapter("What was filled in", [table] if rows else [], "beside the answers", folded=False)
 
@@ -78,10 +86,10 @@ def _use(result: Result) -> Chapter:
             f"R      mitools::imputationList(split(d, d${COPY})[-1])",
         )
         blocks += [Paragraph(text), Code("\n".join(commands))]
-    return Chapter("Using the file", blocks, "flags" + " and pooling" * (result.summary["draws"] > 1))
+    return Chapter("Using the file", blocks, "flags and pooling" if result.summary["draws"] > 1 else "flags")
 
 
-def _methods(result: Result) -> Chapter:
+def _method(result: Result) -> list[str]:
     study, summary = result.study, result.summary
     filled = [f"{row['label']} ({row['filled']:,})" for row in records(result, "imputation") if row["filled"]]
     how = (
@@ -94,6 +102,17 @@ def _methods(result: Result) -> Chapter:
         f"Among {counted(summary['rows'], 'record')}, missing values of {listed(filled)} were {how}.",
         *([f"The models were weighted by {study.weights}."] if study.weights else []),
         "Values were assumed to be missing at random, given the other variables.",
-        software_sentence(result),
     ]
-    return paper_section(sentences if filled else [])
+    return [*derived_sentences(result), *sentences] if filled else []
+
+
+ACCURACY = Section[Imputed](
+    ACCURACY_TABLES,
+    accuracy_findings,
+    lead=lambda result: [Paragraph(result.summary["text"]), _errors(result)],
+    method=_method,
+)
+FILLED_VALUES = Section[Imputed](
+    VALUES_TABLES, values_findings, chapters=lambda result: [_distributions(result)]
+)
+FILLED_FILE = Section[Imputed](chapters=lambda result: [_use(result)])

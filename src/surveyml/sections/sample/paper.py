@@ -2,12 +2,12 @@
 
 from surveyml import __version__
 from surveyml.errors import counted, listed
-from surveyml.render.numbers import bounded
+from surveyml.sections.derived.report import derived_sentences
 from surveyml.sections.imputation.report import imputation_methods
 from surveyml.sections.records import is_numeric, records, variable_titles
 from surveyml.sections.result import Result
 
-LONGEST_LABEL = 60
+MAX_LABEL_LENGTH = 60
 
 
 def sample_sentences(result: Result) -> list[str]:
@@ -17,10 +17,12 @@ def sample_sentences(result: Result) -> list[str]:
     sentences = [
         f"We modelled {words[summary['outcome']]}{event} from {counted(len(predictors), 'predictor')}: "
         f"{listed([words[row['variable']] for row in predictors], most=15)}.",
+        *derived_sentences(result),
         _rows_sentence(result),
     ]
     rated = [row for row in predictors if row["kind"] == "ordered"]
-    rated += records(result, "variables", role="outcome", kind="ordered") * is_numeric(result)
+    if is_numeric(result):
+        rated += records(result, "variables", role="outcome", kind="ordered")
     if rated:
         sentences.append(
             f"Ordered answers were treated as numbers ({listed([words[r['variable']] for r in rated])})."
@@ -33,11 +35,12 @@ def sample_sentences(result: Result) -> list[str]:
             f"For prediction, missing predictors were filled by {how} learned from the training rows alone."
         )
     sentences += imputation_methods(result)
-    if alphas := {row["scale"]: row["alpha"] for row in records(result, "scale_items")}:
-        scales = listed([f"{name} (α = {bounded(alpha, 2)})" for name, alpha in alphas.items()], most=20)
-        sentences.append(f"Items were averaged into {scales}.")
     if summary["design"]:
-        errors = ", with standard errors by linearisation (Binder, 1983)" * ("coefficients" in result.tables)
+        errors = (
+            ", with standard errors by linearisation (Binder, 1983)"
+            if "coefficients" in result.tables
+            else ""
+        )
         sentences.append(f"The survey design ({summary['design']}) was used throughout{errors}.")
     return sentences
 
@@ -45,7 +48,7 @@ def sample_sentences(result: Result) -> list[str]:
 def _variable_words(result: Result) -> dict[str, str]:
     """Each variable as a sentence can name it: by its label, unless that is long or lists codes."""
     return {
-        name: f"“{title}”" if title != name and len(title) <= LONGEST_LABEL and "=" not in title else name
+        name: f"“{title}”" if title != name and len(title) <= MAX_LABEL_LENGTH and "=" not in title else name
         for name, title in variable_titles(result).items()
     }
 

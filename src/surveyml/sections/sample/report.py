@@ -6,6 +6,7 @@ from typing import Any
 from surveyml.errors import counted, listed
 from surveyml.render.blocks import Block, Caution, Cell, Chapter, Code, Paragraph, Row, Table
 from surveyml.render.numbers import bounded, count, p_value, significant
+from surveyml.sections.derived.report import definitions_chapter, scales_chapter
 from surveyml.sections.records import Record, capitalised, records
 from surveyml.sections.result import Result
 from surveyml.sections.sample.paper import sample_sentences, software_sentence
@@ -21,8 +22,9 @@ def subtitle(result: Result) -> str:
     rows = counted(summary["rows"], "row")
     if summary["rows_in_file"] != summary["rows"]:
         rows = f"{summary['rows']:,} of {counted(summary['rows_in_file'], 'row')}"
-    event = f" = {summary['event']}" if summary["event"] is not None else ""
-    pieces = [study.data and Path(study.data).name, f"outcome {summary['outcome']}{event}", rows]
+    event = f" = {summary['event']}" if summary.get("event") is not None else ""
+    outcome = f"outcome {summary['outcome']}{event}" if summary.get("outcome") else None
+    pieces = [study.data and Path(study.data).name, outcome, rows]
     return " · ".join(filter(None, [*pieces, study.where and f"where {study.where}", summary["design"]]))
 
 
@@ -32,7 +34,9 @@ def sample_lead(result: Result) -> list[Block]:
         f"{name} ({', '.join(map(_code, values))})" for name, values in result.study.missing_codes.items()
     ]
     left_out = [row["variable"] for row in records(result, "variables", role="left out")]
-    alphas = {row["scale"]: row["alpha"] for row in records(result, "scale_items")}
+    alphas = {
+        row["scale"]: row["alpha"] for row in records(result, "scale_items") if row["alpha"] is not None
+    }
     sentences = [
         codes and f"Read as missing: {listed(codes)}.",
         left_out and f"Not used as predictors: {listed(left_out)}.",
@@ -48,7 +52,8 @@ def sample_lead(result: Result) -> list[Block]:
 
 def sample_sections(result: Result) -> list[Chapter]:
     """The closing sections of every report."""
-    return [_variables(result), _scales(result), _lost_rows(result), _notes(result), _rerun(result)]
+    chapters = (_variables, definitions_chapter, scales_chapter, _lost_rows, _notes, _rerun)
+    return [chapter(result) for chapter in chapters]
 
 
 def _code(value: Any) -> str:
@@ -68,30 +73,10 @@ def _variables(result: Result) -> Chapter:
 def _reading(row: Record) -> list[Cell]:
     """A variable's role and, if it was used, how it was read."""
     if row["role"] == "left out":
-        return ["left out" + f" ({row['left_out']})" * bool(row["left_out"])]
+        return [f"left out ({row['left_out']})" if row["left_out"] else "left out"]
     values = "" if row["role"] in ("cluster", "strata") else row["values"] or ""
     codes = ", ".join(map(_code, row["missing_codes"] or ()))
     return [row["role"], row["kind"], values, count(row["missing"]), codes]
-
-
-def _scales(result: Result) -> Chapter:
-    items = records(result, "scale_items")
-    tables, alphas = [], {row["scale"]: row for row in items}
-    for number, (name, first) in enumerate(alphas.items(), 1):
-        rows = []
-        for row in (row for row in items if row["scale"] == name):
-            figures = bounded(row["item_rest"], 2), bounded(row["alpha_without"], 2)
-            rows.append(Row([row["item"], row["label"] or "", "yes" * row["reversed"], *figures]))
-        note = (
-            f"Cronbach's alpha = {bounded(first['alpha'])}, on the {count(first['rows'])} rows that answer "
-            "every item."
-        )
-        if any(row["reversed"] for row in items if row["scale"] == name):
-            note += f" A reversed item is {first['pivot']:g} minus the answer."
-        columns = ["Item", "Label", "Reversed", "Item-rest r", "Alpha without it"]
-        tables.append(Table(f"scale_{number}", f"The scale {name}", columns, rows, note))
-    gist = listed([f"{name}: alpha {bounded(row['alpha'], 2)}" for name, row in alphas.items()])
-    return Chapter("Scales", tables, gist)
 
 
 def _lost_rows(result: Result) -> Chapter:
@@ -106,13 +91,14 @@ def _lost_rows(result: Result) -> Chapter:
             cells += [significant(row["outcome_lost"]), significant(row["outcome_kept"]), p_value(row["p"])]
         rows.append(Row(cells, "strong" if row["reason"] == "missing any predictor" else "plain"))
     columns = ["Reason", "Variable", "Rows"]
-    columns += ["Only this missing", "Outcome if lost", "Outcome if kept", "p"] * compared
+    if compared:
+        columns += ["Only this missing", "Outcome if lost", "Outcome if kept", "p"]
     note = (
         "A row can miss several predictors. The outcome is a mean, or a share of the event or of the "
         "commonest class; p tests whether the lost rows differ from the kept."
     )
     gist = f"{summary['rows_in_file'] - summary['rows']:,} of {summary['rows_in_file']:,}"
-    table = Table("lost_rows", "Which rows were lost, and why", columns, rows, note * compared)
+    table = Table("lost_rows", "Which rows were lost, and why", columns, rows, note if compared else "")
     return Chapter("Lost rows", [table], gist)
 
 

@@ -1,29 +1,76 @@
 """How good the filled values are: the error on answers that were hidden, and a look at what was filled in."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
+from surveyml.errors import Note, listed
 from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.filled_data.incomplete import Incomplete
+from surveyml.sections.filled_data.output import Output
+from surveyml.sections.result import Findings
 from surveyml.solvers.univariate import mean_and_sd
 from surveyml.validation.missing.relevance import gap_matrix
 from surveyml.validation.missing.svm_filling import SvmFiller
 
 FOLDS = 5
+UNDERSTATES = (
+    "A single completion understates standard errors, because an analysis takes its guesses for answers. "
+    "For tests and intervals, write several with --draws 20 and pool them."
+)
 _ENOUGH_MASKED = 5000
 
 _Shared = tuple[Schema, Rows, SvmFiller, tuple[int, ...], Ints]
 
 
-def error_rows(incomplete: Incomplete, filler: SvmFiller) -> Records:
-    """The table `imputation`. Each answer is hidden in turn from an SVM that never saw its row."""
+@dataclass(frozen=True)
+class Imputed:
+    """What `impute` has done, for its sections."""
+
+    incomplete: Incomplete
+    filler: SvmFiller
+    completions: Sequence[Floats]
+    """Each as rows × targets."""
+    output: Output
+
+
+def accuracy_findings(run: Imputed, _: Findings) -> list[Findings]:
+    errors: Records = [
+        row | {"flag": run.output.flags[row["variable"]]} for row in _error_rows(run.incomplete, run.filler)
+    ]
+    summary = {"filled": sum(row["filled"] for row in errors), "draws": len(run.completions)}
+    return [Findings(summary, {"imputation": errors}, _notes(run, errors))]
+
+
+def _notes(run: Imputed, errors: Records) -> tuple[Note, ...]:
+    filled, rows, once = (
+        [row for row in errors if row["filled"]],
+        len(run.incomplete.rows),
+        len(run.completions) == 1,
+    )
+    notes = [Note("filled_once", UNDERSTATES)] if filled and once else []
+    if poor := [row["variable"] for row in filled if row["error"] >= row["median_error"]]:
+        text = (
+            f"For {listed(poor)}, the SVM guesses no better than the median or the commonest answer: the "
+            "other variables say little about single answers."
+        )
+        notes.append(Note("no_better_than_median", text, caution=once))
+    if mostly := [row["variable"] for row in filled if row["filled"] > (rows - row["not_applicable"]) / 2]:
+        text = f"Over half of {listed(mostly)} is filled in. Check that the question was put to everyone."
+        notes.append(Note("mostly_imputed", text, caution=True))
+    return tuple(notes)
+
+
+def _error_rows(incomplete: Incomplete, filler: SvmFiller) -> Records:
+    """The table `imputation`. Each answer is hidden in turn from an SVM that never saw its row or cluster."""
     rows, targets = incomplete.rows, tuple(incomplete.targets.values())
     known = ~np.isnan(rows.values[:, targets])
-    folds = np.random.default_rng(incomplete.study.seed).permutation(len(rows)) % FOLDS
-    count = min(FOLDS, -(-FOLDS * _ENOUGH_MASKED // int(known.sum(axis=0).min())))
+    groups = int(rows.groups.max()) + 1
+    folds = np.random.default_rng(incomplete.study.seed).permutation(groups)[rows.groups] % FOLDS
+    count = min(FOLDS, groups, -(-FOLDS * _ENOUGH_MASKED // int(known.sum(axis=0).min())))
     shared = (incomplete.schema, rows, filler, targets, folds)
     by_fold = workers.distribute(_guesses, shared, range(count), "Testing on masked values")
     guesses = np.concatenate(by_fold, axis=1)
@@ -56,9 +103,9 @@ def _guesses(shared: _Shared, fold: int) -> Floats:
     return guesses
 
 
-def distribution_rows(incomplete: Incomplete, completions: Sequence[Floats]) -> Records:
+def values_findings(run: Imputed, _: Findings) -> list[Findings]:
     """The table `filled_values`: means and standard deviations, or shares, of answers and of filled cells."""
-    records = []
+    incomplete, completions, records = run.incomplete, run.completions, []
     for index, (name, position) in enumerate(incomplete.targets.items()):
         values, gaps = incomplete.rows.values[:, position], incomplete.gaps[:, position]
         if not gaps.any():
@@ -74,7 +121,7 @@ def distribution_rows(incomplete: Incomplete, completions: Sequence[Floats]) -> 
             statistic, level = ("share", levels[place]) if levels else (("mean", "sd")[place], "")
             row = {"variable": name, "statistic": statistic, "level": level}
             records.append(row | {"answered": answered, "filled": made})
-    return records
+    return [Findings(tables={"filled_values": records})]
 
 
 def _described(values: Floats, weights: Floats, levels: int) -> list[float]:

@@ -1,0 +1,211 @@
+"""Reading a study's variables and settling its questions: the one path that every command's rows take."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from surveyml.arrays import Flags, Ints
+from surveyml.codebook import variable_record
+from surveyml.codebook.questions import settle, with_decisions
+from surveyml.codebook.ranges import require_finite
+from surveyml.codebook.reading import Source
+from surveyml.codebook.survey import Survey, Variable
+from surveyml.errors import InputError, Note, Question, listed
+from surveyml.language.definitions import SCALES
+from surveyml.sample.declared import Declared, declared_design
+from surveyml.sample.derived import Derivation
+from surveyml.sample.levels import levels_present, match_level
+from surveyml.sample.losses import Losses
+from surveyml.sample.partition import sealed_rows
+from surveyml.sample.roles import Roles
+from surveyml.sample.sample import Records
+from surveyml.sample.screening import leak_question
+from surveyml.study import Study, options_of
+
+FOLLOW_UP = "follow-up question"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A study's variables in every row of the file, before any is coded for a model."""
+
+    source: Source
+    roles: Roles
+    """Less the predictors and targets that are left out."""
+    derivation: Derivation
+    declared: Declared
+    is_test: Flags | None
+    """The test rows of `--holdout` or `--split`."""
+    left_out: Mapping[str, str]
+    """The predictors and targets that cannot serve, each with its reason."""
+    losses: Losses
+
+    @classmethod
+    def of(cls, source: Source, together: Ints | None = None) -> Self:
+        """`together` gives groups of the file's rows that a holdout must not split, beside any clusters."""
+        roles = Roles.of(source.study, source.names)
+        survey = source.read(roles.columns or source.names[:1])
+        try:
+            return cls._from(source, roles, survey, together)
+        except InputError:
+            # A derived variable may have failed on the very code that a question is about.
+            behind = roles.definitions.sources(*roles.definitions.expressions, *roles.filters)
+            variables = [survey.variables[name] for name in behind if name in survey.variables]
+            if questions := [question for variable in variables for question in variable.questions]:
+                return cls.of(source.under(settled_study(source.study, questions)), together)
+            raise
+
+    @classmethod
+    def _from(cls, source: Source, roles: Roles, survey: Survey, together: Ints | None) -> Self:
+        study, everyone = source.study, np.ones(len(survey.data), dtype=bool)
+        derivation = Derivation(study, roles.definitions, survey)
+        derivation.make(roles.design.values(), everyone * 1.0, everyone)
+        declared = declared_design(derivation.survey, roles.design)
+        is_test = sealed_rows(declared, study, together)
+        weights = np.where(declared.weights > 0, declared.weights, 0.0)
+        weights = weights if is_test is None else weights * ~is_test
+
+        steps: dict[tuple[str, str | None], Flags] = {}
+        if roles.where:
+            steps["outside the subpopulation", None] = ~derivation.rows_where(roles.where, weights)
+        steps |= {("missing a design value", name): rows for name, rows in declared.lacking.items()}
+        steps["with zero weight", roles.design.get("weights")] = declared.weights == 0
+        scope = ~np.logical_or.reduce(list(steps.values()))
+        weights = weights * scope
+        if roles.outcome:
+            derivation.make([roles.outcome], weights, scope)
+            steps["missing the outcome", roles.outcome] = np.isnan(derivation.survey.codes(roles.outcome))
+            scope = scope & ~steps["missing the outcome", roles.outcome]
+        derivation.make(roles.analysed, weights, scope)
+
+        left_out = roles.unusable(survey.variables)
+        gaps = {
+            name: np.isnan(derivation.survey.codes(name)) for name in roles.predictors if name not in left_out
+        }
+        losses = Losses(steps, gaps, dropping=bool(roles.outcome) and study.missing in (None, "drop"))
+        if study.missing is None and not (study.predictors or study.blocks):
+            left_out |= dict.fromkeys(losses.follow_ups(roles.named), FOLLOW_UP)
+            losses = replace(losses, gaps={name: gap for name, gap in gaps.items() if name not in left_out})
+        roles = replace(
+            roles,
+            terms=tuple(term for term in roles.terms if left_out.keys().isdisjoint(term.variables)),
+            targets=tuple(name for name in roles.targets if name not in left_out),
+        )
+        return cls(source, roles, derivation, declared, is_test, left_out, losses)
+
+    @property
+    def study(self) -> Study:
+        return self.source.study
+
+    @property
+    def survey(self) -> Survey:
+        """Its `variables` and `codes` include the derived variables."""
+        return self.derivation.survey
+
+    @property
+    def read(self) -> list[Variable]:
+        """The variables whose reading decides the result."""
+        names = self.roles.definitions.needed_for([*self.roles.analysed, *self.roles.filters])
+        return [self.survey.variables[name] for name in names]
+
+    @property
+    def recorded_study(self) -> Study:
+        """The study with what the rules decided written in, so that a rerun reads the same."""
+        follow_ups = [name for name, reason in self.left_out.items() if reason == FOLLOW_UP]
+        return with_decisions(self.study, self.read).plus({"exclude": follow_ups})
+
+    @property
+    def notes(self) -> list[Note]:
+        """What was decided about the file and its variables."""
+        notes = [*self.survey.notes, *(note for variable in self.read for note in variable.notes)]
+        notes += self.derivation.notes
+        if unusable := [f"{name} ({why})" for name, why in self.left_out.items() if why != FOLLOW_UP]:
+            what, option = (
+                ("Left out of the predictors", "-x") if self.roles.terms else ("Left out", "--columns")
+            )
+            notes.append(
+                Note("left_out", f"{what}: {listed(unusable, most=20)}. To use one, name it with {option}.")
+            )
+        if follow_ups := [name for name, why in self.left_out.items() if why == FOLLOW_UP]:
+            text = (
+                "Left out of the predictors, since many did not answer them and most rows would be lost: "
+                f"{listed(follow_ups, most=20)}. To use one, name it with -x."
+            )
+            notes.append(Note("follow_ups_left_out", text))
+        return notes
+
+    def tables(self, constant: tuple[str, ...] = ()) -> dict[str, Records]:
+        """The tables `variables`, `derived` and `scale_items`. The `constant` predictors were left out."""
+        roles, expressions = self.roles, self.roles.definitions.expressions
+        made = [expressions[name] for name in self.derivation.steps]
+        uses: dict[str, str] = {}
+        for names, role in (
+            ([roles.outcome], "outcome"),
+            (roles.targets, "filled" if self.study.analysis == "impute" else "described"),
+            ([name for name in roles.predictors if name not in constant], "predictor"),
+            ([name for each in made if each.operator in SCALES for name in each.variables], "scale item"),
+            *(([name], option) for option, name in roles.design.items()),
+            ([roles.by], "by"),
+            (roles.filters, "filter"),
+            ([name for each in made for name in each.variables], "source"),
+            ([*self.left_out, *constant], "left out"),
+        ):
+            uses |= {name: role for name in names if name and name not in uses}
+        variables = [
+            variable_record(self.survey.variables[name], self.survey, role)
+            | ({"left_out": self.left_out[name]} if name in self.left_out else {})
+            for name, role in uses.items()
+        ]
+        return {
+            "variables": variables,
+            "derived": self.derivation.records,
+            "scale_items": self.derivation.scale_items,
+        }
+
+
+def open_questions(draft: Draft) -> list[Question]:
+    """All that must be settled before an analysis can start."""
+    questions = [question for variable in draft.read for question in variable.questions]
+    questions += draft.derivation.questions
+    if not draft.roles.outcome:
+        return questions
+    survey, eligible = draft.survey, draft.losses.eligible
+    outcome, codes = survey.variables[draft.roles.outcome], survey.codes(draft.roles.outcome)
+    require_finite(outcome.name, codes, eligible)
+    events = [match_level(word, outcome, levels_present(outcome, codes)) for word in draft.study.event]
+    if any(events):
+        codes = np.isin(codes, [event.code for event in events if event]).astype(float)
+    leaks = [
+        leak_question(
+            survey.variables[name], survey.codes(name)[eligible], outcome, codes[eligible], draft.study
+        )
+        for name in draft.roles.predictors
+        if name not in draft.roles.named
+    ]
+    loss = draft.losses.question() if draft.study.missing is None else None
+    return [question for question in (loss, *questions, *leaks) if question]
+
+
+def settled_draft(source: Source, ask: Callable[[Draft], list[Question]] = open_questions) -> Draft:
+    """The draft that leaves no question open. This is where an analysis stops to ask, before any fitting."""
+    draft = Draft.of(source)
+    while questions := ask(draft):
+        draft = Draft.of(source.under(settled_study(draft.study, questions)))
+    return draft
+
+
+def derived_draft(source: Source) -> Draft:
+    """Every derived variable and the subpopulation, whatever the analysis. Questions may still be open."""
+    study = source.study
+    kept = {name: getattr(study, name) for name in ("where", *options_of("inspect"))}
+    kept["columns"] = (*study.derive, *study.scale)
+    return Draft.of(source.under(Study("inspect", study.data, **kept)))
+
+
+def settled_study(study: Study, questions: list[Question]) -> Study:
+    """The study with the guesses that it accepts. Raises `OpenQuestions` if that settles nothing."""
+    guesses = [question for question in questions if question.guessable and study.accept_guesses]
+    settled = settle(study, guesses or questions)
+    return settled if settled != study else settle(replace(study, accept_guesses=False), questions)

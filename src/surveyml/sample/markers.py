@@ -1,0 +1,200 @@
+"""Finding the column that marks people, households or schools, from its values and never from its name.
+
+Such a column has many repeated values, and the rows that share one are alike: on the outcome, beyond what the
+predictors explain, or on a continuous predictor. Rows of one age are alike too, but so are rows of
+neighbouring ages. So each value is compared with its neighbour, in a nested analysis of variance.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import fdtrc
+
+from surveyml.arrays import Flags, Floats, Ints
+from surveyml.codebook.reading import Source
+from surveyml.codebook.survey import Survey
+from surveyml.files.cells import Cells
+from surveyml.files.spelling import is_moment
+from surveyml.language.terms import Term
+from surveyml.sample.basis import term_basis
+from surveyml.sample.repeats import MIN_GROUPS, enough_repeats
+from surveyml.sample.sample import Rows, Schema
+
+SIGNIFICANCE = 1e-4
+MIN_OUTCOME_ICC = 0.05
+MIN_PREDICTOR_ICC = 0.9
+MAX_SHARE_OF_ONE_VALUE = 0.1
+"""A value that more rows hold is a stock answer or a missing code, and marks nobody."""
+
+_ROWS_TESTED, _ROWS_PREVIEWED, _PREDICTORS_TESTED, _COLUMNS_FITTED = 30_000, 2000, 10, 500
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A column whose repeated values mark related rows."""
+
+    name: str
+    groups: Ints
+    """For every row of the file, from 0; -1 where the column says nothing."""
+    icc: float
+    """The intraclass correlation of the outcome's residuals; 0 if only the predictors are alike."""
+    design_effect: float
+    """How many times too small the variance of a mean would be, were the rows taken as independent."""
+    is_label: bool
+    """Whether it holds words or whole numbers, as against a measurement that happens to tell people apart."""
+
+
+def find_marker(
+    source: Source, survey: Survey, schema: Schema, rows: Rows, positions: Ints, ignore: Collection[str]
+) -> Marker | None:
+    """The column that best marks related rows among `rows`, which stand at `positions` in the file."""
+    tested = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_TESTED])
+    columns, share = _candidates(source, survey, schema, ignore), len(tested) / len(rows)
+    codes = {name: _codes(values[positions[tested]]) for name, values in columns.items()}
+    if not (codes := {name: own for name, own in codes.items() if _has_many_groups(own)}):
+        return None
+    rows = rows.take(tested)
+    residuals, measures, found = _ranks(_residuals(schema, rows)), _measures(schema, rows), []
+    for name, own in codes.items():
+        icc = _icc(own, residuals)
+        others = (values for other, values in measures.items() if other != name)
+        if icc >= MIN_OUTCOME_ICC or any(_icc(own, values) >= MIN_PREDICTOR_ICC for values in others):
+            sizes, values = np.bincount(own[own >= 0]), columns[name]
+            mates = (sizes @ (sizes - 1)) / len(own) / share
+            is_label = values.dtype == object or not (values % 1 > 0).any()
+            found.append(
+                Marker(name, _codes(values), icc * (icc >= MIN_OUTCOME_ICC), float(1 + mates * icc), is_label)
+            )
+    return _best(found, positions)
+
+
+def _best(found: list[Marker], positions: Ints) -> Marker | None:
+    """The one whose rows are most alike, or one that holds its groups whole, as schools hold pupils."""
+    if not found:
+        return None
+    closest = max(found, key=lambda marker: (round(marker.icc, 2), marker.is_label))
+    inner = closest.groups[positions]
+
+    def holds_whole(marker: Marker) -> bool:
+        pairs = pd.DataFrame({"inner": inner, "outer": marker.groups[positions]})[inner >= 0]
+        return bool(pairs.drop_duplicates()["inner"].is_unique)
+
+    return max(filter(holds_whole, found), key=lambda marker: (marker.is_label, marker.design_effect))
+
+
+def _candidates(
+    source: Source, survey: Survey, schema: Schema, ignore: Collection[str]
+) -> dict[str, NDArray[Any]]:
+    """The values of the numeric predictors, and of the file's other columns that could be ids."""
+    predictors = [column for column in schema.predictors if column.name not in ignore]
+    columns = {
+        c.name: survey.codes(c.name) for c in predictors if c.kind == "numeric" and c.name in survey.data
+    }
+    used = {*ignore, *(column.name for column in predictors)}
+    others = [name for name in source.names if name not in used]
+    first = source.table.read(others, _ROWS_PREVIEWED) if others else {}
+    likely = [name for name, cells in first.items() if _could_be_ids(cells)]
+    whole = first if len(survey.data) <= _ROWS_PREVIEWED or not likely else source.table.read(likely)
+    return columns | {name: _without_missing(whole[name]) for name in likely}
+
+
+def _could_be_ids(cells: Cells) -> bool:
+    """From the first rows: words or whole numbers, which are many and unlabelled, or stored in runs."""
+    codes, values = pd.factorize(cells.values)
+    if cells.epoch is not None or not len(values) or is_moment(str(values[0])):
+        return False
+    if values.dtype.kind == "f" and (values % 1 > 0).any():
+        return False
+    in_runs = np.count_nonzero(np.diff(codes)) < len(values)
+    labelled = sum(value in cells.value_labels for value in values.tolist()) > len(values) / 2
+    return bool(in_runs and len(values) > 1) or (len(values) >= MIN_GROUPS and not labelled)
+
+
+def _without_missing(cells: Cells) -> NDArray[Any]:
+    missing: Flags = pd.Index(cells.values).isin([*cells.missing, ""])
+    for low, high in cells.missing_ranges if cells.values.dtype != object else ():
+        missing |= (cells.values >= low) & (cells.values <= high)
+    return np.where(missing, np.nan, cells.values) if missing.any() else cells.values
+
+
+def _codes(values: NDArray[Any]) -> Ints:
+    """Each row's value as a code that rises with it, or -1."""
+    codes, distinct = pd.factorize(values, sort=values.dtype != object)
+    if values.dtype == object:
+        numbers = pd.to_numeric(distinct, errors="coerce")
+        codes = np.append(np.argsort(np.lexsort((distinct.astype(str), numbers))), -1)[codes]
+    common = np.bincount(codes + 1) > MAX_SHARE_OF_ONE_VALUE * len(codes)
+    return np.where(common[codes + 1], -1, codes)
+
+
+def _has_many_groups(codes: Ints) -> bool:
+    sizes = np.bincount(codes[codes >= 0])
+    repeats = sizes.sum() - np.count_nonzero(sizes)
+    enough = np.count_nonzero(sizes > 1) >= MIN_GROUPS and enough_repeats(
+        len(codes), len(codes) - repeats + MIN_GROUPS
+    )
+    return bool(enough and sizes.sum() >= len(codes) / 2)
+
+
+def _icc(codes: Ints, values: Floats) -> float:
+    """The intraclass correlation, from how each group differs from its neighbour.
+
+    It is 0 where that could be chance, or where most of the difference between groups is a smooth trend.
+    """
+    known = (codes >= 0) & ~np.isnan(values)
+    codes, values = codes[known], values[known]
+    sizes, sums, squares = (np.bincount(codes, each) for each in (None, values, values**2))
+    shared = sizes > 1
+    sizes, means = sizes[shared], sums[shared] / sizes[shared]
+    if (pairs := len(sizes) // 2) < MIN_GROUPS // 2:
+        return 0.0
+    df = sizes.sum() - len(sizes)
+    within = max((squares[shared].sum() - sizes @ means**2) / df, 1e-12)
+    first, second = slice(0, 2 * pairs, 2), slice(1, 2 * pairs, 2)
+    harmonic = sizes[first] * sizes[second] / (sizes[first] + sizes[second])
+    between = harmonic @ (means[first] - means[second]) ** 2 / pairs
+    jagged = (between - within) / (2 * harmonic.mean())
+    overall = (
+        np.average((means - np.average(means, weights=sizes)) ** 2, weights=sizes) - within / sizes.mean()
+    )
+    if fdtrc(pairs, df, between / within) > SIGNIFICANCE or jagged < overall / 2:
+        return 0.0
+    return float(jagged / (jagged + within))
+
+
+def _residuals(schema: Schema, rows: Rows) -> Floats:
+    """The outcome, or its commonest class, less its least-squares fit on the predictors' main effects."""
+    y = rows.outcome
+    if schema.outcome.kind == "nominal":
+        y = (y == np.bincount(y.astype(np.intp)).argmax()).astype(float)
+    width = sum(max(len(column.levels), 1) for column in schema.predictors)
+    if width > min(len(rows) / 2, _COLUMNS_FITTED):
+        return y
+    filled = np.where(np.isnan(rows.values), np.nan_to_num(np.fmin.reduce(rows.values)), rows.values)
+    rows = Rows.plain(filled, y)
+    x = (
+        term_basis(schema, rows, [Term.of(column.name) for column in schema.predictors])
+        .standardised(rows)
+        .matrix(filled)
+    )
+    return np.asarray(y - x @ np.linalg.lstsq(x.T @ x, x.T @ (y - y.mean()))[0])
+
+
+def _measures(schema: Schema, rows: Rows) -> Mapping[str, Floats]:
+    """The ranks of the first few predictors that have many values."""
+
+    def continuous() -> Iterator[tuple[str, Floats]]:
+        for column, values in zip(schema.predictors, rows.values.T, strict=True):
+            if column.kind == "numeric" and len(pd.unique(values)) >= MIN_GROUPS:
+                yield column.name, _ranks(values)
+
+    return dict(pair for _, pair in zip(range(_PREDICTORS_TESTED), continuous(), strict=False))
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 0 to 1, so that no outlier decides."""
+    return np.asarray(pd.Series(values).rank(pct=True), dtype=float)

@@ -1,0 +1,122 @@
+"""Rows that belong together although no cluster is declared: copies, and rows of one person or school."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surveyml.arrays import Ints
+from surveyml.codebook.names import find_columns
+from surveyml.errors import Answer, Note, Question, counted
+from surveyml.sample.draft import Draft
+from surveyml.sample.markers import Marker, find_marker
+from surveyml.sample.partition import apart_where, linked
+from surveyml.sample.repeats import copy_groups
+from surveyml.sample.sample import Rows, Schema
+from surveyml.study import as_arguments
+
+MAX_DESIGN_EFFECT = 1.5
+"""Beyond this, standard errors that ignore related rows are too wrong to print without asking."""
+
+
+@dataclass(frozen=True)
+class Related:
+    groups: Ints | None = None
+    """For every row of the file; None where all the rows are independent, or the design has clusters."""
+    notes: tuple[Note, ...] = ()
+    question: Question | None = None
+
+
+def related_rows(draft: Draft, schema: Schema, rows: Rows) -> Related:
+    if rows.design.clustered:
+        return Related()
+    roles, study, kept = draft.roles, draft.study, draft.losses.kept
+    ignore = roles.definitions.sources(roles.outcome, *(n for o, n in roles.design.items() if o == "split"))
+    found, notes, positions = list[Ints](), list[Note](), np.flatnonzero(kept)
+    if (copies := _copies(draft, ignore)) is not None:
+        firsts = np.sort(np.unique(copies[kept], return_index=True)[1])
+        found, notes = [copies], _copies_notes(draft, len(rows) - len(firsts), len(rows))
+        rows, positions = rows.take(firsts), positions[firsts]
+    ignore += roles.definitions.sources(*roles.design.values())
+    ignore += find_columns(study.unrelated, draft.source.names, "unrelated")
+    marker = find_marker(draft.source, draft.survey, schema, rows, positions, ignore)
+    # A holdout is redrawn only for rows whose outcomes are alike: no others could flatter a model.
+    if marker and (marker.icc or not study.holdout):
+        found.append(apart_where(marker.groups < 0, marker.groups))
+        holds_copies = linked(found).max() == found[-1].max()
+        if holds_copies and _must_ask(draft, marker):
+            return Related(question=_question(draft, marker))
+        notes.append(_marker_note(draft, marker))
+    return Related(linked(found) if found else None, tuple(notes))
+
+
+def _copies(draft: Draft, ignore: list[str]) -> Ints | None:
+    """For a holdout they are sought in the whole file, so that it does not depend on the rows used."""
+    sought = np.ones_like(draft.losses.kept) if draft.study.holdout else draft.losses.kept
+    outcome = draft.survey.codes(draft.roles.outcome)[sought]
+    if (found := copy_groups(draft.source, draft.survey, np.flatnonzero(sought), ignore, outcome)) is None:
+        return None
+    groups = np.zeros(len(sought), dtype=np.int64)
+    groups[sought] = found
+    return apart_where(~sought, groups)
+
+
+def _copies_notes(draft: Draft, repeats: int, rows: int) -> list[Note]:
+    text = (
+        f"{repeats:,} of {counted(rows, 'row')} repeat another's answers exactly, as copies of a record do."
+    )
+    if "split" not in draft.roles.design:
+        text += " They stay together, so that no model is scored on a record that it has seen."
+    return [Note("repeated_records", text, caution=True)] if repeats else []
+
+
+def _errors_are_wrong(draft: Draft, marker: Marker) -> bool:
+    """Strata or population sizes without clusters declare that single rows were drawn, however alike."""
+    sampled_singly = bool({"strata", "fpc"} & draft.roles.design.keys())
+    return (
+        draft.study.analysis != "propensity"
+        and not sampled_singly
+        and marker.design_effect > MAX_DESIGN_EFFECT
+    )
+
+
+def _must_ask(draft: Draft, marker: Marker) -> bool:
+    """Ask if the column could be declared, and the standard errors, holdout or predictors turn on it."""
+    roles = draft.roles
+    if not (marker.is_label and marker.icc) or (marker.groups[draft.losses.kept] < 0).any():
+        return False
+    if marker.name in roles.named or draft.study.analysis == "propensity":
+        return False
+    return _errors_are_wrong(draft, marker) or bool(draft.study.holdout) or marker.name in roles.predictors
+
+
+def _finding(draft: Draft, marker: Marker) -> str:
+    groups = marker.groups[draft.losses.kept]
+    alike = f"outcomes (intraclass correlation {marker.icc:.2f})" if marker.icc else "predictors"
+    return (
+        f"{counted(int((groups >= 0).sum()), 'row')} share {len(np.unique(groups[groups >= 0])):,} values of "
+        f"{marker.name}, and rows with one value have like {alike}, as those of one person or school do."
+    )
+
+
+def _question(draft: Draft, marker: Marker) -> Question:
+    harm = "flexible models look better than they are"
+    if _errors_are_wrong(draft, marker):
+        harm = f"standard errors up to {marker.design_effect**0.5:.1f} times too small, and {harm}"
+    answers = (
+        Answer(f"If {marker.name} marks people, households or places", {"cluster": marker.name}),
+        Answer("If its rows are independent", {"unrelated": [marker.name]}),
+    )
+    text = f"{_finding(draft, marker)} Taking them as independent would make {harm}."
+    return Question("related_rows", marker.name, text, answers)
+
+
+def _marker_note(draft: Draft, marker: Marker) -> Note:
+    text, wrong = (
+        f"{_finding(draft, marker)} They stay together when models are scored.",
+        _errors_are_wrong(draft, marker),
+    )
+    if wrong:
+        declared = as_arguments({"cluster": marker.name})
+        text += f" The regression's standard errors need their id declared, as in {declared}."
+    text += f" If they are independent: {as_arguments({'unrelated': [marker.name]})}"
+    return Note("repeated_ids", text, marker.name, caution=wrong)
