@@ -278,7 +278,7 @@ class _Parser(Scanner):
         phrase = self.peek(r"([-−]?)\s*([^,()]*[^\s,()])(?=\s*(?:[,)]|\Z))")
         if (
             phrase
-            and not self.longest_column()[1] >= phrase.end()
+            and not (phrase[1] and phrase[0] in self.names)
             and (names := globbed(phrase[2], self.names))
         ):
             self.at = phrase.end()

@@ -30,7 +30,7 @@ MIN_PREDICTOR_ICC = 0.9
 MAX_SHARE_OF_ONE_VALUE = 0.1
 """A value that more rows hold is a stock answer or a missing code, and marks nobody."""
 
-_ROWS_TESTED, _ROWS_PREVIEWED, _PREDICTORS_TESTED, _COLUMNS_FITTED = 30_000, 2000, 10, 500
+_ROWS_TESTED, _PREDICTORS_TESTED, _COLUMNS_FITTED = 30_000, 10, 500
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,9 @@ def _candidates(
         c.name: survey.codes(c.name) for c in predictors if c.kind == "numeric" and c.name in survey.data
     }
     used = {*ignore, *(column.name for column in predictors)}
-    others = [name for name in source.names if name not in used]
-    first = source.table.read(others, _ROWS_PREVIEWED) if others else {}
-    likely = [name for name, cells in first.items() if _could_be_ids(cells)]
-    whole = first if len(survey.data) <= _ROWS_PREVIEWED or not likely else source.table.read(likely)
-    return columns | {name: _without_missing(whole[name]) for name in likely}
+    first = source.head([name for name in source.table.names if name not in used])
+    likely = source.cells([name for name, cells in first.items() if _could_be_ids(cells)])
+    return columns | {name: _without_missing(cells) for name, cells in likely.items()}
 
 
 def _could_be_ids(cells: Cells) -> bool:
