@@ -1,6 +1,7 @@
 """The Data screen: find a variable, see its answers, settle how it is read, and declare the design."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
@@ -26,7 +27,7 @@ from surveyml.app.widgets import (
     tell,
 )
 from surveyml.errors import InputError, Question, counted, listed
-from surveyml.sample.scales import parse_scale
+from surveyml.sample.draft import derived_draft
 from surveyml.study import OPTIONS
 
 _ONLY_IF_USED = "Only those about the variables that you use need an answer."
@@ -179,8 +180,8 @@ class DataScreen:
         try:
             if not name:
                 raise InputError("Give the scale a name.")
-            dataset = self.desk.dataset()
-            parse_scale(name, items, dataset.source.names if dataset else ())
+            if dataset := self.desk.dataset():
+                derived_draft(dataset.source.under(replace(dataset.source.study, scale={name: tuple(items)})))
         except InputError as error:
             self.scale.show_error(error, "name")
             return

@@ -7,8 +7,7 @@ from typing import Self
 from surveyml.codebook.reading import Source, open_source
 from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Question
-from surveyml.sample.scales import parse_scale
-from surveyml.sample.where import parse_where
+from surveyml.sample.draft import derived_draft
 from surveyml.storage.folder import load_result
 from surveyml.storage.replacing import RESULTS
 from surveyml.study import Study, options_of
@@ -33,9 +32,8 @@ class Dataset:
         )
         source = before.source.under(study) if before and same else open_source(study.data, study)
         survey = source.read()
-        for name, items in study.scale.items():
-            parse_scale(name, items, source.names)
-        within = int(parse_where(study.where, source.names).holds(survey).sum()) if study.where else None
+        in_scope = derived_draft(source).losses.eligible
+        within = int(in_scope.sum()) if study.where else None
         return cls(source, survey, source.design_columns(), within)
 
     @property

@@ -11,8 +11,9 @@ from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Note, counted
 from surveyml.files.writing import check_target
 from surveyml.models.regression_plus import NAME as SEARCHED
+from surveyml.sample.draft import settled_draft
 from surveyml.sample.losses import Losses
-from surveyml.sample.prepare import sample_of, settled_draft
+from surveyml.sample.prepare import sample_of
 from surveyml.sections.found_terms.compute import added_terms
 from surveyml.sections.imputation.compute import filler_for
 from surveyml.sections.performance.compute import failure_findings, plan_findings

@@ -6,7 +6,7 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.errors import FitError, InputError
-from surveyml.language.terms import HIGHEST_POWER, Part, Term
+from surveyml.language.terms import MAX_POWER, Part, Term
 from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training, Trial
 from surveyml.models.regression import MAX_COEFFICIENTS, fit_regression
 from surveyml.models.tuning import InnerFolds, inner_folds
@@ -17,7 +17,7 @@ from surveyml.solvers.links import squared_error
 from surveyml.stats.intervals import ratio
 from surveyml.stats.metrics import squared_errors
 
-SETTINGS = {"degree": Allowed(1, HIGHEST_POWER, whole=True)}
+SETTINGS = {"degree": Allowed(1, MAX_POWER, whole=True)}
 DEGREES = (1, 2, 3, 4, 5)
 
 

@@ -89,7 +89,7 @@ def model_files(result: Result, folder: Path) -> Iterator[tuple[str, bytes]]:
     for name, stem in stems.items():
         yield from stored[name].files(stem)
     variables = {name: replace(each, notes=(), questions=()) for name, each in sample.variables.items()}
-    index = _Stored(*codec.encode((stems, sample.schema, variables, sample.scales)))
+    index = _Stored(*codec.encode((stems, sample.schema, variables, sample.derived)))
     yield from index.files(_INDEX, models=list(stems), not_saved=not_saved)
 
 
@@ -122,12 +122,12 @@ def load_models(folder: Path, refitter: Refitter) -> tuple[Mapping[str, Pipeline
     """The models, and a sample with no rows that says how their variables are read."""
     index = _Stored.read(folder, _INDEX)
     with sound(folder / f"{_INDEX}.json"):
-        stems, schema, variables, scales = codec.decode(index.tree, index.packed)
+        stems, schema, variables, derived = codec.decode(index.tree, index.packed)
         if list(stems.values()) != file_stems([_INDEX, *stems])[1:]:
             raise ValueError("it names files that surveyml does not write")
         none = np.empty(0, dtype=np.int64)
         rows = Rows.plain(np.empty((1, len(schema.predictors))), np.empty(1)).take(none)
-        sample = Sample(refitter.study, schema, rows, none, variables=variables, scales=scales)
+        sample = Sample(refitter.study, schema, rows, none, variables=variables, derived=derived)
     return SavedModels(folder, stems, sample, refitter), sample
 
 

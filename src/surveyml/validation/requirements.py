@@ -6,6 +6,7 @@ import numpy as np
 
 from surveyml.errors import InputError, counted
 from surveyml.language.terms import Part
+from surveyml.sample.limits import require_effective
 from surveyml.sample.sample import Sample, Schema
 from surveyml.study import DEFAULTS, Study
 
@@ -33,6 +34,8 @@ def check_size(sample: Sample, *, challenged: bool) -> None:
             f"Too few rows: comparing models needs at least {MIN_ROWS}, and {rows} can be used. "
             "For the regression alone, add --models regression."
         )
+    if challenged:
+        require_effective(sample.rows.weights, MIN_ROWS)
     columns = 1 + sum(math.prod(_width(sample, part) for part in term.parts) for term in schema.terms)
     coefficients = columns * (schema.classes - 1 if schema.outcome.kind == "nominal" else 1)
     trained = len(sample.training) if sample.held_out is not None else rows - -(-rows // sample.study.folds)

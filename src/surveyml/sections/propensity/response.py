@@ -10,6 +10,7 @@ from surveyml.codebook.questions import settle
 from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Level, Survey, Variable
 from surveyml.errors import Answer, InputError, Note, Question, listed
+from surveyml.sample.draft import Draft
 from surveyml.sample.levels import find_level, levels_present
 from surveyml.sample.roles import Roles
 from surveyml.study import Study
@@ -34,11 +35,9 @@ _YES_NO = (("1", "0"), ("yes", "no"), ("y", "n"), ("true", "false"))
 def weighting_study(source: Source) -> tuple[Study, list[Note]]:
     """The source's study with its event settled, its gaps to be filled, and no answer to the survey in it."""
     roles = Roles.of(source.study, source.names)
-    if roles.outcome in roles.scales:
-        raise InputError(f"{roles.outcome} is a scale. Give -y a column that says who responded.", "outcome")
     # "Refused" is no answer to a question, but here it is an outcome.
-    study = source.study.plus({"keep_codes": [roles.outcome]})
-    survey = source.under(study).read(roles.columns)
+    study = source.study.plus({"keep_codes": roles.definitions.sources(roles.outcome)})
+    survey = Draft.of(source.under(replace(study, missing="median"))).survey
     variable, codes = survey.variables[roles.outcome], survey.codes(roles.outcome)
     levels = _dispositions(variable, codes)
     study = _with_event(study, variable, levels, codes)
@@ -100,8 +99,7 @@ def _answers(survey: Survey, roles: Roles, responded: Flags, refused: Flags) -> 
     """The predictors that seem to come from the survey itself, and that the user did not spell out."""
     answers, unknown = [], []
     for name in roles.predictors:
-        items = roles.scales.get(name, [name])
-        known = np.logical_or.reduce([~np.isnan(survey.codes(item)) for item in items])
+        known = ~np.isnan(survey.codes(name))
         if known[refused].mean() >= _RARELY_KNOWN * known[responded].mean():
             continue
         if name not in roles.named:

@@ -9,7 +9,7 @@ import numpy as np
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.names import globbed
 from surveyml.errors import InputError, Note, counted, did_you_mean
-from surveyml.language.terms import Part, Term, distinct, parse_term
+from surveyml.language.terms import Part, Term, distinct, parse_terms
 from surveyml.sample.basis import Basis, term_basis
 from surveyml.sample.sample import Rows, Schema
 from surveyml.sections.subsets.redundancy import net_of_needs, redundant_terms
@@ -81,7 +81,7 @@ def _kept(study: Study, schema: Schema) -> set[frozenset[Part]]:
     names, kept = [column.name for column in schema.predictors], set()
     for word in study.keep:
         try:
-            terms = [Term.of(name) for name in globbed(word, names)] or [parse_term(word, names, "keep")]
+            terms = [Term.of(name) for name in globbed(word, names)] or [*parse_terms(word, names, "keep")]
         except InputError:
             continue
         kept |= {frozenset(term.parts) for term in terms}
