@@ -1,39 +1,47 @@
-"""How well undeclared missing-value codes are found: ESS9GB.sav with its labels and declarations hidden.
+"""How well undeclared missing-value codes are found: ESS9GB.sav with its declarations hidden.
 
     python benchmarks/missing_codes.py
 
 The file's own declarations are the truth. Each pair of a numeric column and a value counts once.
 """
 
+import tempfile
 from collections import Counter
+from pathlib import Path
 
-import numpy as np
+import pyreadstat
 from timing import SHARED, print_header, print_row
 
-from surveyml.codebook import read_variable
-from surveyml.codebook.override import Override
-from surveyml.codebook.reading import open_source
-from surveyml.files.cells import Cells
-from surveyml.study import Study
+import surveyml
+
+FATES = ("Read as missing", "Asked about", "Kept as data")
+
+
+def fates(survey, declared):
+    found = Counter()
+    for name, variable in survey.variables.items():
+        asked = {code for question in variable.questions for code in getattr(question, "codes", ())}
+        for code in declared[name] | asked | set(variable.missing_codes):
+            fate = FATES[0 if code in variable.missing_codes else 1 if code in asked else 2]
+            found[code in declared[name], fate] += 1
+    return found
 
 
 def main():
-    found = Counter()
-    for name, cells in open_source(SHARED / "surveys" / "ESS9GB.sav", Study()).raw().items():
-        if cells.values.dtype.kind != "f":
-            continue
-        declared = set(read_variable(name, cells, Override(keep_codes=True))[0].missing_codes)
-        if declared.issuperset(np.unique(cells.values[~np.isnan(cells.values)]).tolist()):
-            continue  # not asked in this country, so there are no answers to tell codes from
-        bare = read_variable(name, Cells(cells.values), Override())[0]
-        answers = [answer.options for question in bare.questions for answer in question.answers]
-        asked = {code for a in answers if "keep_codes" not in a for code in a["missing_codes"][name]}
-        for code in declared | asked | set(bare.missing_codes):
-            fate = "read as missing" if code in bare.missing_codes else "asked" if code in asked else "kept"
-            found[code in declared, fate] += 1
-    print_header("The file says", "Read as missing", "Asked about", "Kept as data")
-    print_row("missing", *(found[True, fate] for fate in ("read as missing", "asked", "kept")))
-    print_row("an answer", found[False, "read as missing"], found[False, "asked"], "all others")
+    path = SHARED / "surveys" / "ESS9GB.sav"
+    data, meta = pyreadstat.read_sav(path, user_missing=True)
+    truth = surveyml.read(path, keep_codes="*")
+    # A question that was not asked in this country has no answers to tell codes from.
+    data = data[[name for name in data if data[name].dtype.kind == "f" and truth.data[name].notna().any()]]
+    declared = {name: set(truth.variables[name].missing_codes) for name in data}
+    labels = {name: each for name, each in meta.variable_value_labels.items() if name in data}
+    print_header("Labels", "The file says", *FATES)
+    with tempfile.TemporaryDirectory() as folder:
+        pyreadstat.write_sav(data, labelled := Path(folder, "a.sav"), variable_value_labels=labels)
+        for form, source in (("kept", labelled), ("hidden", data)):
+            found = fates(surveyml.read(source), declared)
+            print_row(form, "missing", *(found[True, fate] for fate in FATES))
+            print_row(form, "an answer", *(found[False, fate] for fate in FATES[:2]), "all others")
 
 
 if __name__ == "__main__":

@@ -96,6 +96,7 @@ KEPT = {
 # None may lose a value without a question.
 ASKED_AT_MOST = {
     "prices": Column(among(0, 9, 19, 99)),
+    "none of these for most": Column(np.append(steps(1, 6), [88] * 900)),
     "a count with an outlier": Column(np.append(COUNT, 60)),
 }
 # None may even raise a question.
@@ -120,6 +121,10 @@ CLEAN = {
     "other among parties": Column(
         among(1, 2, 3, 55), (), {1: "Labour", 2: "Greens", 3: "Reform", 55: "Other"}
     ),
+    "religions after a gap": Column(
+        among(1, 2, 3, 6, 7), (), dict(zip((1, 2, 3, 6, 7), "VWXYZ", strict=True))
+    ),
+    "bands on top of a count": Column(steps(0, 6), (), {0: "None", 4: "4-6", 5: "7-9", 6: "10 or more"}),
     "labelled two-sided": Column(steps(-3, 3), (), {-3: "Left", 0: "Centre", 3: "Right"}),
     "a scale from -1": Column(steps(-1, 2), (), {-1: "Never", 0: "Rarely", 1: "Often", 2: "Always"}),
 }
@@ -128,6 +133,14 @@ FILES = {
     "8 and 9": [Column(steps(1, top), (8, 9)) for top in (2, 4, 5, 5, 6)],
     "-9 to -1": [*(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)), Column(steps(0, 1), (-9, -1))],
     "999 for age": [*(Column(steps(1, top), (999,)) for top in (4, 5, 7)), Column(steps(18, 90), (999,))],
+    "codes of several widths": [
+        *(Column(steps(0, 10), (88,)) for _ in range(3)),
+        Column(steps(0, 600), (8888,)),
+    ],
+    "a run of codes above sparse ones": [
+        *(Column(steps(1, top), (98, 99)) for top in (4, 5, 7)),
+        Column(among(1, 2, 3, 4, 11, 50, 60), (98, 99) * 20),
+    ],
     "an unknown language": [
         Column(steps(1, n), (88,), ends(n, f"a{n}") | {88: "Nem tudom"}) for n in (4, 5, 7)
     ],

@@ -28,6 +28,12 @@ def test_each_way_of_standing_apart_changes_some_case_of_the_corpus(shape, monke
     assert corpus.misreads()
 
 
+def test_a_code_of_the_file_is_an_answer_where_it_continues_other_answers():
+    file = [corpus.Column(corpus.steps(1, top), (7,)) for top in (2, 3, 4)]
+    *_, (missing, _, is_asked) = corpus.readings([*file, corpus.Column(corpus.among(1, 2, 3, 4, 6, 7))])
+    assert (missing, is_asked) == (set(), True)
+
+
 def test_a_column_reads_the_same_whichever_others_are_used(tmp_path):
     data = pd.DataFrame({f"q{top}": [*range(1, top + 1)] * (60 // top) + [8, 9] for top in (2, 3, 4, 5)})
     data.to_csv(tmp_path / "a.csv", index=False)
@@ -62,7 +68,7 @@ def test_a_word_that_its_neighbours_leave_open_is_asked_about(answers):
 
 def test_keeping_doubtful_codes_does_not_bring_back_certain_ones():
     variable, _ = column([*FIVE, 8, 99])
-    _, values = column([*FIVE, 8, 99], **variable.questions[0].answers[1].options)
+    _, values = column([*FIVE, 8, 99], **variable.questions[0].answers[0].options)
     assert values[-2:] == [8, None]
 
 

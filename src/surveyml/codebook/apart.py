@@ -14,7 +14,7 @@ SHORT_SCALE = 20
 MAX_CODES = 8
 """At one end of a column. More values than that are a tail."""
 
-Pattern = Literal["negative", "high", "near", "heap", "zero", "no gap", "label"]
+Pattern = Literal["negative", "high", "near", "heap", "zero", "no gap", "label", "word"]
 
 _MISSING = re.compile(r"66+|77+|88+|9+[7-9]|99+\.9+")
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
@@ -125,13 +125,13 @@ def _just_above_scale(values: Floats, counts: Ints) -> dict[float, Pattern]:
 def _heaped(values: Floats, counts: Ints) -> dict[float, Pattern]:
     """Many rows at 99 on top of the values, or at 9998 and the like among them, where others have few."""
     nines = np.isin(np.abs(values), _NINES)
-    if len(values) <= SHORT_SCALE or not nines.any():
+    if (~nines).sum() < 5 or not nines.any():
         return {}
     codes, rows, places = values[nines], counts[nines], np.searchsorted(values[~nines], values[nines])
     around = np.array([counts[~nines][max(at - 5, 0) : at + 5].mean() for at in places])
-    on_top = (places == len(values) - len(codes)) & (codes[-3:].min() > values[~nines][-1] + 1)
+    on_top = (places == len(values) - len(codes)) & ~np.isin(values[~nines][-1] + 1, codes)
     heaped = (rows >= 3) & np.where(on_top, rows > around, (np.abs(codes) > 9000) & (rows > 3 * around))
-    return dict.fromkeys(codes[heaped].tolist(), "heap")
+    return dict.fromkeys(codes[heaped | (on_top & heaped.any())].tolist(), "heap")
 
 
 def _lone_zero(values: Floats, counts: Ints) -> dict[float, Pattern]:

@@ -12,7 +12,7 @@ from surveyml.codebook.apart import standing_apart
 from surveyml.codebook.order import MAX_STEPS, reads_as_scale, scale_codes
 from surveyml.codebook.tally import tally_of, value_labels
 from surveyml.files.cells import Cells
-from surveyml.files.spelling import folded
+from surveyml.files.spelling import folded, spelt_number
 from surveyml.files.words import is_non_answer, plain
 
 SEVERAL = 3
@@ -36,7 +36,10 @@ class Conventions:
 
     def has_code(self, name: str, code: float, share: float = 0) -> bool:
         """Whether a code stands apart in several other columns, with at least this share of their rows."""
-        return sum(other != name and rows >= share for other, rows in self._uses[code].items()) >= SEVERAL
+        return (
+            sum(other != name and rows >= share for other, rows in self._uses[_family(code)].items())
+            >= SEVERAL
+        )
 
     def label_uses(self, label: str) -> tuple[int, int]:
         """How many different sets of answers a label stands apart from, and how many are scales."""
@@ -83,11 +86,11 @@ class Conventions:
         return columns
 
     @cached_property
-    def _uses(self) -> dict[float, dict[str, float]]:
-        uses: dict[float, dict[str, float]] = defaultdict(dict)
+    def _uses(self) -> dict[str, dict[str, float]]:
+        uses: dict[str, dict[str, float]] = defaultdict(dict)
         for name, column in self._columns.items():
             for code, share in column.apart.items():
-                uses[code][name] = share
+                uses[_family(code)][name] = share
         return uses
 
     @cached_property
@@ -114,6 +117,11 @@ class Conventions:
             {folded(w): w for w in words if not is_non_answer(w)} for words in sets if len(words) < MAX_STEPS
         ]
         return sorted(folds, key=len, reverse=True)
+
+
+def _family(code: float) -> str:
+    """A code at any width: 88 and 8888 are one, and so are 98 and 998."""
+    return re.sub(r"^(-?)(\d)\2+(?=\d)", r"\1\2", spelt_number(code))
 
 
 def _stem(name: str) -> str:

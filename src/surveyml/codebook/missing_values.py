@@ -1,6 +1,7 @@
 """Which values of a variable are missing: a few rules that act on evidence, and a question about the rest."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,12 +18,15 @@ from surveyml.codebook.apart import (
 )
 from surveyml.codebook.conventions import SEVERAL
 from surveyml.codebook.draft import Draft, among, whole
-from surveyml.codebook.order import is_monotone, reads_as_scale, scale_codes
+from surveyml.codebook.order import is_monotone, reads_as_scale, rungs, scale_codes
 from surveyml.codebook.questions import Doubt
 from surveyml.codebook.tally import Code, are_initials
 from surveyml.errors import Answer
 from surveyml.files.spelling import folded, is_empty
 from surveyml.files.words import is_non_answer, known, plain, starts_with, yes_or_no
+
+MAX_WORDS = 2000
+"""A column with more distinct words is free text or an id, and its words are not interpreted."""
 
 Apart = Mapping[float, Pattern]
 
@@ -56,7 +60,10 @@ def take_non_answers(draft: Draft) -> None:
         values, counts = draft.tally.distinct()
         rest = tuple(text for code, text in _words(draft).items() if code not in doubtful)
         apart, yes_no = standing_apart(values, counts), {yes_or_no(text) for text in rest} == {True, False}
-        complete = yes_no or (len(rest) > 2 and scale_codes(rest)) or not (draft.labels or len(values) < 2)
+        among_numbers = len(values) > 1 and not draft.labels
+        complete = (
+            yes_no or (len(rest) > 2 and scale_codes(rest)) or among_numbers or len(values) + len(rest) < 2
+        )
         draft.decide([code for code in doubtful if complete or code in apart], "non_answers", "no answer")
 
 
@@ -72,14 +79,18 @@ def _words(draft: Draft) -> dict[Code, str]:
 def _doubtful_words(draft: Draft) -> list[Code]:
     """Such as "Declined", unless it is a step of a scale, and "DK", unless it is one country among others."""
     words = _words(draft)
-    if len(words) > 500:
+    if len(words) > MAX_WORDS or scale_codes(texts := tuple(words.values())):
         return []
-    doubtful = [
-        c for c, t in words.items() if plain(t) in known("doubtful") or starts_with(t, known("non_answers"))
-    ]
-    if not doubtful or scale_codes(tuple(words.values())):
-        return []
-    return [code for code in doubtful if is_empty(words[code]) or not are_initials(list(words.values()))]
+    doubtful = {code: text for code, text in words.items() if _may_be_non_answer(text)}
+    return [c for c, text in doubtful.items() if len(text) > 3 or is_empty(text) or not are_initials(texts)]
+
+
+@lru_cache(maxsize=8192)
+def _may_be_non_answer(text: str) -> bool:
+    starts = known("non_answers"), frozenset(phrase for phrase in known("doubtful") if " " in phrase)
+    return plain(text) in known("doubtful") or (
+        plain(text) not in rungs() and any(starts_with(text, s) for s in starts)
+    )
 
 
 def negative_label(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
@@ -98,16 +109,19 @@ def label_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
 
 
 def code_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
-    # A column's codes have one width, so 9 beside 99 is an answer. So is, most likely, what most rows say.
-    values, counts = draft.tally.distinct()
-    commonest = values[(counts > counts.sum() / 2) & (values > 0)]
+    # A column's codes have one width, so a 9 beside a 99 may be an answer.
     codes = [c for c in apart if c < 0 or not (c in draft.labels or is_aside(c) or c <= 9 < max(apart))]
     codes = [code for code in codes if not starts_with(draft.labels.get(code, ""), known("others"))]
     found = [
-        c for c in codes if c and draft.conventions.has_code(draft.name, c, 0.25 if c in commonest else 0)
+        c for c in codes if draft.conventions.has_code(draft.name, c, 0.25 if _is_majority(draft, c) else 0)
     ]
+    if any(shape == "near" and code not in found for code, shape in apart.items()):
+        found = [code for code in found if apart[code] != "near"]
     # A -1 right below a 0, or a 99 among ages, counts only in company.
-    return found if any(apart[code] not in ("no gap", "heap") for code in found) else []
+    firm = [
+        code for code in found if apart[code] not in ("no gap", "heap") or (code > 9 and code - 1 in found)
+    ]
+    return found if firm else []
 
 
 def impossible(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
@@ -115,8 +129,15 @@ def impossible(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
         return []
     away = {code: lengths_away(code, scale[0], scale[-1]) for code in apart if code not in draft.labels}
     # A count can have an outlier. 95 may be "other", and so may 77 in a column that has its own codes.
-    usual = [code for code in away if code < 0 or (is_usual(code) and not draft.decided)]
+    usual = [c for c in away if c < 0 or (is_usual(c) and not (draft.decided or _is_majority(draft, c)))]
     return [code for code, far in away.items() if far >= (5 if code in usual else 100) and not is_aside(code)]
+
+
+def _is_majority(draft: Draft, code: float) -> bool:
+    """What most rows say is more often "none of these" than no answer."""
+    return bool(
+        code > 0 and draft.tally.counts[draft.tally.numbers == code].sum() > len(draft.tally.index) / 2
+    )
 
 
 RULES: dict[Callable[[Draft, Apart, Floats], list[float]], str] = {
@@ -149,14 +170,18 @@ def take_codes(draft: Draft) -> None:
             draft.decide(codes, "missing_codes", reason)
             apart = {code: shape for code, shape in apart.items() if code not in codes}
     named = tuple(labels[code] for code in scale[:200].tolist() if code in labels)
-    if len(named) > len(scale) / 2 and not (draft.override.numeric or reads_as_scale(named)):
-        # Among categories, a labelled code is just one more if it is "other" or has a number like the rest.
-        odd = {c for c in apart.keys() & labels.keys() if not starts_with(labels[c], known("others"))}
-        odd = {code for code in odd if code < 0 or is_usual(code) or apart[code] == "near"}
-        apart = {code: shape for code, shape in apart.items() if code in odd or code not in labels}
     doubts: dict[Code, Pattern] = {c: "label" if c in labels else shape for c, shape in apart.items()}
-    doubts |= dict.fromkeys([*_beyond_the_ends(scale, labels), *_doubtful_words(draft)], "label")
-    ask(draft, doubts | dict.fromkeys([] if labels else _without_gap(draft, scale), "no gap"))
+    if len(named) > len(scale[:200]) / 2 and not (draft.override.numeric or reads_as_scale(named)):
+        # Among categories a labelled code is one more, unless it looks like the missing code that they lack.
+        for code in apart.keys() & labels.keys():
+            odd = code < 0 or (not draft.codes and (is_usual(code) or code in (8, 9)))
+            if not odd or starts_with(labels[code], known("others")):
+                del doubts[code]
+            elif code > 0 and draft.conventions.label_uses(labels[code])[0] < SEVERAL:
+                doubts[code] = "word"
+    doubts |= dict.fromkeys(_beyond_the_ends(scale, labels), "label")
+    doubts |= dict.fromkeys([] if labels else _without_gap(draft, scale), "no gap")
+    ask(draft, dict.fromkeys(_doubtful_words(draft), "word") | doubts)
 
 
 def _is_spoken_for(code: float, labels: Mapping[Code, str]) -> bool:
@@ -177,7 +202,7 @@ def _beyond_the_ends(scale: Floats, labels: Mapping[float, str]) -> list[float]:
     codes: list[float] = scale.tolist()
     bare = [code for code in codes if code not in labels]
     if len(bare) > 1 and {bare[0] - 1, bare[-1] + 1} <= labels.keys() and 2 * len(bare) >= len(codes) - 2:
-        return [code for code in codes if not bare[0] - 1 <= code <= bare[-1] + 1]
+        return [c for c in codes if not bare[0] - 1 <= c <= bare[-1] + 1 and not amount_in(labels[c])]
     for core in [] if bare else (codes, codes[:-1], codes[1:], codes[:-2]):
         if len(core) > 3 and is_monotone(scale_codes(named := tuple(labels[code] for code in core)) or ()):
             mirrored = set(plain(named[0]).split()) & set(plain(named[-1]).split()) - set(
@@ -203,7 +228,7 @@ def _without_gap(draft: Draft, scale: Floats) -> list[float]:
 
 def ask_about_words(draft: Draft) -> None:
     """Ask about a word that may be no answer, where its neighbours could not tell."""
-    ask(draft, dict.fromkeys(draft.shown(_doubtful_words(draft)), "label"))
+    ask(draft, dict.fromkeys(draft.shown(_doubtful_words(draft)), "word"))
 
 
 def ask(draft: Draft, doubts: Mapping[Code, Pattern]) -> None:
@@ -230,8 +255,10 @@ def ask(draft: Draft, doubts: Mapping[Code, Pattern]) -> None:
 
 def _is_likely(draft: Draft, code: Code, doubts: Mapping[Code, Pattern]) -> bool:
     """Whether to suggest that a value is missing. A lone 99999 above incomes is more often a top-code."""
-    if isinstance(code, str):
-        return is_empty(code)
+    if isinstance(code, str) or doubts[code] == "word":
+        return is_empty(str(code))
+    if doubts[code] == "near" and any(not isinstance(c, str) and c > 9 for c in (*doubts, *draft.codes)):
+        return False
     if doubts[code] == "no gap":
         return bool(code > 0 or draft.conventions.has_code(draft.name, code) or draft.decided)
     if doubts[code] in ("high", "heap") and code > 9000 and len(doubts) == 1 and set(str(code)) == {"9"}:

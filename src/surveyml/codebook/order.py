@@ -68,8 +68,8 @@ def scale_codes(labels: tuple[str, ...]) -> tuple[float, ...] | None:
         return None
     texts = list(map(plain, labels))
     for grammar in _grammars():
-        rungs = next((rungs for rungs in grammar.ladders if rungs.keys() >= set(texts)), {})
-        if codes := _graded(texts, grammar) or _ranks([rungs.get(text, 0) for text in texts]):
+        ladder = next((ladder for ladder in grammar.ladders if ladder.keys() >= set(texts)), {})
+        if codes := _graded(texts, grammar) or _ranks([ladder.get(text, 0) for text in texts]):
             return codes
     return _ranks(places) if (places := amounts(labels)) else None
 
@@ -87,7 +87,7 @@ def reads_as_scale(labels: tuple[str, ...]) -> bool:
     ordinals = [re.findall(r"(\d+)(?:(?:st|nd|rd|th)\b|%)", label) for label in labels]
     if all(ordinals):
         return all(int(a[0]) < int(b[0]) for a, b in pairwise(ordinals))
-    if any(starts_with(text, known("others") - _rungs()) and " " not in text for text in texts):
+    if any(starts_with(text, known("others") - rungs()) and " " not in text for text in texts):
         return False
     for words in _words_of_degree():
         graded = [bool(words.search(text)) for text in texts]
@@ -101,7 +101,7 @@ def is_monotone(codes: Sequence[float]) -> bool:
 
 
 @cache
-def _rungs() -> Words:
+def rungs() -> Words:
     return frozenset(word for grammar in _grammars() for ladder in grammar.ladders for word in ladder)
 
 

@@ -9,6 +9,7 @@ from surveyml.arrays import Floats
 from surveyml.codebook.amounts import amount_in
 from surveyml.codebook.apart import SHORT_SCALE, is_usual
 from surveyml.codebook.draft import Draft
+from surveyml.codebook.missing_values import MAX_WORDS
 from surveyml.codebook.order import scale_codes
 from surveyml.codebook.questions import Doubt
 from surveyml.codebook.tally import code_and_label
@@ -17,8 +18,6 @@ from surveyml.errors import Answer, Question, listed
 from surveyml.files.spelling import folded, is_code_list, number_in, spelt_number, unit_in
 from surveyml.files.words import is_non_answer
 
-MAX_WORDS = 2000
-"""A column with more distinct words is free text or an id, and is not searched for numbers."""
 STRAY_SHARE = 0.1
 """`--accept-guesses` reads words among numbers as missing in up to this share of the rows."""
 
