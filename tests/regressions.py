@@ -39,7 +39,9 @@ def regression(data, checked=False, **options):
     sample = prepare(Study(**options), data)
     pieces = [regression_findings(sample.schema, sample.rows)]
     if checked:
-        pieces.append(assumption_findings(regress_rows(sample.schema, sample.rows), sample.positions))
+        pieces.append(
+            assumption_findings(regress_rows(sample.schema, sample.rows), sample.positions, with_rows=True)
+        )
     return gather(sample, pieces, {})
 
 
@@ -70,3 +72,21 @@ def arrays(values, outcome, terms=None, kind="numeric", classes=0, weights=None,
         intercept,
     )
     return schema, Rows.plain(values, outcome, weights)
+
+
+def extended(method=None):
+    """The survey with a count, three plausible values, and any one method's replicate weights."""
+    stored = answers("replicates")
+    data = survey().assign(**stored["more"])
+    if method is None:
+        return data
+    weights = np.array(stored["factors"][method])[data["school"] - 1] * data[["weight"]].to_numpy()
+    return pd.concat([data, pd.DataFrame(weights).rename(columns=lambda at: f"rep{at + 1}")], axis=1)
+
+
+def assert_like_r(result, expected):
+    table = result.tables["coefficients"].query("model == 'regression'")
+    for column in {"estimate", "se", "df"} & expected.keys():
+        np.testing.assert_allclose(table[column], expected[column], rtol=1e-6)
+    if "region_p" in expected:
+        np.testing.assert_allclose(result.tables["term_tests"]["p"].iloc[-1], expected["region_p"], rtol=1e-6)

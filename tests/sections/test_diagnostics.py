@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from statsmodels.stats.stattools import jarque_bera
@@ -120,8 +121,8 @@ def test_trivial_departures_in_a_large_sample_are_minor():
 @pytest.mark.parametrize(
     ("check", "words", "make"),
     [
-        ("linearity", "Add x1^2 to", lambda x, e: x[:, 0] + 0.3 * x[:, 1] ** 2 + e),
-        ("linearity", "Add spline(x1) to", lambda x, e: x[:, 0] + np.tanh(3 * x[:, 1]) + e),
+        ("linearity", "x1^2 may capture it", lambda x, e: x[:, 0] + 0.3 * x[:, 1] ** 2 + e),
+        ("linearity", "spline(x1) may capture it", lambda x, e: x[:, 0] + np.tanh(3 * x[:, 1]) + e),
         ("linearity", "interaction", lambda x, e: x[:, 0] + x[:, 1] + 0.4 * x[:, 0] * x[:, 1] + e),
         ("constant_variance", "HC3", lambda x, e: x[:, 0] + e * np.exp(0.25 * x[:, 1])),
         ("constant_variance", "HC3", lambda x, e: x[:, 0] + e * (0.5 + np.abs(x[:, 1]))),
@@ -188,3 +189,17 @@ def test_an_exact_fit_is_not_checked():
     x, _ = draws(50)
     findings = assumption_findings(regress_rows(*arrays(x, x @ [1, 2, 3])))
     assert [note.code for note in findings.notes] == ["assumptions_unchecked"]
+
+
+@pytest.mark.parametrize("rows", [12, 40, 600])
+def test_no_plot_or_table_holds_a_single_row(rows):
+    x, noise = draws(rows)
+    outcome = x[:, 0] + noise
+    outcome[3] = 40
+    tables = assumption_findings(regress_rows(*arrays(x, outcome))).tables
+    residuals = sm.OLS(outcome, sm.add_constant(x)).fit().resid
+    own = np.concatenate([x.ravel(), outcome, residuals, residuals / residuals.std()])
+    shown = np.array([[point["x"], point["y"]] for point in tables["assumption_plots"]])
+    assert not np.isclose(shown.reshape(-1, 1), own, rtol=1e-9, atol=0).any()
+    assert tables["influential_rows"][0]["row"] == 4
+    assert np.isnan([tables["influential_rows"][0][name] for name in ("leverage", "dfbetas")]).all()

@@ -5,6 +5,7 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.inference.estimates import Estimates
 from surveyml.stats.design import Design
+from surveyml.stats.intervals import Linearised
 
 
 def means(columns: Floats, weights: Floats, design: Design) -> Estimates:
@@ -18,3 +19,9 @@ def means(columns: Floats, weights: Floats, design: Design) -> Estimates:
         values = (counted * np.nan_to_num(columns)).sum(axis=0) / counted.sum(axis=0)
     deviations = design.ratio_deviations(np.nan_to_num(counted * (columns - values)), counted)
     return Estimates(values, deviations.T @ deviations, design.degrees_of_freedom)
+
+
+def linearised(estimate: Linearised, design: Design) -> Estimates:
+    """One ratio, score or gain with its design-based variance, ready to be pooled."""
+    vcov = design.covariance(estimate.influence[:, None])
+    return Estimates(np.array([estimate.value]), vcov, design.degrees_of_freedom)

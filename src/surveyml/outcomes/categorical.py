@@ -8,7 +8,7 @@ from surveyml.outcomes.family import Classes, Family, Maximum
 from surveyml.solvers.firth import firth
 from surveyml.solvers.logit import Logit
 from surveyml.solvers.newton import RowSum, Separated, maximise
-from surveyml.stats.intervals import Estimate
+from surveyml.stats.intervals import Linearised
 from surveyml.stats.metrics import class_metrics, class_probabilities
 
 NEVER = 1e30
@@ -65,7 +65,7 @@ class Categorical(Family):
 
     def metrics(
         self, targets: Floats, predictions: Floats, predicted: Ints, weights: Floats
-    ) -> dict[str, Estimate]:
+    ) -> dict[str, Linearised]:
         return class_metrics(targets, predictions, predicted, weights)
 
 

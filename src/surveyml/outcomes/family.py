@@ -9,7 +9,7 @@ import numpy as np
 
 from surveyml.arrays import Floats, Ints
 from surveyml.solvers.newton import Point, RowSum
-from surveyml.stats.intervals import Estimate
+from surveyml.stats.intervals import Linearised
 from surveyml.stats.metrics import numeric_metrics
 
 Classes = tuple[int, ...]
@@ -148,6 +148,6 @@ class Family(ABC):
 
     def metrics(
         self, targets: Floats, predictions: Floats, predicted: Ints, weights: Floats
-    ) -> dict[str, Estimate]:
+    ) -> dict[str, Linearised]:
         """The scores of any model's predictions. `predicted` are the classes, where there are any."""
         return numeric_metrics(targets, predictions, weights)

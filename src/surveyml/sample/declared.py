@@ -1,6 +1,6 @@
 """The survey design and the split that a study declares, read from their columns and checked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,11 +9,13 @@ from surveyml.arrays import Flags, Floats
 from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Note, counted, listed
 from surveyml.sample.levels import levels_present
+from surveyml.sample.replicates import replicate_design, scale_notes
 from surveyml.stats.design import Design
 from surveyml.stats.folds import by_first_occurrence
-from surveyml.study import as_arguments
+from surveyml.stats.replicates import ReplicateDesign
+from surveyml.study import Study, as_arguments, flag
 
-WIDEST_WEIGHTS = 1e9
+MAX_WEIGHT_RATIO = 1e9
 """The largest weight over the smallest above zero."""
 
 _PARTS = {"train": 0.0, "training": 0.0, "test": 1.0, "testing": 1.0}
@@ -31,7 +33,20 @@ class Declared:
     is_test: Flags | None
 
 
-def declared_design(survey: Survey, columns: Mapping[str, str]) -> Declared:
+def declared_design(
+    survey: Survey, columns: Mapping[str, str], study: Study | None = None, replicates: Sequence[str] = ()
+) -> Declared:
+    """`columns` holds the column of each design option that is given."""
+    study = study or Study()
+    for option in ("replicate_method", "fay"):
+        if getattr(study, option) and not replicates:
+            raise InputError(
+                f"{flag(option)} needs the replicate weights. Name them with --replicates.", option
+            )
+    if study.df == "design" and not columns.keys() - {"split"}:
+        raise InputError(
+            "--df design needs a design. Declare it with --weights, --strata or --cluster.", "df"
+        )
     values = {option: _column(survey, option, name) for option, name in columns.items()}
     lacking = {columns[option]: np.isnan(column) for option, column in values.items()}
     placed = np.ones(len(survey.data), dtype=bool)
@@ -50,9 +65,10 @@ def declared_design(survey: Survey, columns: Mapping[str, str]) -> Declared:
     design = replace(design, units=units)
     # As in R, population sizes alone imply the weights.
     implied = 1 / design.fractions[design.strata] if "fpc" in values else np.ones(len(placed))
-    return Declared(
-        values.get("weights", implied), design, lacking, values["split"] == 1 if "split" in values else None
-    )
+    weights, is_test = values.get("weights", implied), values["split"] == 1 if "split" in values else None
+    if replicates:
+        design = replicate_design(design, survey, study, replicates, weights, placed & (weights > 0))
+    return Declared(weights, replace(design, whole_df=study.df == "design"), lacking, is_test)
 
 
 def describe_design(columns: Mapping[str, str], design: Design) -> str | None:
@@ -64,6 +80,8 @@ def describe_design(columns: Mapping[str, str], design: Design) -> str | None:
         "cluster": counted(units, "cluster") + " “{}”",
         "fpc": "finite population correction “{}”",
     }
+    if isinstance(design, ReplicateDesign):
+        return f"weights “{columns['weights']}”, {design.count:,} replicate weights by {design.title}"
     return (
         ", ".join(phrases[option].format(columns[option]) for option in phrases if option in columns) or None
     )
@@ -72,6 +90,8 @@ def describe_design(columns: Mapping[str, str], design: Design) -> str | None:
 def design_notes(
     columns: Mapping[str, str], design: Design, lookalikes: Mapping[str, list[str]]
 ) -> list[Note]:
+    if isinstance(design, ReplicateDesign):
+        return list(scale_notes(design))
     notes = []
     sizes = np.bincount(design.unit_strata)[np.unique(design.strata)]
     if lonely := int(np.count_nonzero((sizes == 1) & (design.fractions[np.unique(design.strata)] < 1))):
@@ -113,11 +133,11 @@ def _column(survey: Survey, option: str, name: str) -> Floats:
     if (
         option == "weights"
         and (above := codes[codes > 0]).size
-        and above.max() / WIDEST_WEIGHTS > above.min()
+        and above.max() / MAX_WEIGHT_RATIO > above.min()
     ):
         raise InputError(
             f"--weights {name} runs from {above.min():g} to {above.max():g}, and the largest may be at most "
-            f"{WIDEST_WEIGHTS:,.0f} times the smallest. Trim the largest, or set the tiny ones to 0.",
+            f"{MAX_WEIGHT_RATIO:,.0f} times the smallest. Trim the largest, or set the tiny ones to 0.",
             option,
         )
     return codes

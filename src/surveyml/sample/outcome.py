@@ -1,4 +1,4 @@
-"""The outcome as a number, an event or several classes."""
+"""The outcome as a number, a count, an event or several classes."""
 
 import re
 from collections.abc import Sequence
@@ -32,6 +32,9 @@ def code_outcome(
             "there is nothing to predict. Choose another outcome, or more rows.",
             "outcome",
         )
+    if study.counts:
+        _require_counts(variable, codes, study)
+        return Column(name, variable.label, "numeric", family=study.counts), codes
     if study.event or variable.kind == "binary":
         return _binary(variable, codes, study.event)
     if variable.kind != "nominal" and not study.ordered:
@@ -90,6 +93,21 @@ def _ordered(variable: Variable, codes: Floats, levels: Sequence[Level]) -> tupl
             "ordered",
         )
     return Column(variable.name, variable.label, "ordered", labels), level_indexes(levels, codes)
+
+
+def _require_counts(variable: Variable, codes: Floats, study: Study) -> None:
+    if study.event or study.ordered:
+        other = "--event" if study.event else "--ordered"
+        raise InputError(f"--counts and {other} ask for different models. Give one of them.", "counts")
+    wrong = (codes < 0) | (codes % 1 != 0)
+    if variable.text or wrong.any():
+        found = "words" if variable.text else f"{codes[wrong][0]:g}"
+        raise InputError(
+            f"--counts needs whole numbers from 0, but {variable.name} holds {found}. Recode it, declare a "
+            "missing-value code with --missing-codes, or leave --counts out.",
+            "counts",
+        )
+    require_range(variable.name, codes)
 
 
 def _require_enough(column: Column, indexes: Floats) -> None:

@@ -11,7 +11,9 @@ from surveyml.stats.design import Design
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Linearised:
+    """An estimate with its influence function."""
+
     value: float
     """NaN where it is undefined."""
     influence: Floats
@@ -22,15 +24,18 @@ class Estimate:
 
     def through(
         self, value: float, slope: float, bounds: tuple[float, float] = (-np.inf, np.inf)
-    ) -> "Estimate":
+    ) -> "Linearised":
         """A smooth function of this estimate, by its value and derivative."""
-        return Estimate(float(value), self.influence * slope, bounds=bounds)
+        return Linearised(float(value), self.influence * slope, bounds=bounds)
 
     def interval(self, design: Design) -> tuple[float, float]:
+        return self.interval_with(design.standard_error(self.influence), design.degrees_of_freedom)
+
+    def interval_with(self, error: float, df: float) -> tuple[float, float]:
         """95%: Wilson's on the effective sample size for a proportion, else symmetric within the bounds."""
         if np.isnan(self.value):
             return np.nan, np.nan
-        t, error = t_quantile(0.975, design), design.standard_error(self.influence)
+        t = float(stdtrit(max(df, 1), 0.975))
         if self.cases is None:
             return max(self.value - t * error, self.bounds[0]), min(self.value + t * error, self.bounds[1])
         share = min(max(self.value, 0.0), 1.0)
@@ -44,25 +49,25 @@ def t_quantile(probability: float, design: Design) -> float:
     return float(stdtrit(max(design.degrees_of_freedom, 1), probability))
 
 
-def ratio(numerator: Floats | Flags, denominator: Floats | Flags | float, weights: Floats) -> Estimate:
+def ratio(numerator: Floats | Flags, denominator: Floats | Flags | float, weights: Floats) -> Linearised:
     """The ratio of two weighted totals; a mean, where the denominator is 1."""
     total = float(np.sum(weights * denominator))
     if total == 0:
-        return Estimate(np.nan, np.zeros(len(weights)))
+        return Linearised(np.nan, np.zeros(len(weights)))
     value = float(np.sum(weights * numerator)) / total
-    return Estimate(value, weights * (numerator - value * denominator) / total)
+    return Linearised(value, weights * (numerator - value * denominator) / total)
 
 
-def proportion(hits: Floats | Flags, among: Floats | Flags, weights: Floats) -> Estimate:
+def proportion(hits: Floats | Flags, among: Floats | Flags, weights: Floats) -> Linearised:
     estimate = ratio(hits, among, weights)
-    return Estimate(estimate.value, estimate.influence, int(np.count_nonzero(among)))
+    return Linearised(estimate.value, estimate.influence, int(np.count_nonzero(among)))
 
 
-def average(estimates: Sequence[Estimate], shares: Floats | None = None) -> Estimate:
+def average(estimates: Sequence[Linearised], shares: Floats | None = None) -> Linearised:
     """The mean of several proportions, in which an undefined one counts as zero."""
     value = np.average(np.nan_to_num([estimate.value for estimate in estimates]), weights=shares)
     influence = np.average([estimate.influence for estimate in estimates], axis=0, weights=shares)
-    return Estimate(float(value), influence, len(influence))
+    return Linearised(float(value), influence, len(influence))
 
 
 def difference_of_means(

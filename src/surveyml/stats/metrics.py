@@ -6,7 +6,7 @@ Targets and predictions have one column (a number, or the event), or one per cla
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.stats.intervals import Estimate, average, proportion, ratio
+from surveyml.stats.intervals import Linearised, average, proportion, ratio
 
 _SMALLEST_PROBABILITY = 1e-15
 _POSITIVE = (0.0, np.inf)
@@ -22,12 +22,12 @@ def baseline_errors(targets: Floats, weights: Floats) -> Floats:
     return squared_errors(targets, np.average(targets, axis=0, weights=weights))
 
 
-def r2(targets: Floats, predictions: Floats, weights: Floats) -> Estimate:
+def r2(targets: Floats, predictions: Floats, weights: Floats) -> Linearised:
     unexplained = ratio(squared_errors(targets, predictions), baseline_errors(targets, weights), weights)
     return unexplained.through(1 - unexplained.value, -1, (-np.inf, 1))
 
 
-def numeric_metrics(targets: Floats, predictions: Floats, weights: Floats) -> dict[str, Estimate]:
+def numeric_metrics(targets: Floats, predictions: Floats, weights: Floats) -> dict[str, Linearised]:
     mse = ratio(squared_errors(targets, predictions), 1.0, weights)
     mae = ratio(np.abs(targets - predictions)[:, 0], 1.0, weights)
     rmse = np.sqrt(mse.value)
@@ -39,23 +39,23 @@ def numeric_metrics(targets: Floats, predictions: Floats, weights: Floats) -> di
     }
 
 
-def correlation(first: Floats, second: Floats, weights: Floats) -> Estimate:
+def correlation(first: Floats, second: Floats, weights: Floats) -> Linearised:
     if np.ptp(first) == 0 or np.ptp(second) == 0:
-        return Estimate(np.nan, np.zeros(len(weights)))
+        return Linearised(np.nan, np.zeros(len(weights)))
     shares = weights / weights.sum()
     x, y = (
         (centred := values - shares @ values) / np.sqrt(shares @ centred**2) for values in (first, second)
     )
     value = float(shares @ (x * y))
-    return Estimate(value, shares * (x * y - value * (x**2 + y**2) / 2), bounds=(-1, 1))
+    return Linearised(value, shares * (x * y - value * (x**2 + y**2) / 2), bounds=(-1, 1))
 
 
-def auc(is_event: Flags, scores: Floats, weights: Floats) -> Estimate:
+def auc(is_event: Flags, scores: Floats, weights: Floats) -> Linearised:
     """The chance that an event outscores a non-event, ties counting half; linearised as by DeLong."""
     ranks = np.unique(scores, return_inverse=True)[1]
     events, others = (np.bincount(ranks, weights * side) for side in (is_event, ~is_event))
     if not (events.any() and others.any()):
-        return Estimate(np.nan, np.zeros(len(weights)))
+        return Linearised(np.nan, np.zeros(len(weights)))
     beaten = ((np.cumsum(others) - others / 2) / others.sum())[ranks]
     beating = (1 - (np.cumsum(events) - events / 2) / events.sum())[ranks]
     of_events, of_others = (
@@ -63,7 +63,7 @@ def auc(is_event: Flags, scores: Floats, weights: Floats) -> Estimate:
         ratio(beating * ~is_event, ~is_event, weights),
     )
     cases = min(int(is_event.sum()), int((~is_event).sum()))
-    return Estimate(of_events.value, of_events.influence + of_others.influence, cases)
+    return Linearised(of_events.value, of_events.influence + of_others.influence, cases)
 
 
 def class_probabilities(predictions: Floats) -> Floats:
@@ -78,7 +78,7 @@ def predicted_classes(predictions: Floats, threshold: float | Floats = 0.5) -> I
     return np.asarray(predictions.argmax(axis=1))
 
 
-def one_class_metrics(actual: Flags, predicted: Flags, weights: Floats) -> dict[str, Estimate]:
+def one_class_metrics(actual: Flags, predicted: Flags, weights: Floats) -> dict[str, Linearised]:
     """How well one class is told from the rest."""
     return {
         "sensitivity": proportion(actual & predicted, actual, weights),
@@ -90,7 +90,7 @@ def one_class_metrics(actual: Flags, predicted: Flags, weights: Floats) -> dict[
 
 def class_metrics(
     targets: Floats, predictions: Floats, predicted: Ints, weights: Floats
-) -> dict[str, Estimate]:
+) -> dict[str, Linearised]:
     """For two classes, the event's measures; for more, macro averages, and weighted ones beside them."""
     probabilities, actual = class_probabilities(predictions), class_probabilities(targets).argmax(axis=1)
     totals = np.bincount(actual, weights)

@@ -24,10 +24,10 @@ _HALVES = (1 - 1e-6, 1 + 1e-6)
 REPLICATE_METHODS = {
     "brr": ReplicateMethod("balanced repeated replication", lambda count, _: 1 / count, _HALVES),
     "fay": ReplicateMethod("Fay's method", lambda count, fay: 1 / (count * (1 - fay) ** 2), _HALVES),
-    "jk1": ReplicateMethod("delete-one jackknife", lambda count, _: (count - 1) / count, (0.5, np.inf)),
-    "jk2": ReplicateMethod("paired jackknife", lambda *_: 1, (0.75, 1.25)),
+    "jk1": ReplicateMethod("the delete-one jackknife", lambda count, _: (count - 1) / count, (0.5, np.inf)),
+    "jk2": ReplicateMethod("the paired jackknife", lambda *_: 1, (0.75, 1.25)),
     "sdr": ReplicateMethod("successive differences", lambda count, _: 4 / count, (0.65, 1.35)),
-    "bootstrap": ReplicateMethod("bootstrap", lambda count, _: 1 / (count - 1), (0.25, np.inf)),
+    "bootstrap": ReplicateMethod("the bootstrap", lambda count, _: 1 / (count - 1), (0.25, np.inf)),
 }
 _RANK_TOLERANCE = 1e-5
 
@@ -45,6 +45,8 @@ class ReplicateDesign(Design):
     places: Ints
     """Each row's place in those two, so that `take` need not copy them."""
     scale: float
+    title: str
+    """The method's name."""
 
     @property
     def count(self) -> int:

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from surveyml.arrays import Flags, Floats
 from surveyml.errors import FitError
 from surveyml.inference.estimates import Estimates
 from surveyml.inference.pooling import pool
-from surveyml.inference.variance import estimate_all
+from surveyml.inference.variance import design_deviations, estimate_all
 from surveyml.inference.wald import Test
 from surveyml.language.terms import Term
 from surveyml.models.regression import Regression, fit_on_basis, regression_basis
@@ -79,9 +80,17 @@ class PooledRegression:
         return cls(schema, terms, imputations, analyses, working)
 
     def refit(self, terms: Sequence[Term] | None = None, within: Flags | None = None) -> Self:
-        """On other terms, or `within` a subpopulation of these rows, with the same imputations."""
+        """On other terms, or `within` a subpopulation of these rows, with the same imputations.
+
+        Raises `FitError` where the rows are too few.
+        """
         imputations = self.imputations if within is None else self.imputations.take(within)
-        return self.of(self.schema, imputations, self.terms if terms is None else terms)
+        if len(imputations.rows) < 2 or not all(map(np.ptp, imputations.rows.outcomes)):
+            raise FitError("the outcome does not vary in these rows")
+        found = self.of(self.schema, imputations, self.terms if terms is None else terms)
+        if len(found.first.rows) <= found.first.width:
+            raise FitError("there are no more rows than coefficients")
+        return found
 
     @property
     def first(self) -> Regression:
@@ -109,14 +118,14 @@ class PooledRegression:
         """Estimates of a smooth function, which gives its values and their gradient by working parameter."""
         return self.working[prefix].through(*function(self.fit))
 
+    def fit_to(self, number: int) -> Regression:
+        """The fit to one imputation, with its rows. Nothing is refitted."""
+        fit = self.analyses[number].fit
+        return fit.with_values(self.imputations[number].values) if number else fit
+
     def each(self, function: Callable[[Regression], Found]) -> list[Found]:
-        """Any function of each imputation's fit. Nothing is refitted."""
-
-        def apply(number: int) -> Found:
-            fit = self.analyses[number].fit
-            return function(fit.with_values(self.imputations[number].values) if number else fit)
-
-        return workers.threaded(apply, range(len(self.analyses)))
+        """Any function of each imputation's fit."""
+        return workers.threaded(lambda number: function(self.fit_to(number)), range(len(self.analyses)))
 
     def pool(self, each: Sequence[Estimates]) -> Estimates:
         """Rubin's rules, for estimates of anything from each of these imputations."""
@@ -134,6 +143,36 @@ class PooledRegression:
         if self.imputations.rows.plausible is not None:
             found["plausible_values"] = len(self.imputations.rows.outcomes)
         return found | ({"penalised": 1} if any("penalised" in one for one in each) else {})
+
+
+def jointly(regressions: Sequence[PooledRegression], prefix: str = "") -> Estimates:
+    """The coefficients of refits to separate subpopulations, end to end, with their covariance.
+
+    Under a design they covary through shared clusters, strata and replicates, and have the fewest degrees of
+    freedom that any of them has. Otherwise they are independent, and their degrees of freedom add up.
+    """
+    design_based = regressions[0].first.rows.design_based
+
+    def joined(number: int) -> Estimates:
+        fits = [regression.fit_to(number) for regression in regressions]
+        working = [regression.analyses[number].estimates[prefix] for regression in regressions]
+        own = [each.linear(fit.transform) for each, fit in zip(working, fits, strict=True)]
+        vcov, degrees = block_diag(*(each.vcov for each in own)), [each.df for each in own]
+        if design_based:
+            parts = [
+                design_deviations(f, each) @ f.transform.T for f, each in zip(fits, working, strict=True)
+            ]
+            is_own = block_diag(*(np.ones_like(each.vcov) for each in own)) > 0
+            vcov = np.where(is_own, vcov, np.hstack(parts).T @ np.hstack(parts))
+        if len(regressions[0].analyses) > 1:
+            degrees = [regression.working[prefix].df for regression in regressions]
+        values, df = (
+            np.concatenate([each.values for each in own]),
+            min(degrees) if design_based else sum(degrees),
+        )
+        return Estimates(values, vcov, df, adjusted=any(each.adjusted for each in own))
+
+    return regressions[0].pool(workers.threaded(joined, range(len(regressions[0].analyses))))
 
 
 def _analyse(

@@ -45,7 +45,7 @@ def test_hc3_leads_only_when_the_variance_check_fails(unequal):
     data["score"] = data["age"] + np.random.default_rng(0).normal(size=480) * np.exp(unequal * data["trust"])
     result = of_survey("score", data=data, checked=True)
     table, row = coefficient_blocks(result)[0], result.tables["coefficients"].set_index("term").loc["trust"]
-    assert table.columns[2::4] == (["HC3 SE", "Classical SE"] if unequal else ["SE", "HC3 SE"])
+    assert table.columns[2] == ("HC3 SE" if unequal else "SE")
     assert table.rows[1].cells[4].value == row["robust_p" if unequal else "p"]
     assert any(isinstance(block, Caution) for block in assumption_sections(result)[0].blocks) == unequal
 
@@ -60,9 +60,9 @@ def test_a_multinomial_has_a_table_for_each_class_against_the_base():
 
 
 @pytest.mark.parametrize(
-    ("outcome", "options", "plots"), [("score", {}, 6), ("voted", {}, 5), ("rating", {"ordered": True}, 5)]
+    ("outcome", "options", "plots"), [("score", {}, 5), ("voted", {}, 4), ("rating", {"ordered": True}, 4)]
 )
-def test_every_check_that_ran_has_a_plot(outcome, options, plots):
+def test_every_check_but_that_of_single_rows_has_a_plot(outcome, options, plots):
     (section,) = assumption_sections(of_survey(outcome, checked=True, **options))
     assert sum(isinstance(block, Chart) for block in section.blocks) == plots
 

@@ -5,7 +5,7 @@ information that it has there, so that a step needs only gradients, and one pass
 """
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,12 @@ _MIN_INFORMATION = 1e-8
 """A replicate cannot estimate a coefficient of which it has less than this share of the information."""
 
 
+@dataclass(frozen=True)
+class Replicated(Estimates):
+    deviations: Floats
+    """Replicates × the fit's parameters: their changes, scaled so that their cross-product is `vcov`."""
+
+
 def replicate(fit: LikelihoodFit) -> Estimates:
     design = fit.rows.design
     assert isinstance(design, ReplicateDesign)
@@ -33,9 +39,9 @@ def replicate(fit: LikelihoodFit) -> Estimates:
     parameters, solved = _refit_together(fit, design)
     for number in np.flatnonzero(~solved).tolist():
         with suppress(FitError):
-            found = maximise(_reweighted(fit, design, number), fit.parameters)
-            if isinstance(found, Point) and _is_estimable(fit, found.information):
-                parameters[number], solved[number] = found.parameters, True
+            point = maximise(_reweighted(fit, design, number), fit.parameters)
+            if isinstance(point, Point) and _is_estimable(fit, point.information):
+                parameters[number], solved[number] = point.parameters, True
     changes, failed, notes = parameters - fit.parameters, np.flatnonzero(~solved), []
     if len(failed):
         gradients = _gradients(fit, design, np.tile(fit.parameters, (len(failed), 1)), failed)
@@ -46,7 +52,11 @@ def replicate(fit: LikelihoodFit) -> Estimates:
             "Such a coefficient's standard error is unreliable; merge rare categories."
         )
         notes.append(Note("replicates_failed", text, caution=True))
-    return replace(fit.design_estimates(design.scale * changes.T @ changes), notes=tuple(notes))
+    deviations = changes * np.sqrt(design.scale)
+    found = fit.design_estimates(deviations.T @ deviations)
+    return Replicated(
+        found.values, found.vcov, found.df, deviations, adjusted=found.adjusted, notes=tuple(notes)
+    )
 
 
 def _refit_together(fit: LikelihoodFit, design: ReplicateDesign) -> tuple[Floats, Flags]:

@@ -10,13 +10,15 @@ from surveyml.errors import Note, counted, listed
 from surveyml.inference.estimates import Estimates
 from surveyml.language.terms import Term
 from surveyml.models.regression import Regression, separated_rows
-from surveyml.sample.sample import Rows, Schema
+from surveyml.sample.sample import Rows, Sample, Schema
+from surveyml.solvers.univariate import standard_scores
 from surveyml.validation.pooled_regression import PooledRegression
 
 FEW_DEGREES = 8
 _MAX_NAMED = 10
 _MAX_TRIED = 30
 _MOSTLY_MISSING = 0.5
+_MAX_USUAL_COUNT = 50
 
 
 def regression_notes(regression: PooledRegression, model: str = "regression") -> tuple[Note, ...]:
@@ -41,6 +43,26 @@ def distinct_notes(by_imputation: Iterable[Sequence[Note]]) -> tuple[Note, ...]:
         seen = {(note.code, note.variable) for note in notes}
         notes += [note for note in own if (note.code, note.variable) not in seen]
     return tuple(notes)
+
+
+def count_notes(sample: Sample) -> Iterator[Note]:
+    """Suggests --counts for small whole numbers from 0 that are skewed and vary as much as counts do."""
+    outcome, y = sample.schema.outcome, sample.rows.outcome
+    if (
+        not sample.schema.family.least_squares
+        or y.min() != 0
+        or (y % 1).any()
+        or np.median(y) > _MAX_USUAL_COUNT
+    ):
+        return
+    skewness = float(np.mean(standard_scores(y, np.ones(len(y))) ** 3))
+    if skewness > 1 and y.var() > 0.75 * y.mean() and sample.variables[outcome.name].kind == "numeric":
+        text = (
+            f"{outcome.name} looks like a count: whole numbers from 0 with a long right tail (skewness "
+            f"{skewness:.1f}). A linear regression can predict negative counts. For rate ratios, add "
+            "--counts poisson or --counts negative_binomial."
+        )
+        yield Note("looks_like_count", text, outcome.name)
 
 
 def _mostly_imputed(regression: PooledRegression) -> Iterator[Note]:

@@ -12,6 +12,7 @@ from surveyml.render.numbers import Style, bounded, count, finite, fixed, interv
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients import TABLES
 from surveyml.sections.coefficients.compute import clustering_findings, coefficient_findings, with_directions
+from surveyml.sections.coefficients.notes import count_notes
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.imputation.report import is_pooled, missing_information, pooling_note
 from surveyml.sections.records import Record, capitalised, family_of, records
@@ -37,6 +38,7 @@ _FIT: dict[str, tuple[str, Style]] = {
     "design_df": ("Design degrees of freedom", count),
     "icc": ("Intraclass correlation of the outcome", bounded),
 }
+VARIANCE_CHECKS = {"constant_variance", "dispersion"}
 _CHI_SQUARED = {"chi_squared": "Likelihood-ratio", "wald_chi_squared": "Wald"}
 
 
@@ -44,13 +46,13 @@ def coefficient_blocks(result: Result, model: str = "regression") -> list[Table]
     """The coefficients (a table per class if multinomial), the tests of whole terms, and the fit."""
     family, fit, prefix = family_of(result), fit_statistics(result, model), errors_prefix(result)
     suffix = "" if model == "regression" else f"_{model}"
-    blocks = []
+    blocks, is_main = [], model in ("regression", "selected")
     for number, contrast, rows in by_class(records(result, "coefficients", model=model)):
         title = f"{capitalised(family.title)} of {result.summary['outcome_label']}{contrast}"
-        columns = ["", *_columns(family, rows[0], prefix), *(["FMI"] if is_pooled(fit) else [])]
+        columns = ["", *_columns(family, prefix), *(["FMI"] if is_pooled(fit) else [])]
         body = term_rows(rows, lambda row: [*_cells(family, row, prefix), *missing_information(row)])
         note = _note(result, rows, fit, prefix)
-        blocks.append(Table(f"coefficients{suffix}{number}", title, columns, body, note))
+        blocks.append(Table(f"coefficients{suffix}{number}", title, columns, body, note, for_paper=is_main))
     kind = "Design-based " if "design_df" in fit else f"{capitalised(family.robust)} " if prefix else ""
     if tests := [test for test in records(result, "term_tests", model=model) if test["df"] > 1]:
         blocks.append(_tests_table(f"term_tests{suffix}", tests, prefix, kind))
@@ -64,7 +66,7 @@ def fit_statistics(result: Result, model: str) -> Record:
 def errors_prefix(result: Result) -> str:
     """That of the columns to report: the robust ones, if the check of the model's variance failed."""
     failed = {row["check"] for row in records(result, "assumptions", status="failed")}
-    return "robust_" if failed & {"constant_variance", "dispersion"} else ""
+    return "robust_" if failed & VARIANCE_CHECKS else ""
 
 
 def by_class(table: Records) -> Iterator[tuple[str, str, Records]]:
@@ -95,29 +97,38 @@ def term_rows(table: Records, cells: Callable[[Record], Sequence[Cell]]) -> list
     return lines
 
 
-def _columns(family: Family, row: Record, prefix: str) -> list[str]:
-    robust = f"{capitalised(family.robust)} SE"
-    se, other = (robust, "Classical SE") if prefix else ("SE", robust)
-    others = [] if finite(row.get("robust_se")) is None else [other]
+def _columns(family: Family, prefix: str) -> list[str]:
+    se = f"{capitalised(family.robust)} SE" if prefix else "SE"
     if family.effect:
-        return ["B", se, "p", capitalised(family.effect), "95% CI", "B per SD", *others]
-    return ["B", se, "95% CI", "p", "β", *others]
+        return ["B", se, "p", capitalised(family.effect), "95% CI", "B per SD"]
+    return ["B", se, "95% CI", "p", "β"]
 
 
 def _cells(family: Family, row: Record, prefix: str) -> list[Cell]:
     se, p, low, high = (row[prefix + name] for name in ("se", "p", "low", "high"))
     style = _estimate_style(se)
     first: list[Cell] = [style(row["estimate"]), style(se)]
-    last: list[Cell] = [fixed(row["standardised"]) if row["role"] == "slope" else ""]
-    if finite(row.get("robust_se")) is not None:
-        last.append(style(row["se" if prefix else "robust_se"]))
+    standardised = fixed(row["standardised"]) if row["role"] == "slope" else ""
     if row["role"] == "cut":
         return [*first, "", "", "", ""]
     if not family.effect:
-        return [*first, interval(low, high, style), p_value(p), *last]
+        return [*first, interval(low, high, style), p_value(p), standardised]
     style, name = _ratio_style(se), family.effect_column
     ends = interval(row[f"{prefix}{name}_low"], row[f"{prefix}{name}_high"], style)
-    return [*first, p_value(p), style(row[name]), ends, *last]
+    return [*first, p_value(p), style(row[name]), ends, standardised]
+
+
+def both_errors_table(result: Result) -> Iterator[Table]:
+    """The regression's classical standard errors beside its robust ones, where it has both."""
+
+    def cells(row: Record) -> list[Cell]:
+        style = _estimate_style(row["se"])
+        return [style(row["se"]), p_value(row["p"]), style(row["robust_se"]), p_value(row["robust_p"])]
+
+    rows, robust = records(result, "coefficients", model="regression"), family_of(result).robust
+    if rows and rows[0].get("robust_se") is not None:
+        columns = ["", "Classical SE", "p", f"{capitalised(robust)} SE", "p"]
+        yield Table("both_errors", f"Classical and {robust} standard errors", columns, term_rows(rows, cells))
 
 
 def _estimate_style(se: Any) -> Style:
@@ -164,10 +175,6 @@ def _note(result: Result, rows: Records, fit: Record, prefix: str) -> str:
         sentences.append(
             f"The residual variance is not as the model assumes, so intervals and p-values use "
             f"{family.robust} errors."
-        )
-    elif finite(first.get("robust_se")) is not None:
-        sentences.append(
-            f"Intervals and p-values use the classical SE; the {family.robust} SE allows for any variance."
         )
     elif family.variances[""] != "classical":
         sentences.append("Standard errors are robust, and so allow for any dispersion.")
@@ -224,6 +231,7 @@ def regression_method(result: Result) -> list[str]:
 
 def _findings(run: Comparison, _: Findings) -> Iterator[Findings]:
     yield with_directions(coefficient_findings(run.regression), run.sample)
+    yield Findings(notes=tuple(count_notes(run.sample)))
     if run.plan.study.cluster:
         yield clustering_findings(run.regression)
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from surveyml.models.regression.score_tests import score_tests
-from surveyml.sections.diagnostics.check import LARGE_SHARE, Check, CheckedModel, judged, points
+from surveyml.sections.diagnostics.check import LARGE_SHARE, Check, CheckedModel, binned, judged
 from surveyml.sections.diagnostics.statistics import bin_means, hosmer_lemeshow, quantile_bins
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 _GROUPS = 10
 
@@ -15,7 +16,7 @@ def calibration(model: CheckedModel) -> Check:
     bins = quantile_bins(predicted.round(12), _GROUPS)
     if bins.max() < 2:
         return Check("unchecked", "The regression gives too few distinct probabilities to compare.")
-    observed = bin_means(bins, rows.outcome, rows.weights, rows.design)
+    observed = bin_means(bins, rows.outcome, rows.weights)
     expected = bin_means(bins, predicted, rows.weights).means
     if rows.design_based:
         groups = np.arange(bins.max() + 1)
@@ -32,5 +33,5 @@ def calibration(model: CheckedModel) -> Check:
         "minor": f"The fitted probabilities {off}: detectable, but too little to matter.",
         "unchecked": "There are too few groups or sampling units to test the fitted probabilities.",
     }.get(status, "The fitted probabilities do not clearly differ from the observed rates.")
-    plotted = points(expected, observed.means, 1.96 * observed.errors)
+    plotted = binned(rows, predicted.round(12), rows.outcome, count=min(_GROUPS, len(rows) // MIN_ROWS_SHOWN))
     return Check(status, text, {name: test}, {"largest_gap": gap}, plotted)

@@ -18,7 +18,7 @@ def assumption_chart(result: Result, check: str) -> Iterator[Chart]:
     table = records(result, "assumption_plots", check=check)
     if check == "collinearity":
         table = records(result, check, unit="variable")
-    if table:
+    if table and check in _DRAWINGS:
         title, spec, note = _DRAWINGS[check](table)
         yield Chart(f"{check}_plot", title, spec, note)
 
@@ -59,7 +59,7 @@ def _dispersion(table: Records) -> tuple[str, Spec, str]:
 
 def _normal_residuals(table: Records) -> tuple[str, Spec, str]:
     spec = charts.scatter(_points(table), "Normal quantile", "Standardised residual", diagonal=True)
-    return "Normal Q–Q plot", spec, "Normal residuals follow the diagonal."
+    return "Normal Q–Q plot", spec, "Means of five or more residuals. Normal ones follow the diagonal."
 
 
 def _calibration(table: Records) -> tuple[str, Spec, str]:
@@ -89,11 +89,6 @@ def _collinearity(table: Records) -> tuple[str, Spec, str]:
     return "Overlap of each variable with the others", spec, note
 
 
-def _influential_rows(table: Records) -> tuple[str, Spec, str]:
-    spec = charts.scatter(_points(table), "Data row", "Cook's distance")
-    return "Influence of single rows", spec, f"The {len(table):,} largest. A distance of 1 is large."
-
-
 _DRAWINGS = {
     "linearity": _linearity,
     "constant_variance": _constant_variance,
@@ -103,5 +98,4 @@ _DRAWINGS = {
     "proportional_odds": _proportional_odds,
     "independence": _independence,
     "collinearity": _collinearity,
-    "influential_rows": _influential_rows,
 }

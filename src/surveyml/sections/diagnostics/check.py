@@ -14,6 +14,7 @@ from surveyml.models.regression import Regression
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.diagnostics.statistics import bin_means, quantile_bins
 from surveyml.sections.result import as_records, marked
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 Status = Literal["ok", "minor", "failed", "handled", "unchecked"]
 """`minor` is clear but too small to matter; `handled` is an assumption that the design removes."""
@@ -33,6 +34,8 @@ class CheckedModel:
     errors: Mapping[str, Estimates]
     """Of its coefficients in their own units: "" for the usual standard errors, and perhaps "robust_"."""
     positions: Ints
+    with_rows: bool = False
+    """Whether tables may hold figures of single rows."""
 
     @property
     def rows(self) -> Rows:
@@ -78,9 +81,12 @@ def points(
     )
 
 
-def binned(rows: Rows, x: Floats, y: Floats, panel: str = "", series: str = "") -> Records:
-    """The mean of `y`, with its 95% band, within up to 20 bins of `x` that have a few rows each."""
-    bins = quantile_bins(x, int(np.clip(np.sqrt(len(x)) / 2, 4, 20)))
+def binned(rows: Rows, x: Floats, y: Floats, panel: str = "", series: str = "", count: int = 0) -> Records:
+    """The mean of `y`, with its 95% band, within `count` bins of `x`, by default up to 20.
+
+    A bin of few rows is left out, since it would give their values away.
+    """
+    bins = quantile_bins(x, count or int(np.clip(np.sqrt(len(x)) / 2, 4, 20)))
     heights = bin_means(bins, y, rows.weights, rows.design)
-    across, shown = bin_means(bins, x, rows.weights).means, np.bincount(bins) >= min(5, len(x) // 10)
+    across, shown = bin_means(bins, x, rows.weights).means, np.bincount(bins) >= MIN_ROWS_SHOWN
     return points(across[shown], heights.means[shown], 1.96 * heights.errors[shown], panel, series)

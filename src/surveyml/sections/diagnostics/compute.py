@@ -33,7 +33,9 @@ CHECKS = {
 _MIN_SPARE_ROWS = 5
 
 
-def assumption_findings(regression: PooledRegression, positions: Ints | None = None) -> Findings:
+def assumption_findings(
+    regression: PooledRegression, positions: Ints | None = None, *, with_rows: bool = False
+) -> Findings:
     """The table `assumptions`, the tables behind it, and a caution for each check that failed.
 
     `positions` says where each row stands in the file, from 0; by default they are the file's rows in order.
@@ -45,9 +47,8 @@ def assumption_findings(regression: PooledRegression, positions: Ints | None = N
         text = "The regression's assumptions were not checked: it leaves too little residual variation."
         return Findings(notes=(Note("assumptions_unchecked", text),))
     errors = {name: each.linear(fit.transform) for name, each in regression.analyses[0].estimates.items()}
-    model = CheckedModel(
-        regression.schema, fit, errors, np.arange(len(rows)) if positions is None else positions
-    )
+    positions = np.arange(len(rows)) if positions is None else positions
+    model = CheckedModel(regression.schema, fit, errors, positions, with_rows)
     names = ("linearity", *fit.family.checks, "independence", "collinearity", "influential_rows")
     checks = {name: CHECKS[name](model) for name in names}
     tables: dict[str, Records] = {}
@@ -72,5 +73,6 @@ def _tables(name: str, check: Check) -> Iterator[tuple[str, Records]]:
 
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:
-    checks = assumption_findings(run.regression, run.sample.positions[~run.plan.final.test])
+    positions = run.sample.positions[~run.plan.final.test]
+    checks = assumption_findings(run.regression, positions, with_rows=run.plan.study.save_rows)
     yield deferring_to_search(checks, found)

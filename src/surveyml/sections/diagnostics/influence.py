@@ -1,5 +1,7 @@
 """Does any one row carry a result?"""
 
+import math
+
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
@@ -7,7 +9,7 @@ from surveyml.errors import listed
 from surveyml.models.regression import Regression
 from surveyml.models.regression.influence import Influence, influence
 from surveyml.sample.sample import Records
-from surveyml.sections.diagnostics.check import Check, CheckedModel, points
+from surveyml.sections.diagnostics.check import Check, CheckedModel
 
 LARGE_DISTANCE = 1.0
 LARGE_SHIFT = 1.0
@@ -16,7 +18,6 @@ LARGE_DESIGN_SHIFT = 0.8
 _CHANCE_SHIFT = 12
 """Over the root of the effective sample size: what the largest shift of a small, clean sample can reach."""
 _LISTED = 5
-_PLOTTED = 300
 
 
 def influential_rows(model: CheckedModel) -> Check:
@@ -25,16 +26,20 @@ def influential_rows(model: CheckedModel) -> Check:
     by_chance = _CHANCE_SHIFT * float(np.linalg.norm(weights) / weights.sum())
     limit = max(LARGE_DESIGN_SHIFT if model.rows.design_based else LARGE_SHIFT, by_chance)
     severity = np.maximum(found.cooks_distance / LARGE_DISTANCE, np.abs(found.shift) / limit)
-    worst, plotted = _largest(severity, _LISTED), np.sort(_largest(found.cooks_distance, _PLOTTED))
-    table, flagged = _table(model, found, worst), int((severity >= 1).sum())
+    flagged = int((severity >= 1).sum())
+    table = _table(model, found, _largest(severity, _LISTED if model.with_rows else min(flagged, _LISTED)))
     text = _warning(table[:flagged], flagged) if flagged else "No single row moves the coefficients by much."
-    return Check(
-        "failed" if flagged else "ok",
-        text,
-        figures={"largest_cooks_distance": found.cooks_distance.max(), "influential_rows": flagged},
-        points=points(model.positions[plotted] + 1.0, found.cooks_distance[plotted]),
-        tables={"influential_rows": table},
-    )
+    largest = float(found.cooks_distance.max())
+    if not model.with_rows:
+        # Beside a row's number, its distance and leverage would give away its residual and its values.
+        table = [row | dict.fromkeys(("cooks_distance", "leverage", "dfbetas"), np.nan) for row in table]
+        largest = _one_digit(largest)
+    figures = {"largest_cooks_distance": largest, "influential_rows": flagged}
+    return Check("failed" if flagged else "ok", text, figures=figures, tables={"influential_rows": table})
+
+
+def _one_digit(value: float) -> float:
+    return round(value, -math.floor(math.log10(value))) if value > 0 else value
 
 
 def _numeric_slopes(fit: Regression) -> Ints:
@@ -44,7 +49,7 @@ def _numeric_slopes(fit: Regression) -> Ints:
 
 
 def _largest(values: Floats, count: int) -> Ints:
-    top = np.argpartition(-values, min(count, len(values)) - 1)[:count]
+    top = np.argpartition(-values, max(min(count, len(values)) - 1, 0))[:count]
     return top[np.lexsort((top, -values[top]))]
 
 
@@ -65,9 +70,10 @@ def _table(model: CheckedModel, found: Influence, rows: Ints) -> Records:
 def _warning(worst: Records, count: int) -> str:
     first = worst[0]
     if abs(first["dfbetas"]) >= LARGE_DESIGN_SHIFT:
-        effect = f"moves the coefficient of {first['term']} by {abs(first['dfbetas']):,.1f} standard errors"
+        shift = _one_digit(abs(first["dfbetas"]))
+        effect = f"moves the coefficient of {first['term']} by about {shift:,g} times its standard error"
     else:
-        effect = f"has a Cook's distance of {first['cooks_distance']:,.1f}"
+        effect = f"has a Cook's distance of about {_one_digit(first['cooks_distance']):,g}"
     others = [f"row {row['row']}" for row in worst[1:]]
     others += [f"{count - len(worst):,} more"] if count > len(worst) else []
     also = f"; {listed(others)} {'stands' if count == 2 else 'stand'} out too"

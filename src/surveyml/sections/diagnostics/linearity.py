@@ -128,8 +128,9 @@ def _text(model: CheckedModel, bends: list[_Bend], status: Status) -> str:
         f"effect of {variables}{scale} bends" if len(named) == 1 else f"effects of {variables}{scale} bend"
     )
     return (
-        f"The {effect} in a way that the regression misses. "
-        f"Add {listed([bend.remedy for bend in named])} to the predictors."
+        f"The {effect} in a way that the regression misses; "
+        f"{listed([bend.remedy for bend in named])} may capture it. To see whether that gains on "
+        "held-out rows, run the model regression_plus."
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from surveyml.errors import listed
 from surveyml.render.blocks import Block, Caution, Chapter, Paragraph, Row, Table
 from surveyml.render.numbers import Style, bounded, count, fixed, p_phrase, percent, significant
-from surveyml.sections.coefficients.report import significance_cells
+from surveyml.sections.coefficients.report import VARIANCE_CHECKS, both_errors_table, significance_cells
 from surveyml.sections.diagnostics import TABLES
 from surveyml.sections.diagnostics.charts import assumption_chart
 from surveyml.sections.diagnostics.compute import findings
@@ -39,7 +39,7 @@ _FIGURES: dict[str, tuple[str, Style]] = {
     "durbin_watson": ("Durbin–Watson", fixed),
     "largest_gap": ("Largest gap", bounded),
     "largest_se_inflation": ("Largest inflation of an SE", fixed),
-    "largest_cooks_distance": ("Largest Cook's distance", significant),
+    "largest_cooks_distance": ("Largest Cook's distance, about", lambda value: significant(value, 1)),
 }
 
 
@@ -83,8 +83,9 @@ def _symbol(test: Record) -> str:
 
 def _details(result: Result, check: str) -> Iterator[Table]:
     """The table behind a check, which has the check's own name."""
-    table = records(result, check)
-    if not table:
+    if check in VARIANCE_CHECKS:
+        yield from both_errors_table(result)
+    if not (table := records(result, check)):
         return
     if check == "linearity":
         rows = [Row([row["label"], *significance_cells(row), percent(row["share"], 1)]) for row in table]
@@ -109,7 +110,7 @@ def _details(result: Result, check: str) -> Iterator[Table]:
             "root. Powers and products always overlap their own variables, which does no harm."
         )
         yield Table(check, "Variance inflation", ["", "GVIF", "df", "SE inflation"], rows, note)
-    elif check == "influential_rows":
+    elif check == "influential_rows" and table[0]["cooks_distance"] is not None:
         styles: dict[str, Style] = {"cooks_distance": significant, "leverage": bounded, "dfbetas": fixed}
         rows = [
             Row([str(row["row"]), *(style(row[name]) for name, style in styles.items()), row["term"] or ""])

@@ -17,11 +17,13 @@ from surveyml.sections.diagnostics.statistics import (
     skewness_and_kurtosis,
 )
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.univariate import standard_scores
+from surveyml.solvers.univariate import group_means, standard_scores
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 LARGE_SPREAD_RATIO = 1.5
 LARGE_ERROR_CHANGE = 0.1
 SMALL_SAMPLE = 100
+_MAX_QUANTILES = 100
 
 
 def constant_variance(model: CheckedModel) -> Check:
@@ -122,10 +124,15 @@ def _normal_text(model: CheckedModel, status: Status, skewness: float, kurtosis:
 
 
 def _quantile_points(residuals: Floats, weights: Floats) -> Records:
-    """A Q–Q plot, thinned in the middle and whole in its tails."""
+    """A Q–Q plot of the means of runs of residuals, which are as short as may be shown in the tails."""
     order = np.argsort(residuals)
     shares = weights[order] / weights.sum()
     expected = ndtri(np.clip(np.cumsum(shares) - shares / 2, 1e-12, 1 - 1e-12))
-    evenly = np.searchsorted(expected, np.linspace(expected[0], expected[-1], 150))
-    places = np.union1d(evenly, np.linspace(0, len(order) - 1, 100).round().astype(np.intp))
-    return points(expected[places], standard_scores(residuals, weights)[order[places]])
+    starts = [0]
+    for place in np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MAX_QUANTILES)).tolist():
+        if starts[-1] + MIN_ROWS_SHOWN <= place <= len(order) - MIN_ROWS_SHOWN:
+            starts.append(place)
+    runs = np.searchsorted(starts, np.arange(len(order)), side="right") - 1
+    pair = (expected, standard_scores(residuals, weights)[order])
+    x, y = (group_means(runs, values, np.ones(len(order))) for values in pair)
+    return points(x, y)

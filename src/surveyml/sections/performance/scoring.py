@@ -1,10 +1,12 @@
 """The tables that describe one model's predictions on one part of the rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
+from surveyml.inference.means import linearised
+from surveyml.inference.pooling import pool
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.stats import curves
 from surveyml.stats.metrics import one_class_metrics, predicted_classes
@@ -27,15 +29,20 @@ class Scored:
         return predicted_classes(self.predictions, self.threshold)
 
     def scores(self, *, intervals: bool = True) -> Records:
-        targets, weights = self.schema.targets(self.rows.outcome), self.rows.weights
-        metrics = self.schema.family.metrics(targets, self.predictions, self.predicted, weights)
+        """With plausible values, the same predictions are scored against each, and the scores pooled."""
+        schema, design, predicted = self.schema, self.rows.grouping, self.predicted
+        each = [
+            schema.family.metrics(schema.targets(outcome), self.predictions, predicted, self.rows.weights)
+            for outcome in self.rows.outcomes
+        ]
         records = []
-        for metric, estimate in metrics.items():
-            low, high = estimate.interval(self.rows.grouping) if intervals else (np.nan, np.nan)
-            reason = _UNDEFINED.get(metric, "a class is absent") if np.isnan(estimate.value) else None
-            records.append(
-                {"metric": metric, "value": estimate.value, "low": low, "high": high, "reason": reason}
-            )
+        for metric, first in each[0].items():
+            value, low, high = float(np.mean([one[metric].value for one in each])), np.nan, np.nan
+            if intervals and not np.isnan(value):
+                pooled = pool([linearised(one[metric], design) for one in each], plausible=True)
+                low, high = replace(first, value=value).interval_with(float(pooled.se[0]), pooled.df_each[0])
+            reason = _UNDEFINED.get(metric, "a class is absent") if np.isnan(value) else None
+            records.append({"metric": metric, "value": value, "low": low, "high": high, "reason": reason})
         return records
 
     def confusion(self) -> Records:
