@@ -1,0 +1,202 @@
+"""Replicate weights: reading those that a study declares, and noticing those that it does not."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from surveyml.arrays import Flags, Floats
+from surveyml.codebook.names import find_columns, globbed
+from surveyml.codebook.reading import Source
+from surveyml.codebook.survey import Survey
+from surveyml.errors import Answer, InputError, Note, Question, counted
+from surveyml.stats.design import Design
+from surveyml.stats.replicates import REPLICATE_METHODS, ReplicateDesign, sampling_units
+from surveyml.study import Study, options_of
+
+MAX_REPLICATES = 2000
+MIN_NOTICED = 8
+"""Fewer numbered columns than this are never taken for replicate weights unasked."""
+
+_WEIGHT_LIKE = re.compile(
+    r"w(ei)?g?h?t|^w|w$|rep|brr|jk|jack|boot|bs|fay|gewicht|peso|poids|pond|fact|fex", re.I
+)
+_NUMBERED = re.compile(r"(.*?)\d+(\D*)")
+
+
+def replicate_design(
+    design: Design, survey: Survey, study: Study, names: Sequence[str], weights: Floats, used: Flags
+) -> ReplicateDesign:
+    """`design`, with its variance from these columns. It and `weights` cover the file's rows.
+
+    Without declared clusters, the rows that the replicates move together become the units.
+    """
+    method = REPLICATE_METHODS[_checked_method(study, len(names))]
+    factors = np.ones((len(names), len(weights)))
+    for name, own in zip(names, factors, strict=True):
+        np.divide(_replicate_weights(survey, name, used), weights, out=own, where=used)
+    usual = float(np.median(factors.mean(axis=0)[used])) if used.any() else 1.0
+    if not 0.5 < usual < 2:
+        raise InputError(
+            f"The replicate weights are typically {usual:.3g} times --weights {study.weights}, and should "
+            "average about the same. Name the full-sample weight that they belong to. If they are factors, "
+            "multiply each by that weight first.",
+            "replicates",
+        )
+    if not study.cluster:
+        design = design.regrouped(sampling_units(factors, method))
+    title = method.title + (f", coefficient {study.fay:g}" if study.fay else "")
+    scale, places = method.scale(len(names), study.fay or 0), np.arange(len(weights))
+    own_fields = (factors, np.where(used, weights, 0), places, scale, title)
+    return ReplicateDesign(design.units, design.unit_strata, design.fractions, *own_fields)
+
+
+def scale_notes(design: ReplicateDesign) -> Iterator[Note]:
+    """Under the right method a row's squared changes, times the scale, add up to about 1."""
+    sample = design.take(np.arange(0, len(design.places), max(len(design.places) // 2000, 1)))
+    squares = design.scale * float(np.square(sample.factors(slice(None)) - 1).sum(axis=0).mean())
+    if not 0.6 < squares < 1.6:
+        text = (
+            f"The replicate weights do not look as if made by the declared method ({design.title}): "
+            f"the standard errors may be about {squares**0.5:.2g} times what they should be. Check "
+            "--replicate-method and --fay against the survey's documentation."
+        )
+        yield Note("replicate_scale", text, caution=True)
+
+
+def _checked_method(study: Study, count: int) -> str:
+    method = study.replicate_method or ("fay" if study.fay else None)
+    if not study.weights:
+        raise InputError("--replicates needs the full-sample weight too. Name it with --weights.", "weights")
+    if method is None:
+        raise InputError(
+            "--replicates needs --replicate-method: brr, fay, jk1, jk2, sdr or bootstrap. The survey's "
+            "documentation says which; PISA uses fay, TIMSS jk2, and the ACS and CPS sdr.",
+            "replicate_method",
+        )
+    if (method == "fay") != bool(study.fay):
+        raise InputError(
+            "--replicate-method fay and --fay go together. PISA's is 0.5; other methods have none.",
+            "fay",
+        )
+    if study.fpc:
+        raise InputError("Replicate weights hold any finite population correction. Leave --fpc out.", "fpc")
+    if not 2 <= count <= MAX_REPLICATES:
+        raise InputError(
+            f"--replicates names {counted(count, 'column')}, and needs from 2 to {MAX_REPLICATES:,}. Give "
+            "them all, by a pattern such as W_FSTR*.",
+            "replicates",
+        )
+    return method
+
+
+def _replicate_weights(survey: Survey, name: str, used: Flags) -> Floats:
+    """As the file has them, since a heap of zeros is no missing-value code here."""
+    stored = survey.origin.cells[name].values if survey.origin and name in survey.origin.cells else None
+    is_plain = stored is not None and stored.dtype.kind == "f"
+    if not is_plain and survey.variables[name].text:
+        raise InputError(
+            f"--replicates needs numbers, but {name} holds text. Narrow the pattern.", "replicates"
+        )
+    values = np.asarray(stored if is_plain else survey.codes(name), dtype=float)
+    if (wrong := used & ~np.isfinite(values)).any():
+        raise InputError(
+            f"The replicate weight {name} is missing in {counted(int(wrong.sum()), 'row')} with a full "
+            f"weight (first in data row {wrong.argmax() + 1:,}). A row that a replicate leaves out needs 0.",
+            "replicates",
+        )
+    return values
+
+
+@dataclass(frozen=True)
+class ReplicateSet:
+    """Columns that look like replicate weights, with the options that would declare them."""
+
+    columns: list[str]
+    options: Mapping[str, Any]
+
+
+def replicate_sets(source: Source) -> list[ReplicateSet]:
+    """Runs of numbered columns, named like weights, that vary about another column as replicates do."""
+    runs = defaultdict[tuple[str, ...], list[str]](list)
+    for name in source.names:
+        if (parts := _NUMBERED.fullmatch(name)) and _WEIGHT_LIKE.search("".join(parts.groups())):
+            runs[parts.groups()].append(name)
+    if not (long := {ends: run for ends, run in runs.items() if len(run) >= MIN_NOTICED}):
+        return []
+    numbers = {name: cells.values for name, cells in source.head().items() if cells.values.dtype.kind == "f"}
+    found = (
+        _as_set(run, ends, numbers, source.names) for ends, run in long.items() if {*run} <= numbers.keys()
+    )
+    return [each for each in found if each]
+
+
+def replicates_question(source: Source, study: Study) -> Question | None:
+    """Whether to use a file's replicate weights, unless the study declares a design or leaves them out."""
+    if study.replicates or study.cluster or "replicates" not in options_of(study.analysis):
+        return None
+    settled = {*find_columns(study.exclude, [*source.names, *study.derive, *study.scale]), *study.predictors}
+    sets = [each for each in replicate_sets(source) if settled.isdisjoint(each.columns)]
+    matching = [
+        each for each in sets if each.options["weights"].casefold() == (study.weights or "").casefold()
+    ]
+    if not sets:
+        return None
+    first, *_ = offered = matching or sets
+    text = (
+        f"{first.columns[0]} to {first.columns[-1]} look like {len(first.columns):,} replicate weights, "
+        "without which the standard errors would be wrong. The method is read from their values, so check it "
+        "against the survey's documentation."
+    )
+    answers = [Answer(f"Use them with {each.options['weights']}", each.options) for each in offered]
+    ignore = Answer(
+        "Ignore them", {"exclude": [word for each in sets for word in each.options["replicates"]]}
+    )
+    return Question("replicate_weights", None, text, (*answers, ignore), guessable=len(offered) == 1)
+
+
+def _as_set(
+    run: list[str], ends: tuple[str, ...], numbers: Mapping[str, Floats], names: Collection[str]
+) -> ReplicateSet | None:
+    matrix = np.array([numbers[name] for name in run])
+    rows = np.isfinite(matrix).all(axis=0) & (matrix.sum(axis=0) > 0)
+    if not rows.any():
+        return None
+    matrix, means = matrix[:, rows], matrix[:, rows].mean(axis=0)
+    # The full weight is the column nearest their mean. It may be numbered with them, as replicate 0.
+    others = [
+        name for name in numbers if name not in run[1:] and (name != run[0] or re.search(r"\D0+\D*$", name))
+    ]
+    gaps = {name: np.median(np.abs(np.nan_to_num(numbers[name][rows]) / means - 1)) for name in others}
+    if not gaps or gaps[full := min(gaps, key=gaps.__getitem__)] > 0.15:
+        return None
+    weights, columns = numbers[full][rows], [name for name in run if name != full]
+    factors = matrix[-len(columns) :, weights > 0] / weights[weights > 0]
+    if not (method := _likely_method(factors)):
+        return None
+    patterns = [f"{ends[0]}{middle}{ends[1]}" for middle in ("*", "[0-9]*", "[1-9]*")]
+    words = next(([word] for word in patterns if globbed(word, names) == columns), columns)
+    return ReplicateSet(columns, {"weights": full, "replicates": words} | method)
+
+
+def _likely_method(factors: Floats) -> dict[str, Any]:
+    """The options of the method whose factors (replicates × rows) these resemble; none if there is none."""
+    changes = factors - 1
+    spread, unmoved = float(np.sqrt(np.mean(changes**2))), float(np.mean(np.abs(changes) < 0.2))
+    dropped, raised = float(np.mean(np.abs(factors) < 0.05)), float(np.mean(changes > 0.3))
+    if dropped > 0 and unmoved > 0.7 and np.mean(np.abs(changes).max(axis=0) > 0.7) > 0.5:
+        return {"replicate_method": "jk2" if raised > dropped / 2 else "jk1"}
+    if dropped > 0.15:
+        return {"replicate_method": "bootstrap" if unmoved > 0.1 else "brr"}
+    # The factors of the other two lie on a few levels, which repeated measurements of something do not.
+    kurtosis = float(np.mean(changes**4)) / (spread**4 or np.nan)
+    if abs(spread - 0.5) < 0.12 and unmoved > 0.3:
+        return {"replicate_method": "sdr"} if np.mean(np.abs(np.abs(changes) - 0.35) < 0.1) < 0.15 else {}
+    return (
+        {"replicate_method": "fay", "fay": round(1 - spread, 1)}
+        if 0.05 < spread < 0.95 and kurtosis < 1.8
+        else {}
+    )
