@@ -38,6 +38,10 @@ def read_results(path: Path) -> Result:
     """The result without its models. If other versions made it, the summary says which."""
     content = read_json(path)
     try:
+        if content["format"] == 1:
+            from surveyml.storage.format_1 import upgraded_results
+
+            content = upgraded_results(content)
         options = dict(content["study"])
         study = Study.of(options.pop("analysis"), options.pop("data"), options)
         summary = {**content["summary"]}
@@ -46,7 +50,7 @@ def read_results(path: Path) -> Result:
         }
     except InputError as error:
         raise damaged(path, str(error).rstrip(".")) from None
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError):
         raise damaged(path, "it lacks the study, the summary or the tables") from None
     if content.get("versions", versions()) != versions():
         summary["versions"] = content["versions"]

@@ -12,7 +12,8 @@ from typing import Any
 
 from surveyml.errors import Cancelled, InputError
 
-FORMAT = 1
+FORMAT = 2
+"""What is written. `format_1.py` brings the one earlier format up to it."""
 _LIBRARIES = ("surveyml", "numpy", "scipy", "pandas", "numba", "scikit-learn", "pyreadstat")
 
 

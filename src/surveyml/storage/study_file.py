@@ -12,7 +12,7 @@ import tomli_w
 from surveyml.errors import InputError, Note, listed
 from surveyml.sections.result import Result
 from surveyml.storage.replacing import STUDY, held
-from surveyml.storage.stored import FORMAT, check_format, versions
+from surveyml.storage.stored import FORMAT, check_format, file_sha256, versions
 from surveyml.study import INCIDENTAL, Study
 
 _HEADING = "# Repeat this analysis with: surveyml run study.toml\n# Paths are relative to this file.\n\n"
@@ -66,6 +66,10 @@ def read_study_file(file: Path, data: str | None = None) -> tuple[Study, dict[st
             f"{file} names no data file, as happens when the data came from memory. "
             'Save the data, and add a first line such as data = "survey.csv".'
         )
+    if recorded.get("format") == 1 and _is_unchanged(data, recorded):
+        from surveyml.storage.format_1 import upgraded_options
+
+        entries = upgraded_options(entries)
     try:
         study = Study.of(str(analysis), data, entries)
     except InputError as error:
@@ -102,6 +106,13 @@ def _parsed(file: Path) -> dict[str, Any]:
         ) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not a study file in TOML: {error}.") from None
+
+
+def _is_unchanged(data: str, recorded: Mapping[str, Any]) -> bool:
+    try:
+        return file_sha256(Path(data)) == recorded.get("data_sha256")
+    except (OSError, ValueError):
+        return False
 
 
 def _found(stored: str, first_place: object) -> str:
