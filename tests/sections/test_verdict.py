@@ -11,7 +11,7 @@ from surveyml.errors import FitError
 from surveyml.models import elastic_net
 from surveyml.render.numbers import bounded
 from surveyml.sections.verdict.paper import comparison_method
-from surveyml.validation.gains import FITTING_NOISE, Gain
+from surveyml.validation.gains import Gain
 from surveyml.validation.verdict import Verdict
 
 X, ENDS = ["age", "trust", "region"], ["gain", "low", "high"]
@@ -39,8 +39,12 @@ def test_gains_and_their_intervals_follow_the_stated_formulas(people):
     r2 = results.tables["scores"].query("part == 'cv' and metric == 'r2'").set_index("model").value
     gain, error = gain_and_error("stack")
     assert gain == pytest.approx(r2["stack"] - r2.regression)
-    effective_rows = w.sum() ** 2 / (w**2).sum()
-    below, above = stats.t.ppf(0.975, 36) * np.hypot(error, np.array(FITTING_NOISE) / effective_rows)
+    e = y - results.live["fits"]["stack"].held_out[:, 0]
+    e, share = e - np.average(e, weights=w), w / w.sum()
+    independent, kurtosis = (share @ e**2) * (share @ share), (share @ e**4) / (share @ e**2) ** 2
+    clustered = ((share * e).groupby([people.area, people.school]).sum().groupby("area").var() * 10).sum()
+    noise = 3 * np.array([max(independent, clustered) * max(kurtosis / 3, 1), independent]) / (share @ z)
+    below, above = stats.t.ppf(0.975, 36) * np.hypot([1.1 * error, error], noise)
     assert [results.summary[end] for end in ENDS] == pytest.approx(
         [gain, gain - below, gain + above], abs=1e-12
     )
@@ -147,7 +151,7 @@ def test_a_model_that_fails_keeps_its_row_and_its_reason(people, monkeypatch, tm
 def test_a_category_seen_in_one_fold_is_named(people):
     people.loc[5, "region"] = "Islands"
     results = surveyml.compare(people, "voted", X, folds=3)
-    assert "'Islands' (1 row)" in results.tables["notes"].set_index("code").text.unseen_category
+    assert "'rare answer 1' (1 row)" in results.tables["notes"].set_index("code").text.unseen_category
     assert results.tables["gains"].gain.notna().all()
 
 

@@ -26,7 +26,10 @@ def test_each_fold_is_blended_with_weights_from_the_other_folds(bent):
             return np.average((bent.score[rows] - singles[rows] @ weights) ** 2, weights=bent.wt[rows])
 
         sums_to_one = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
-        return minimize(loss, np.ones(3) / 3, bounds=[(0, 1)] * 3, constraints=sums_to_one, tol=1e-14).x
+        found = minimize(loss, np.ones(3) / 3, bounds=[(0, 1)] * 3, constraints=sums_to_one, tol=1e-14)
+        effective_rows = bent.wt[rows].sum() * bent.wt.sum() / (bent.wt**2).sum()
+        lead = effective_rows * (loss(np.eye(3)[0]) / found.fun - 1)
+        return (lead * found.x + 10 * np.eye(3)[0]) / (lead + 10)
 
     for split in plan.splits:
         assert stack[split.test] == pytest.approx(singles[split.test] @ best(~split.test), abs=1e-5)

@@ -6,15 +6,17 @@ from typing import Any
 from surveyml.errors import InputError
 from surveyml.render.blocks import Document
 from surveyml.sample.prepare import prepare
+from surveyml.sections.blocks.report import BLOCKS
 from surveyml.sections.coefficients.report import COEFFICIENTS
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.report import DIAGNOSTICS
 from surveyml.sections.effects.report import EFFECTS, MAIN_EFFECTS
 from surveyml.sections.found_terms.report import FOUND_TERMS
+from surveyml.sections.groups.report import GROUPS
 from surveyml.sections.history import HISTORY
 from surveyml.sections.importance.report import IMPORTANCE
 from surveyml.sections.imputation.compute import filler_for
-from surveyml.sections.interactions.report import INTERACTIONS
+from surveyml.sections.interactions.report import INTERACTIONS, SIMPLE_SLOPES
 from surveyml.sections.learners.report import LEARNERS
 from surveyml.sections.learning_curve.report import LEARNING_CURVE
 from surveyml.sections.measurement_error.reliabilities import reliabilities_of
@@ -37,9 +39,12 @@ SECTIONS: tuple[Section[Comparison], ...] = (
     SAMPLE,
     COEFFICIENTS,
     MAIN_EFFECTS,
+    SIMPLE_SLOPES,
+    BLOCKS,
     VERDICT,
     FOUND_TERMS,
     HISTORY,
+    GROUPS,
     IMPORTANCE,
     INTERACTIONS,
     EFFECTS,

@@ -29,7 +29,7 @@ from surveyml.render.blocks import (
 _PROSE_WIDTH = 110
 _WIDEST_COLUMN = 60
 _ROW_PIXELS = 20
-_SHOWN = re.compile(r"([+−]?)([\d,]*)(?:\.(\d+))?(%|×10\S+)?")
+_SHOWN = re.compile(r"([+−]?)([\d,]*)(?:\.(\d+))?(%|×10[^*]+)?(\**)")
 _BOUND = re.compile(r"[<>] [\d.]+%?")
 
 
@@ -128,10 +128,11 @@ def _number_format(number: Number) -> str | None:
         return f'"{number.text}"'
     if not (shown := _SHOWN.fullmatch(number.text)):
         return None
-    sign, whole, decimals, unit = shown.groups("")
+    sign, whole, decimals, unit, stars = shown.groups("")
     digits = "#,##0" if "," in whole else "0" if whole else ""
     digits += "." + "0" * len(decimals) if decimals else ""
-    return "+" * (sign == "+") + digits + (unit if unit in ("", "%") else "E+00")
+    ending = (unit if unit in ("", "%") else "E+00") + (f'"{stars}"' if stars else "")
+    return ("+" if sign == "+" else "") + digits + ending
 
 
 def _with_interval_ends(table: Table) -> Table:

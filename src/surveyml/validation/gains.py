@@ -1,23 +1,28 @@
 """The gain of one model over another on held-out rows, and its interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import stdtrit
 
 from surveyml.arrays import Flags, Floats
-from surveyml.sample.sample import Rows
-from surveyml.stats.intervals import ratio, t_quantile
+from surveyml.inference.estimates import Estimates
+from surveyml.inference.pooling import pool
+from surveyml.sample.sample import Rows, Schema
+from surveyml.stats.intervals import ratio
 from surveyml.stats.metrics import baseline_errors, squared_errors
 from surveyml.validation.crossfit import Plan
 
 # Held-out losses are correlated through the training rows that folds share, and each fold's model has seen
-# fewer rows than the final one. These constants widen the intervals to allow for both; the simulation in
-# benchmarks/ checks them.
+# fewer rows than the final one. These constants widen the intervals to allow for both. They are empirical:
+# benchmarks/verdict_simulation.py checks them.
 MIN_COMPARISONS = 4
 UPPER_STRETCH = 1.2
-FITTING_NOISE = (5.0, 3.0)
-"""How far the luck of fitting moves a gain downwards and upwards, in costs of one estimated parameter."""
+LOWER_STRETCH = 1.1
+FITTING_NOISE = 3.0
+"""How far the luck of fitting moves a gain, in costs of one estimated parameter."""
 ROUNDING = 1e-9
 """Two models that agree exactly still differ by this much."""
 
@@ -38,12 +43,16 @@ class Gain:
 
 @dataclass(frozen=True)
 class PairedComparison:
-    """The held-out rows on which models may be compared: those whose group their training never saw."""
+    """The held-out rows on which models may be compared: those whose group their training never saw.
 
+    Predictions cover the plan's scored rows. Losses are eligible rows × the outcome's plausible values, of
+    which an ordinary outcome has one.
+    """
+
+    schema: Schema
     eligible: Flags
     """Among the plan's scored rows."""
     rows: Rows
-    targets: Floats
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -51,8 +60,11 @@ class PairedComparison:
         eligible = np.ones(len(scored), dtype=bool)
         if plan.part == "test":
             eligible = ~np.isin(scored.groups, plan.rows.groups[~plan.final.test])
-        rows = scored.take(eligible)
-        return cls(eligible, rows, plan.schema.targets(rows.outcome))
+        return cls(plan.schema, eligible, scored.take(eligible))
+
+    def within(self, chosen: Flags) -> Self:
+        """The same for a subpopulation of the scored rows."""
+        return replace(self, eligible=self.eligible & chosen, rows=self.rows.take(chosen[self.eligible]))
 
     @property
     def able(self) -> bool:
@@ -61,38 +73,72 @@ class PairedComparison:
             len(self.rows) > 1 and np.ptp(self.rows.outcome) > 0 and self.rows.grouping.degrees_of_freedom > 0
         )
 
-    @property
-    def baseline_loss(self) -> float:
-        """The loss of the overall mean, which turns a gain in R² into a change in loss."""
-        weights = self.rows.weights
-        return float(np.average(baseline_errors(self.targets, weights), weights=weights))
+    @cached_property
+    def mean_losses(self) -> Floats:
+        """The losses of the overall mean, whose total turns a change in loss into a change in R²."""
+        each = [baseline_errors(self.schema.targets(y), self.rows.weights) for y in self.rows.outcomes]
+        return np.column_stack(each)
 
     def losses(self, predictions: Floats) -> Floats:
-        return squared_errors(self.targets, predictions[self.eligible])
+        return losses_of(self.schema, self.rows, predictions[self.eligible])
+
+    def r2(self, predictions: Floats) -> float:
+        weights = self.rows.weights
+        return float(1 - np.mean(weights @ self.losses(predictions) / (weights @ self.mean_losses)))
 
     def saved_loss(self, base: Floats, challenger: Floats) -> Floats:
-        """How much smaller each eligible row's loss is under `challenger`; both cover the scored rows."""
         return self.losses(base) - self.losses(challenger)
 
-    def gain(self, saved_loss: Floats) -> Gain:
-        """The gain in one comparison that was planned in advance.
+    def gain(self, base: Floats, challenger: Floats) -> Gain:
+        """How much better `challenger` predicts than `base`, in one comparison planned in advance."""
+        return self.gain_in(self.saved_loss(base, challenger), self.fitting_noise(challenger))
+
+    def gain_in(self, saved_loss: Floats, noise: tuple[float, float]) -> Gain:
+        """The same from the loss that is saved.
 
         The standard error counts the luck of the held-out rows alone, and vanishes as two models agree. The
-        luck of fitting them does not, and is added as a multiple of the cost of one estimated parameter.
+        luck of fitting them does not, and is added as `noise`.
         """
-        value, error = self._estimate(saved_loss)
-        weights, quantile = self.rows.weights, t_quantile(0.975, self.rows.grouping)
-        cost = weights @ weights / weights.sum() ** 2
-        below, above = (quantile * float(np.hypot(error, noise * cost)) for noise in FITTING_NOISE)
-        return Gain(value, value - below, value + above)
+        value, error, df = self._estimate(saved_loss)
+        below, above = stdtrit(df, 0.975) * np.hypot([LOWER_STRETCH * error, error], noise)
+        return Gain(value, float(value - below), float(value + above))
 
     def gain_among(self, saved_loss: Floats, comparisons: int = 1) -> Gain:
         """The gain in one of several comparisons, with an interval that holds for all of them at once."""
-        value, error = self._estimate(saved_loss)
-        reach = error * t_quantile(1 - 0.025 / max(comparisons, MIN_COMPARISONS), self.rows.grouping)
+        value, error, df = self._estimate(saved_loss)
+        reach = error * float(stdtrit(df, 1 - 0.025 / max(comparisons, MIN_COMPARISONS)))
         return Gain(value, value - reach, value + UPPER_STRETCH * reach)
 
-    def _estimate(self, saved_loss: Floats) -> tuple[float, float]:
-        weights = self.rows.weights
-        estimate = ratio(saved_loss, baseline_errors(self.targets, weights), weights)
-        return estimate.value, self.rows.grouping.standard_error(estimate.influence)
+    def fitting_noise(self, predictions: Floats) -> tuple[float, float]:
+        """How far the luck of fitting may move a gain downwards and upwards, given a model's predictions.
+
+        The unit is what estimating one parameter costs in R²: the variance of the mean residual. Clusters and
+        heavy tails, as of rare events, let a chance pattern pass for a gain, so they count downwards.
+        """
+        weights, shares = self.rows.weights, self.rows.weights / self.rows.weights.sum()
+        residuals = self.schema.targets(self.rows.outcome) - predictions[self.eligible]
+        residuals -= shares @ residuals
+        squares = np.square(residuals).sum(axis=1)
+        if not (variance := shares @ squares):
+            return 0.0, 0.0
+        independent, kurtosis = variance * shares @ shares, shares @ (squares / variance) ** 2
+        clustered = np.trace(self.rows.grouping.covariance(shares[:, None] * residuals))
+        unit = FITTING_NOISE / np.average(self.mean_losses[:, 0], weights=weights)
+        return float(unit * max(independent, clustered) * max(kurtosis / 3, 1)), float(unit * independent)
+
+    def _estimate(self, saved_loss: Floats) -> tuple[float, float, float]:
+        """The gain, its standard error and degrees of freedom, pooled over the plausible values."""
+        design, each = self.rows.grouping, []
+        for saved, of_mean in zip(saved_loss.T, self.mean_losses.T, strict=True):
+            gain = ratio(saved, of_mean, self.rows.weights)
+            variance = design.standard_error(gain.influence) ** 2
+            each.append(
+                Estimates(np.array([gain.value]), np.array([[variance]]), max(design.degrees_of_freedom, 1))
+            )
+        pooled = pool(each, plausible=True)
+        return float(pooled.values[0]), float(pooled.se[0]), float(pooled.df_each[0])
+
+
+def losses_of(schema: Schema, rows: Rows, predictions: Floats) -> Floats:
+    """Rows × plausible values: the squared errors of predictions for these rows."""
+    return np.column_stack([squared_errors(schema.targets(y), predictions) for y in rows.outcomes])

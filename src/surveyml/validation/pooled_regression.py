@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self, TypeVar
 
 import numpy as np
@@ -107,6 +107,11 @@ class PooledRegression:
     def coefficients(self, prefix: str = "") -> Estimates:
         """In the variables' own units, in the order of the table `coefficients`."""
         return self.working[prefix].linear(self.first.transform)
+
+    @cached_property
+    def least_df(self) -> dict[str, float]:
+        """By prefix: the fewest degrees of freedom that any coefficient has."""
+        return {prefix: self.coefficients(prefix).df_each.min(initial=np.inf) for prefix in self.working}
 
     def test(self, terms: Collection[Term] | None = None, prefix: str = "") -> Test:
         """The Wald test that all the coefficients of these terms are zero; by default, of every term."""

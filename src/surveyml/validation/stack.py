@@ -1,8 +1,8 @@
 """The stack: the blend of all the models that predicts held-out rows best.
 
-It is the super learner of van der Laan, Polley and Hubbard (2007). Its weights are not negative and sum to 1.
-Each fold is predicted with weights learned on the other folds, and a holdout with weights learned by
-cross-validation within the training rows.
+It is the super learner of van der Laan, Polley and Hubbard (2007). Its weights are not negative and sum to 1,
+and lean towards the regression where the evidence is weak. Each fold is predicted with weights learned on the
+other folds, and a holdout with weights learned by cross-validation within the training rows.
 """
 
 import time
@@ -23,6 +23,7 @@ from surveyml.validation.crossfit import CrossFit, Fitted, Plan, held_out_predic
 from surveyml.validation.pipeline import Pipeline, Recipe, fit_pipeline
 
 STACK = "stack"
+HALF_TRUSTED = 10
 MEAN = "the overall mean"
 """Not a member of the stack, but a yardstick for it."""
 
@@ -68,7 +69,10 @@ class Stacking:
         return [name for name in self.held_out if name != MEAN]
 
     def weights(self, names: Sequence[str]) -> Floats:
-        """(Splits + 1) × names: the weights for each split, and last for the final model."""
+        """(Splits + 1) × names: the weights for each split, and last for the final model.
+
+        The first name is the regression's.
+        """
         if self.within:
             known = [name for name in names if name in self.within.held_out] or names[:1]
             learned = self.within.weights(known)[-1] if len(known) > 1 else [1.0]
@@ -77,7 +81,11 @@ class Stacking:
         places = [list(self.held_out).index(name) for name in names]
         grams = self._grams[:, places][:, :, places]
         total = grams.sum(axis=0)
-        return np.array([simplex_weights(gram) for gram in (*(total - grams), total)])
+        shares = self.plan.rows.weights / self.plan.rows.weights.sum()
+        rows = np.array([1 - shares[split.test].sum() for split in self.plan.fitted_splits]) / (
+            shares @ shares
+        )
+        return np.array([*map(_cautious_weights, (*(total - grams), total), rows)])
 
     def blended(self, names: Sequence[str], weights: Floats | None = None) -> Floats:
         """The held-out predictions of the best blend of these models, or of the blend with these weights."""
@@ -98,6 +106,20 @@ class Stacking:
             flat = np.reshape(errors, (len(errors), -1))
             grams.append(flat @ flat.T)
         return np.array(grams)
+
+
+def _cautious_weights(gram: Floats, effective_rows: float) -> Floats:
+    """The best weights, drawn towards the first model where they beat it by little.
+
+    The best of many blends gains something by chance alone. Its lead is measured in costs of one estimated
+    parameter, and a lead of `HALF_TRUSTED` moves the weights halfway.
+    """
+    weights = simplex_weights(gram)
+    loss = max(float(weights @ gram @ weights), 0)
+    lead = effective_rows * max(gram[0, 0] - loss, 0)
+    weights *= lead / (lead + HALF_TRUSTED * loss) if lead else 0
+    weights[0] = max(1 - weights[1:].sum(), 0)
+    return weights
 
 
 def stack_of(stacking: Stacking, fits: Mapping[str, CrossFit]) -> CrossFit:

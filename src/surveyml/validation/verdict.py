@@ -30,13 +30,14 @@ class Verdict:
     def of(cls, stacking: Stacking, stack: Floats) -> Self:
         """From the stack's held-out predictions."""
         paired, mean = PairedComparison.of(stacking.plan), stacking.held_out[MEAN]
-        over_mean = paired.saved_loss(mean, stack)
+        over_mean = paired.gain(mean, stack)
         # Clark and West (2007): where nothing predicts, a model loses the square of its own spread.
-        spread = np.square(stack - mean)[paired.eligible].sum(axis=1)
+        spread = np.square(stack - mean)[paired.eligible].sum(axis=1, keepdims=True)
+        adjusted = paired.gain_in(paired.saved_loss(mean, stack) + spread, paired.fitting_noise(stack))
         return cls(
-            paired.gain(paired.saved_loss(stacking.held_out[BASELINE], stack)),
-            paired.gain(over_mean),
-            paired.gain(over_mean + spread).is_clear or paired.gain(over_mean).is_clear,
+            paired.gain(stacking.held_out[BASELINE], stack),
+            over_mean,
+            adjusted.is_clear or over_mean.is_clear,
             stacking.plan.study.margin,
         )
 
@@ -70,6 +71,6 @@ def gain_steps(stacking: Stacking, linear: Collection[str], extended: Collection
     paired, regression = PairedComparison.of(stacking.plan), stacking.held_out[BASELINE]
     shrunken = [*linear, MEAN]
     blends = (stacking.blended(names) for names in (shrunken, [*shrunken, *extended], stacking.models))
-    gains = [paired.gain(paired.saved_loss(regression, blend)).gain for blend in blends]
+    gains = [paired.gain(regression, blend).gain for blend in blends]
     shrinkage, terms, rest = np.diff(gains, prepend=0).tolist()
     return {"overfitting": shrinkage, "missing_terms": terms, "flexible": rest}

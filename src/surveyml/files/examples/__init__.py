@@ -86,7 +86,7 @@ EXAMPLES = {
             "PID": {0: "Strong Democrat", 3: "Independent", 6: "Strong Republican"},
             **dict.fromkeys(("selfLR", "ClinLR", "DoleLR"), _LEFT_RIGHT),
         },
-        {"outcome": "vote"},
+        {"outcome": "vote", "predictors": ["age", "educ", "income", "selfLR", "ClinLR", "DoleLR"]},
     ),
     "screening": Example(
         "screening_simulated",

@@ -46,7 +46,7 @@ def coefficient_blocks(result: Result, model: str = "regression") -> list[Table]
     """The coefficients (a table per class if multinomial), the tests of whole terms, and the fit."""
     family, fit, prefix = family_of(result), fit_statistics(result, model), errors_prefix(result)
     suffix = "" if model == "regression" else f"_{model}"
-    blocks, is_main = [], model in ("regression", "selected")
+    blocks, is_main = [], model in ("regression", "selected") and "blocks" not in result.tables
     for number, contrast, rows in by_class(records(result, "coefficients", model=model)):
         title = f"{capitalised(family.title)} of {result.summary['outcome_label']}{contrast}"
         columns = ["", *_columns(family, prefix), *(["FMI"] if is_pooled(fit) else [])]
@@ -106,7 +106,7 @@ def _columns(family: Family, prefix: str) -> list[str]:
 
 def _cells(family: Family, row: Record, prefix: str) -> list[Cell]:
     se, p, low, high = (row[prefix + name] for name in ("se", "p", "low", "high"))
-    style = _estimate_style(se)
+    style = estimate_style(se)
     first: list[Cell] = [style(row["estimate"]), style(se)]
     standardised = fixed(row["standardised"]) if row["role"] == "slope" else ""
     if row["role"] == "cut":
@@ -122,7 +122,7 @@ def both_errors_table(result: Result) -> Iterator[Table]:
     """The regression's classical standard errors beside its robust ones, where it has both."""
 
     def cells(row: Record) -> list[Cell]:
-        style = _estimate_style(row["se"])
+        style = estimate_style(row["se"])
         return [style(row["se"]), p_value(row["p"]), style(row["robust_se"]), p_value(row["robust_p"])]
 
     rows, robust = records(result, "coefficients", model="regression"), family_of(result).robust
@@ -131,7 +131,7 @@ def both_errors_table(result: Result) -> Iterator[Table]:
         yield Table("both_errors", f"Classical and {robust} standard errors", columns, term_rows(rows, cells))
 
 
-def _estimate_style(se: Any) -> Style:
+def estimate_style(se: Any) -> Style:
     """Three decimals, or as many as give the standard error two digits; one style for a whole row."""
     if not 1e-6 <= (size := finite(se) or 0) < 1e6:
         return significant

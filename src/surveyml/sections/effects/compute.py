@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.inference.wald import wald_intervals
+from surveyml.models.regression import Regression
 from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.comparison import Comparison
@@ -28,36 +30,40 @@ Mean = TypeVar("Mean", Margin, Floats)
 
 
 def regression_effects(regression: PooledRegression, curved: Collection[int], seed: int) -> Findings:
-    """With delta-method intervals. Curves are drawn for the variables at the `curved` positions.
-
-    After pooling, the intervals have the fewest degrees of freedom that any coefficient has.
-    """
+    """With delta-method intervals. Curves are drawn for the variables at the `curved` positions."""
     schema, fit = regression.schema, regression.fit
-    df = {
-        prefix: regression.coefficients(prefix).df_each.min(initial=np.inf) for prefix in regression.working
-    }
-    most = min(MAX_ROWS, MAX_CELLS // len(fit.columns.gram))
-    many = Margins(fit, random_rows(fit.rows, most, seed))
+    many = Margins(fit, averaged_rows(fit, seed))
     is_large = len(many.rows) > MAX_CURVE_ROWS
     few = Margins(fit, random_rows(fit.rows, MAX_CURVE_ROWS, seed)) if is_large else many
 
     def means(position: int, points: Floats) -> list[Margin]:
         return [(many if schema.predictors[position].levels else few).at(position, x) for x in points]
 
-    def figures(margin: Margin, name: str) -> dict[str, Floats]:
-        # A variable that was dropped as collinear has no effect to estimate, which is not an effect of zero.
-        unknown = 0.0 if margin.gradient.any() or name == "prediction" else np.nan
-        found = {name: margin.value + unknown}
-        for prefix, working in regression.working.items():
-            se = margin.estimates(working).se + unknown
-            p, low, high = wald_intervals(found[name], se, df[prefix])
-            if name == "prediction":
-                low, high = np.clip([low, high], *fit.family.bounds)
-            tests = {"se": se, "p": p} if name == "estimate" else {}
-            found |= {prefix + column: x for column, x in (tests | {"low": low, "high": high}).items()}
-        return found
-
+    figures = partial(margin_figures, regression)
     return _Tables(schema, fit.rows, means, many.slope, figures).findings(BASELINE, curved, len(many.rows))
+
+
+def averaged_rows(fit: Regression, seed: int) -> Rows:
+    """The rows that a regression's effects are averaged over: all, unless they are very many."""
+    return random_rows(fit.rows, min(MAX_ROWS, MAX_CELLS // len(fit.columns.gram)), seed)
+
+
+def margin_figures(regression: PooledRegression, margin: Margin, name: str) -> dict[str, Floats]:
+    """A margin as columns of a table, under `name`: "prediction", or "estimate" with its test.
+
+    After pooling, the intervals have the fewest degrees of freedom that any coefficient has.
+    """
+    # A variable that was dropped as collinear has no effect to estimate, which is not an effect of zero.
+    unknown = 0.0 if margin.gradient.any() or name == "prediction" else np.nan
+    found = {name: margin.value + unknown}
+    for prefix, working in regression.working.items():
+        se = margin.estimates(working).se + unknown
+        p, low, high = wald_intervals(found[name], se, regression.least_df[prefix])
+        if name == "prediction":
+            low, high = np.clip([low, high], *regression.schema.family.bounds)
+        tests = {"se": se, "p": p} if name == "estimate" else {}
+        found |= {prefix + column: x for column, x in (tests | {"low": low, "high": high}).items()}
+    return found
 
 
 def challenger_effects(

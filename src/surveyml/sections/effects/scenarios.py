@@ -1,5 +1,6 @@
 """Scenarios: the same respondents with one variable set to other values, and which values to try."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from surveyml.arrays import Flags, Floats
 from surveyml.sample.basis import Basis
 from surveyml.sample.sample import Rows
 from surveyml.solvers.univariate import mean_and_sd, nearest, quantile_rows, weighted_quantiles
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 CURVE_POINTS = 13
 REACH = 0.25
@@ -40,14 +42,18 @@ def systematic_sample(rows: Rows, most: int, keys: Floats) -> Rows:
 
 
 def curve_points(rows: Rows, position: int, most: int = CURVE_POINTS) -> Floats:
-    """Values that occur: all of a few, or else an even spread between the tails."""
+    """All of a few values, or else an even spread between the tails. One that few rows share is rounded."""
     x = rows.values[:, position]
-    if len(seen := np.unique(x)) <= most:
+    seen, counts = np.unique(x, return_counts=True)
+    if len(seen) <= most:
         return seen
     low, high = weighted_quantiles(x, rows.weights, np.array([_TAIL, 1 - _TAIL]))
     if low == high:
         low, high = seen[0], seen[-1]
-    return np.unique(nearest(seen, np.linspace(low, high, most)))
+    points, step = np.unique(nearest(seen, np.linspace(low, high, most))), (high - low) / most
+    # Two digits of the step between points, or of a value that is smaller still, so that it keeps its sign.
+    rounded = [round(x, 1 - math.floor(math.log10(min(step, abs(x) or step)))) for x in points.tolist()]
+    return np.unique(np.where(counts[np.searchsorted(seen, points)] < MIN_ROWS_SHOWN, rounded, points))
 
 
 def secant(everyone: Rows, rows: Rows, position: int) -> Contrast:

@@ -30,11 +30,8 @@ def findings(run: Comparison, earlier: Findings) -> Iterator[Findings]:
         return
     plan, crossed, paired = run.plan, run.fits[NAME], PairedComparison.of(run.plan)
     found = found_terms(plan.schema, crossed.final.fit.setting)
-    terms, saved = (
-        with_terms(plan.schema.terms, found),
-        paired.saved_loss(run.fits[BASELINE].held_out, crossed.held_out),
-    )
-    gains = earlier.summary["cause"] == "missing_terms" or (paired.able and paired.gain(saved).is_clear)
+    terms, is_cause = with_terms(plan.schema.terms, found), earlier.summary["cause"] == "missing_terms"
+    gains = is_cause or (paired.able and paired.gain(run.fits[BASELINE].held_out, crossed.held_out).is_clear)
     summary = {"refit_terms": [term.name for term in terms], "terms_gain": bool(found and gains)}
     yield Findings(summary | _recovery(plan, run.fits), {"added_terms": added_terms(plan.schema, crossed)})
     if found:

@@ -35,9 +35,10 @@ def importance_findings(plan: Plan, fits: Mapping[str, CrossFit], methods: Mappi
     measured = {name: _changes(panel, fits[name], method) for name, method in methods.items()}
     records, notes = [], []
     for name, changes in measured.items():
-        own = _records(panel, changes)
+        noise = panel.noise(fits[name])
+        own = _records(panel, changes, noise)
         if not fits[name].recipe.learner.linear:
-            _mark_flexible_only(panel, own, changes, measured[BASELINE])
+            _mark_flexible_only(panel, own, changes, measured[BASELINE], noise)
         records += [{"model": name, **record, "method": methods[name]} for record in own]
         notes += _failures(name, own)
     return Findings({"importance_rows": len(panel.paired.rows)}, {"importance": records}, tuple(notes))
@@ -57,9 +58,10 @@ def _changes(panel: Panel, crossed: CrossFit, method: Method) -> Changes:
     return by_refitting(panel, crossed)
 
 
-def _records(panel: Panel, changes: Changes) -> Records:
-    paired, unit = panel.paired, panel.paired.baseline_loss
-    gains = [UNKNOWN_GAIN if isinstance(change, str) else paired.gain(change) for change in changes]
+def _records(panel: Panel, changes: Changes, noise: tuple[float, float]) -> Records:
+    paired = panel.paired
+    unit = float(np.average(paired.mean_losses.mean(axis=1), weights=paired.rows.weights))
+    gains = [UNKNOWN_GAIN if isinstance(change, str) else paired.gain_in(change, noise) for change in changes]
     total = float(np.nansum([abs(gain.gain) for gain in gains]))
     return [
         {
@@ -79,11 +81,13 @@ def _records(panel: Panel, changes: Changes) -> Records:
     ]
 
 
-def _mark_flexible_only(panel: Panel, records: Records, changes: Changes, of_regression: Changes) -> None:
+def _mark_flexible_only(
+    panel: Panel, records: Records, changes: Changes, of_regression: Changes, noise: tuple[float, float]
+) -> None:
     """Useful here and not to the regression, by a clear and large difference: a near miss does not count."""
     for record, own, base in zip(records, changes, of_regression, strict=True):
         if record["useful"] and not isinstance(own, str) and not isinstance(base, str):
-            plain, beyond = panel.paired.gain(base), panel.paired.gain(own - base)
+            plain, beyond = panel.paired.gain_in(base, noise), panel.paired.gain_in(own - base, noise)
             is_slight = not plain.is_clear and plain.gain < _SLIGHT * record["r2_change"]
             record["flexible_only"] = is_slight and beyond.is_clear
 

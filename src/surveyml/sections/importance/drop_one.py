@@ -14,9 +14,8 @@ from surveyml.models.regression import fit_regression
 from surveyml.runtime import workers
 from surveyml.sections.importance.permutation import bands_of, permuted
 from surveyml.sections.importance.reduced import reduced_predictions
-from surveyml.stats.metrics import squared_errors
 from surveyml.validation.crossfit import CrossFit, Fitted, Plan
-from surveyml.validation.gains import PairedComparison
+from surveyml.validation.gains import PairedComparison, losses_of
 from surveyml.validation.pipeline import Recipe
 from surveyml.validation.refitting import attempted, refitted_without
 
@@ -49,7 +48,7 @@ class Panel:
             if len(used) >= ENOUGH_ROWS and plan.rows.grouping.take(used).degrees_of_freedom >= ENOUGH_UNITS:
                 break
         rows = plan.rows.take(used)
-        paired = PairedComparison(np.ones(len(rows), dtype=bool), rows, plan.schema.targets(rows.outcome))
+        paired = PairedComparison(plan.schema, np.ones(len(rows), dtype=bool), rows)
         return cls(plan, tuple(folds), paired)
 
     def values(self, fold: int) -> Floats:
@@ -61,11 +60,19 @@ class Panel:
         """How much worse other predictions of a fold's rows are; the mean, where several are stacked."""
         if isinstance(other, str):
             return other
-        rows = self.folds[fold]
-        targets = self.plan.schema.targets(self.plan.rows.outcome[rows])
-        full = fitted.predictions[np.searchsorted(np.flatnonzero(self.plan.splits[fold].test), rows)]
-        losses = [squared_errors(targets, each) for each in np.split(other, len(other) // len(rows))]
-        return np.asarray(np.mean(losses, axis=0) - squared_errors(targets, full))
+        schema, rows = self.plan.schema, self.plan.rows.take(self.folds[fold])
+        losses = [losses_of(schema, rows, each) for each in np.split(other, len(other) // len(rows))]
+        return np.asarray(np.mean(losses, axis=0) - losses_of(schema, rows, self._own(fold, fitted)))
+
+    def noise(self, crossed: CrossFit) -> tuple[float, float]:
+        """The luck of fitting a model, on these rows."""
+        own = [self._own(fold, crossed.folds[fold]) for fold in range(len(self.folds))]
+        return self.paired.fitting_noise(np.concatenate(own))
+
+    def _own(self, fold: int, fitted: Fitted) -> Floats:
+        return fitted.predictions[
+            np.searchsorted(np.flatnonzero(self.plan.splits[fold].test), self.folds[fold])
+        ]
 
 
 def by_refitting(panel: Panel, crossed: CrossFit) -> Changes:

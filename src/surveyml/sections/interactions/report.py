@@ -1,73 +1,148 @@
-"""Plots of the interactions that the search found."""
+"""A plot of each interaction, and the simple slopes of the regression's own."""
 
 import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from surveyml.errors import listed
 from surveyml.render import charts
-from surveyml.render.blocks import Block, Chapter, Chart
+from surveyml.render.blocks import Block, Cell, Chapter, Chart, Table, under
 from surveyml.render.charts.style import Spec
-from surveyml.render.numbers import significant
+from surveyml.render.numbers import interval, p_phrase, p_value, significant
 from surveyml.sample.sample import Records
+from surveyml.sections.coefficients.report import errors_prefix
 from surveyml.sections.effects.wording import charted_models, predicted
 from surveyml.sections.interactions import TABLES
 from surveyml.sections.interactions.compute import findings
-from surveyml.sections.records import records, variable_titles
+from surveyml.sections.records import Record, family_of, in_prose, records, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
+MAX_SLOPES_STATED = 3
+
 
 def _chapters(result: Result) -> list[Chapter]:
-    titles, names, blocks = variable_titles(result), list[str](), list[Block]()
     pairs = itertools.groupby(records(result, "interaction_curves"), lambda row: (row["variable"], row["by"]))
-    for number, ((along, by), group) in enumerate(pairs, 1):
-        rows = _most_affected(list(group))
-        plots = [
-            (title, _plot(result, [row for row in rows if row["model"] == model], titles[along], titles[by]))
-            for model, title in charted_models(result, rows).items()
-        ]
-        names.append(f"{titles[along]} × {titles[by]}")
+    plots = [_chart(result, number, list(rows)) for number, (_, rows) in enumerate(pairs, 1)]
+    blocks: list[Block] = [*plots, *_slopes_table(result)]
+    return [Chapter("Interactions", blocks, listed([plot.title for plot in plots], most=2))]
+
+
+def _chart(result: Result, number: int, rows: Records) -> Chart:
+    titles, rows = variable_titles(result), _most_affected(rows)
+    along, by = titles[rows[0]["variable"]], titles[rows[0]["by"]]
+    plots = [
+        (title, _plot(result, [row for row in rows if row["model"] == model], along, by))
+        for model, title in charted_models(result, rows).items()
+    ]
+    note, is_written = "Mean predictions with both variables set for everyone", len(plots) == 1
+    if is_written:
+        spec, note = plots[0][1], f"{note}, and their 95% intervals."
+    else:
         spec = charts.panels(plots, columns=2, share_y=rows[0]["level"] is None)
+        note += ". The interaction is how the two panels differ."
         if rows[0]["level"] is not None:
             spec["resolve"] = {"scale": {"x": "shared"}}
-        note = "Mean predictions with both variables set. The interaction is how the two panels differ."
-        blocks.append(
-            Chart(
-                f"interaction_{number}",
-                names[-1],
-                spec,
-                note,
-                for_paper=bool(result.summary.get("terms_gain")),
-            )
-        )
-    return [Chapter("Interactions", blocks, listed(names, most=2))]
+    for_paper = is_written or bool(result.summary.get("terms_gain"))
+    return Chart(f"interaction_{number}", f"{along} × {by}", spec, note, for_paper)
 
 
 def _most_affected(rows: Records) -> Records:
-    """Of several classes, the one on which the two models differ most."""
-    half, gaps = len(rows) // 2, dict.fromkeys((row["class"] for row in rows), 0.0)
-    for plain, flexible in zip(rows[:half], rows[half:], strict=True):
-        gaps[plain["class"]] += (plain["prediction"] - flexible["prediction"]) ** 2
-    chosen = max(gaps, key=lambda name: gaps[name])
-    return [row for row in rows if row["class"] == chosen]
+    """Of several classes, the one whose lines are furthest from parallel."""
+
+    def bend(own: Records) -> float:
+        last = [row for row in own if row["model"] == own[-1]["model"]]
+        lines = np.reshape([row["prediction"] for row in last], (len({row["by_x"] for row in last}), -1))
+        return float(np.var(lines - lines.mean(axis=0) - lines.mean(axis=1, keepdims=True)))
+
+    classes = dict.fromkeys(row["class"] for row in rows)
+    return max(([row for row in rows if row["class"] == name] for name in classes), key=bend)
+
+
+def _shown(values: Sequence[float | str]) -> list[str]:
+    """Levels as they are, and numbers with just enough digits to tell them apart."""
+    numbers = {x for x in values if not isinstance(x, str)}
+    digits = next(
+        (d for d in range(3, 12) if len({significant(x, d).text for x in numbers}) == len(numbers)), 12
+    )
+    return [
+        x if isinstance(x, str) else f"{x:.0f}" if x % 1 == 0 else significant(x, digits).text for x in values
+    ]
 
 
 def _plot(result: Result, rows: Records, along: str, by: str) -> Spec:
-    values = [row["by_x"] for row in rows]
-    digits = next(
-        (d for d in range(3, 12) if len({significant(v, d).text for v in values}) == len(set(values))), 12
-    )
-    series = [
-        f"{by}: {row['by_level'] or (f'{x:.0f}' if x % 1 == 0 else significant(x, digits))}"
-        for row, x in zip(rows, values, strict=True)
+    series = [f"{by}: {text}" for text in _shown([row["by_level"] or row["by_x"] for row in rows])]
+    prefix, title = errors_prefix(result), predicted(result, rows[0]["class"])
+    marks = [
+        (row, name, row.get(f"{prefix}low"), row.get(f"{prefix}high"))
+        for row, name in zip(rows, series, strict=True)
     ]
-    title, pairs = predicted(result, rows[0]["class"]), list(zip(rows, series, strict=True))
     if rows[0]["level"] is None:
-        return charts.lines(
-            [charts.Point(row["x"], row["prediction"], name) for row, name in pairs], along, title
+        points = [
+            charts.Point(row["x"], row["prediction"], name, low, high) for row, name, low, high in marks
+        ]
+        return charts.lines(points, along, title)
+    means = [
+        charts.Estimate(row["level"], row["prediction"], low, high, name) for row, name, low, high in marks
+    ]
+    return charts.intervals(means, title)
+
+
+def _slope_sets(result: Result) -> Iterator[tuple[str, str, list[tuple[str, Record]]]]:
+    """Each effect, the variable that it may depend on, and its rows with their values of that variable."""
+    titles, sets = variable_titles(result), dict[tuple[str, str], Records]()
+    for row in records(result, "slopes"):
+        effect = in_prose(titles[row["variable"]])
+        effect += f" ({row['level']} against {row['reference']})" if row["level"] else ""
+        effect += f" on “{row['class']}”" if row["class"] else ""
+        sets.setdefault((effect, in_prose(titles[row["by"]])), []).append(row)
+    for (effect, by), rows in sets.items():
+        yield effect, by, list(zip(_shown([row["at"] for row in rows]), rows, strict=True))
+
+
+def _slopes_table(result: Result) -> Iterator[Table]:
+    prefix, lines = errors_prefix(result), []
+
+    def cells(at: str, row: Record, is_first: bool) -> list[Cell]:
+        se, p, low, high, differs = (
+            row[prefix + name] for name in ("se", "p", "low", "high", "difference_p")
         )
-    return charts.intervals(
-        [charts.Estimate(row["level"], row["prediction"], series=name) for row, name in pairs], title
+        figures = [significant(row["estimate"]), significant(se), interval(low, high), p_value(p)]
+        return [at, *figures, p_value(differs) if is_first else ""]
+
+    for effect, by, rows in _slope_sets(result):
+        lines += under(
+            f"{effect}, by {by}", (cells(at, row, not place) for place, (at, row) in enumerate(rows))
+        )
+    if lines:
+        scale = "the outcome's units" if family_of(result).is_number else "probability"
+        note = (
+            f"Average marginal effects in {scale}, with the second variable set for everyone: to each "
+            "category, or to its mean and a standard deviation either side. The last column tests that "
+            "they are equal."
+        )
+        columns = ["", "Effect", "SE", "95% CI", "p", "p (equal)"]
+        yield Table("slopes", "Simple slopes", columns, lines, note, for_paper=True)
+
+
+def _results(result: Result) -> Iterator[str]:
+    """For the first interactions, the slopes in the direction that the plot shows."""
+    prefix, plotted = (
+        errors_prefix(result),
+        {(r["variable"], r["by"]) for r in records(result, "interaction_curves")},
     )
+    stated = (
+        each for each in _slope_sets(result) if (each[2][0][1]["variable"], each[2][0][1]["by"]) in plotted
+    )
+    scale = "" if family_of(result).is_number else " on the probability"
+    for effect, by, rows in itertools.islice(stated, MAX_SLOPES_STATED):
+        slopes = listed([f"{significant(row['estimate'], 2)} at {at}" for at, row in rows], most=6)
+        p = rows[0][1][f"{prefix}difference_p"]
+        test = "" if p is None else f" (test of equality: {p_phrase(p)})"
+        yield f"Across {by}, the effect of {effect}{scale} was {slopes}{test}."
 
 
 INTERACTIONS = Section(TABLES, findings, chapters=_chapters)
+SIMPLE_SLOPES = Section[object](results=_results)
+"""Sentences that follow the main effects, from the tables of `INTERACTIONS`."""

@@ -46,21 +46,17 @@ def answer(result: Result) -> str:
 def verdict_sentences(result: Result) -> Iterator[str]:
     """The gain, what it means, and where it comes from or what would settle it."""
     summary, margin, model = result.summary, bounded(result.study.margin), deciding_model(result)
-    who = (
-        "The best blend of all the models (the stack)"
-        if model == "stack"
-        else f"At best, {the_model(result, model)}"
-    )
-    yield f"{who} {_changes(summary)} over the regression."
+    who = "the best blend of all the models (the stack)" if model == "stack" else the_model(result, model)
+    yield f"Against the regression, {who} {_changes(summary)}."
     over_mean = summary.get("over_mean")
     if over_mean and over_mean["low"] <= 0 and summary["verdict"] != "ml_better":
-        yield f"It does not clearly beat the overall mean, over which it {_changes(over_mean)}."
-        if summary["gain"] > over_mean["gain"]:
+        yield f"It does not clearly beat the overall mean: there it {_changes(over_mean)}."
+        if summary["gain"] - over_mean["gain"] >= _SMALLEST_SHOWN:
             yield "The regression fits noise and does worse than that mean, so a gain over it is no finding."
     if summary["verdict"] == "no_meaningful_gain":
         yield f"A gain of {margin}, the smallest that would matter, is unlikely."
     elif summary["verdict"] == "inconclusive":
-        yield f"There may be no gain, or one as large as {_bound(summary)}; {margin} would matter."
+        yield f"There may be no gain, or one as large as {_bound(summary)}, against a margin of {margin}."
         yield from _rows_needed(summary)
     else:
         yield from _cause(result)
@@ -71,10 +67,13 @@ def verdict_sentences(result: Result) -> Iterator[str]:
 
 
 def _changes(gain: Record) -> str:
-    return (
-        f"{'lowers' if round(gain['gain'], 3) < 0 else 'raises'} held-out R² by {bounded(abs(gain['gain']))} "
-        f"(95% interval for the gain: {bounded(gain['low'])} to {bounded(gain['high'])})"
+    size = round(gain["gain"], 3)
+    change = (
+        f"{'lowers' if size < 0 else 'raises'} held-out R² by {bounded(abs(size))}"
+        if size
+        else "adds nothing to held-out R²"
     )
+    return f"{change} (95% interval for the gain: {bounded(gain['low'])} to {bounded(gain['high'])})"
 
 
 def _bound(summary: Record) -> str:

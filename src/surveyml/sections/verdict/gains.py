@@ -18,14 +18,11 @@ def gains_over_baseline(paired: PairedComparison, held_out: Mapping[str, Floats]
     """Each model's gain; none if it cannot be judged. A challenger's interval allows for their number."""
     if BASELINE not in held_out or not paired.able:
         return {}
-    saved = {
-        name: paired.saved_loss(held_out[BASELINE], own) for name, own in held_out.items() if name != BASELINE
+    base, singles = held_out[BASELINE], [name for name in held_out if name not in (BASELINE, STACK)]
+    gains = {
+        name: paired.gain_among(paired.saved_loss(base, held_out[name]), len(singles)) for name in singles
     }
-    singles = len(saved.keys() - {STACK})
-    return {
-        name: paired.gain(own) if name == STACK else paired.gain_among(own, singles)
-        for name, own in saved.items()
-    }
+    return gains | ({STACK: paired.gain(base, held_out[STACK])} if STACK in held_out else {})
 
 
 def seen_rows_notes(paired: PairedComparison) -> tuple[Note, ...]:

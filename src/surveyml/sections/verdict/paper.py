@@ -23,15 +23,15 @@ _DEPARTURES = {
 """Where a learner differs from the source that is cited for it."""
 _STACK = (
     "The verdict rests on one comparison, of the baseline with the blend of all the models that minimised "
-    "squared error (the stack; van der Laan et al., 2007)."
+    "squared error (the stack; van der Laan et al., 2007). Unlike in that source, the weights were shrunk "
+    "towards the baseline."
 )
 _STACKED = {
     "cv": (
         _STACK,
-        "Unlike there, no second cross-validation was nested: each fold's weights came from the held-out "
-        "predictions of the other folds.",
+        "Each fold's came from the held-out predictions of the other folds.",
     ),
-    "test": (_STACK, "Its weights came from cross-validation within the training rows."),
+    "test": (_STACK, "They came from cross-validation within the training rows."),
 }
 _BALANCING = {
     "weights": "class weights",

@@ -1,0 +1,62 @@
+"""How often `compare` leaves an everyday question open, on public surveys with default options.
+
+python -m benchmarks.everyday_questions
+"""
+
+import surveyml
+from benchmarks.timing import SHARED, outcome, print_header, print_row
+
+DESIGNS = {
+    "surveys/ESS9GB.sav": {"weights": "pspwght", "strata": "stratum", "cluster": "psu"},
+    "surveys/ESS9NO.dta": {"weights": "pspwght"},
+    "surveys/afrobarometer_tun_r8.sav": {"weights": "withinwt_hh"},
+    "codebooks/anes2012.sav": {"weights": "weight_full"},
+    "design/pisa_nld.csv": {"weights": "W_FSTUWT", "cluster": "SCHOOLID"},
+}
+QUESTIONS = [
+    ("surveys/ESS9GB.sav", "stflife", "agea gndr health hincfel sclmeet ppltrst eduyrs"),
+    ("surveys/ESS9GB.sav", "trstprl", "agea gndr eduyrs stfeco polintr lrscale"),
+    ("surveys/ESS9GB.sav", "imwbcnt", "agea gndr eduyrs lrscale ppltrst domicil"),
+    ("surveys/ESS9GB.sav", "sgnptit", "agea gndr eduyrs polintr netusoft"),
+    ("surveys/ESS9NO.dta", "happy", "agea gndr health sclmeet hinctnta ppltrst"),
+    ("surveys/ESS9NO.dta", "stfdem", "agea gndr eduyrs stfeco trstprl lrscale"),
+    ("surveys/ESS9NO.dta", "hinctnta", "agea gndr eduyrs health"),
+    ("surveys/ESS10_NO_raw.csv", "stflife", "hinctnta health sclmeet gndr eduyrs"),
+    ("surveys/ESS10_NO_raw.csv", "trstplc", "ppltrst trstlgl gndr eduyrs aesfdrk"),
+    ("surveys/gss_teaching.sav", "educ", "age sex paeduc maeduc sibs"),
+    ("surveys/gss_teaching.sav", "health", "age sex educ marital income"),
+    ("surveys/gss_teaching.sav", "postlife", "age sex educ race marital"),
+    ("surveys/afrobarometer_tun_r8.sav", "Q4B", "Q1 Q101 URBRUR Q97 Q7A Q7E"),
+    ("surveys/afrobarometer_tun_r8.sav", "Q41A", "Q1 Q101 URBRUR Q97 Q4A Q51A"),
+    (
+        "surveys/c19prc_vaccine_ireland.sav",
+        "Voted_Binary",
+        "Age_Years Sex Education Income_2019 Area_Residence",
+    ),
+    ("surveys/bfi.csv", "N1", "age gender education A2 C4 E2"),
+    ("surveys/bfi.csv", "gender", "age A2 A3 N2 N5 O1 C2"),
+    ("codebooks/allbus2018.sav", "hs01", "age sex educ hhinc dh01"),
+    ("codebooks/anes2012.sav", "ft_dem", "pid_x libcpre_self dem_age_r_x dem_edugroup_x"),
+    ("design/pisa_nld.csv", "PV1MATH", "ESCS ANXMAT ST03Q01 IMMIG"),
+    ("design/nhanes2.dta", "bpsystol", "age sex race bmi"),
+    ("classic/german_credit.csv", "class", "checking duration history amount savings age"),
+    ("classic/SAheart.csv", "chd", "tobacco ldl famhist typea age sbp"),
+    ("classic/lowbwt.csv", "bwt", "age lwt race smoke ht ui"),
+]
+
+
+def main():
+    print_header("File", "Outcome", "Rows", "Gain", "Interval", "Verdict", "Cause")
+    left_open = 0
+    for file, y, x in QUESTIONS:
+        options = {"importance": "none", "accept_guesses": True, **DESIGNS.get(file, {})}
+        found = surveyml.compare(SHARED / file, y, x.split(), **options).summary
+        figures = (f"{found['rows']:,}", f"{found['gain']:.3f}", f"{found['low']:.3f} to {found['high']:.3f}")
+        print_row(file.partition("/")[2], y, *figures, found["verdict"], found["cause"] or "")
+        left_open += found["verdict"] == "inconclusive"
+    is_met = 5 * left_open <= len(QUESTIONS)
+    print(f"\nInconclusive: {left_open} of {len(QUESTIONS)}. At most a fifth: {outcome(is_met)}")
+
+
+if __name__ == "__main__":
+    main()
