@@ -78,6 +78,15 @@ def test_the_masked_error_is_honest_on_noise():
     assert result.tables["imputation"].eval("error / median_error")[0] > 0.97
 
 
+def test_the_masked_error_is_honest_on_clusters():
+    random = np.random.default_rng(0)
+    people = pd.DataFrame(random.normal(size=(60, 4)), columns=["a", "b", "c", "mood"]).assign(who=range(60))
+    data = pd.concat([people] * 5, ignore_index=True)
+    data.loc[:9, "mood"] = np.nan
+    errors = surveyml.impute(data, "mood", predictors=["a", "b", "c"], cluster="who").tables["imputation"]
+    assert errors.error.item() > 0.9 * errors.median_error.item()
+
+
 def test_a_csv_keeps_the_spelling_of_every_other_cell(gappy, tmp_path):
     data = gappy.assign(id=[f"{k:05}" for k in gappy.index], price="1.50", said="-ish, so")
     data.to_csv(tmp_path / "in.csv", index=False, na_rep="NA")

@@ -6,6 +6,7 @@ from scipy import stats
 
 from surveyml import InputError, OpenQuestions, Study
 from surveyml.sample.prepare import prepare
+from surveyml.validation.requirements import check_size
 from tests.support import shared
 
 X = ["age", "trust", "region"]
@@ -43,6 +44,73 @@ def test_the_reference_is_the_commonest_text_or_the_lowest_code_or_as_given(peop
     assert reference("region") == "South"
     assert reference("area", categorical="area") == "0"
     assert reference("region", reference="region=north") == "North"
+
+
+def test_no_subpopulation_flips_the_reference_or_the_event(people):
+    young = people.age < 40
+    mostly = np.where(people.index % 5 > 0, young, ~young)
+    people = people.assign(flame=np.where(mostly, "Yes", "No"), pet=np.where(mostly, "cat", "dog"))
+    people["score"] = np.where(np.where(people.index % 7 > 0, young, ~young), "tea", "coffee")
+    samples = [
+        sample_of(people, predictors=["flame", "pet"], where=w) for w in (None, "age < 40", "age >= 40")
+    ]
+    choices = {(s.facts["event"], *(c.levels[c.reference] for c in s.schema.predictors)) for s in samples}
+    assert choices == {(people.score.value_counts().idxmin(), "No", people.pet.mode()[0])}
+
+
+@pytest.mark.parametrize(
+    ("answers", "reference"),
+    [
+        (["Checked", "Checked", "Unchecked"], "Unchecked"),
+        (["Ja", "Ja", "Nein"], "Nein"),
+        (["Maybe", "Yes", "Yes", "No"], "No"),
+        (pd.Categorical(["drug", "drug", "placebo"], ["placebo", "drug"]), "placebo"),
+        (pd.Categorical(["a", "a", "b", "c"], ["c", "a", "b"]), "c"),
+    ],
+)
+def test_a_no_like_answer_or_a_declared_order_wins_over_frequency(people, answers, reference):
+    people["x"] = pd.Series(answers).iloc[people.index % len(answers)].array
+    (column,) = sample_of(people, predictors=["x"]).schema.predictors
+    assert column.levels[column.reference] == reference
+
+
+@pytest.mark.parametrize("largest", [1e6, 150])
+def test_the_smallest_sample_is_one_of_effective_rows(people, largest):
+    people = people.head(200).assign(wt=[largest] + [1] * 199)
+    with pytest.raises(
+        InputError, match=r"200 rows have an effective sample size of \d\.\d, and at least 10"
+    ):
+        sample_of(people, weights="wt")
+
+
+def test_so_is_the_smallest_class_and_the_smallest_comparison(people):
+    with pytest.raises(InputError, match="and at least 30"):
+        check_size(sample_of(people.assign(wt=[70] + [1] * 239), weights="wt"), challenged=True)
+    people = people.assign(wt=[30] + [1] * 239, score=(people.index < 20) * 1)
+    with pytest.raises(InputError, match="20 rows with score = 1 have an effective sample size of 2.6"):
+        sample_of(people, weights="wt")
+
+
+def test_default_predictors_leave_out_follow_up_questions_that_would_empty_the_sample(people):
+    people = people[[*X, "score", "voted"]].assign(
+        party=people.area.where(people.voted == "Yes"), why_not=people.wt.where(people.voted == "No")
+    )
+    people.loc[:9, "trust"] = np.nan
+    sample = sample_of(people, predictors=[])
+    assert (len(sample.rows), [term.name for term in sample.schema.terms]) == (230, [*X, "voted"])
+    assert "party and why_not" in notes(sample)["follow_ups_left_out"].text
+    assert prepare(sample.study, people).schema == sample.schema
+
+
+def test_the_logarithm_of_labelled_bands_is_refused(people, tmp_path):
+    labels = {"band": {1: "Under 1000", 2: "1000 to 1999", 3: "2000 to 4999", 4: "5000 or more"}}
+    pyreadstat.write_sav(
+        people.assign(band=people.area + 1), path := tmp_path / "a.sav", variable_value_labels=labels
+    )
+    for term in ("log(band)", "log(band + 1)", "sqrt(band)"):
+        with pytest.raises(InputError, match=r"codes of its answers.*recode\(band"):
+            sample_of(path, predictors=[term])
+    assert len(sample_of(path, predictors=["log(band)"], numeric="band").rows) == 240
 
 
 def test_default_predictors_leave_out_ids_design_columns_and_scale_items(people):
@@ -141,26 +209,6 @@ def test_unlabelled_codes_that_fit_better_as_categories_get_a_note(people):
         code=people.region.map({"North": 1, "West": 2, "South": 3}), score=people.score - people.trust
     )
     assert notes(sample_of(people, predictors=["code", "age"]))["better_as_categories"].variable == "code"
-
-
-def test_alpha_matches_psych_on_the_agreeableness_items():
-    sample = sample_of(shared("surveys/bfi.csv"), "age", ["agree"], scale="agree=-A1,A2,A3,A4,A5")
-    assert len(sample.rows) == 2709
-    assert sample.scales["agree"].alpha == pytest.approx(0.7037559, abs=5e-8)
-
-
-def test_a_scale_reverses_items_and_stops_when_one_runs_against_it():
-    random = np.random.default_rng(0)
-    trait = random.normal(size=(200, 1))
-    items = pd.DataFrame(
-        np.clip(np.round(3 + trait * [1, 1, -1] + random.normal(size=(200, 3))), 1, 5), columns=[*"abc"]
-    )
-    data = items.assign(score=trait[:, 0])
-    with pytest.raises(InputError, match=r"(?s)c \(item-rest correlation -0.*runs against.*s=a,b,-c"):
-        sample_of(data, predictors=["s"], scale="s=a,b,c")
-    sample = sample_of(data, predictors=["s"], scale="s=a,b,-c")
-    np.testing.assert_allclose(sample.rows.values[:, 0], (items.a + items.b + 6 - items.c) / 3)
-    assert sample.tables["scale_items"][0]["item_rest"] == pytest.approx(items.a.corr(items.b - items.c))
 
 
 def test_a_curved_restatement_of_the_outcome_is_a_leak(people):

@@ -8,6 +8,7 @@ from surveyml.arrays import Floats
 from surveyml.codebook.survey import Survey
 from surveyml.errors import did_you_mean
 from surveyml.language.expressions import Expression
+from surveyml.sample.levels import codes_problem
 from surveyml.sample.operands import YES_NO, Operand
 from surveyml.sample.recoding import choice, cut, is_keyword, recode
 from surveyml.sample.steps import Formula, Inputs
@@ -73,6 +74,8 @@ class FormulaLearner:
         else:
             first, *others = map(self._number, node.operands)
             result = self._applied(node, [first, *others])
+        if node.operator in ("log", "sqrt"):
+            self._require_amounts(node.operands[0], node)
         if node.operator in ("center", "standardise"):
             moments = self._moments(first, node)
             result = Operand.of(replace(result.formula, operator="center", numbers=moments))
@@ -97,6 +100,12 @@ class FormulaLearner:
         if node.operator == "name" and not operand.variable.text:
             fix += f", or if its codes are amounts add {as_arguments({'numeric': [name]})}"
         raise node.error(f"{name} holds categories, which cannot be computed with. {fix}.")
+
+    def _require_amounts(self, node: Expression, call: Expression) -> None:
+        if node.operator == "name" and (problem := codes_problem(self.survey.variables[node.value])):
+            raise node.error(f"{call.text} cannot be formed: {problem}")
+        for operand in node.operands if node.operator in ("+", "*") else ():
+            self._require_amounts(operand, call)
 
     def _compared_with(self, left: Operand, comparison: Expression) -> Operand:
         """The right-hand side: a label or code of the left one, or else whatever it computes."""

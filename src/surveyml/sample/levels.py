@@ -60,6 +60,18 @@ def level_indexes(levels: Sequence[Level], codes: Floats) -> Floats:
     return np.where(np.isnan(codes), np.nan, np.searchsorted([level.code for level in levels], codes))
 
 
+def codes_problem(variable: Variable) -> str | None:
+    """Why a variable has no logarithm or root, if its numbers only count off labelled answers or bands."""
+    worded = [level for level in variable.levels if as_number(level.label) != level.code]
+    if variable.kind != "ordered" or len(worded) <= len(variable.levels) / 2:
+        return None
+    name, code = variable.name, f"{worded[0].code:g}"
+    return (
+        f"the numbers in {name} are the codes of its answers ({code} is {worded[0].label!r}), not amounts. "
+        f"Give each its amount with recode({name}, {code} = 500, ...), or add --numeric {name} to use the codes."
+    )
+
+
 def _affirmed(levels: Sequence[Level]) -> Level | None:
     """Of two levels, the yes-like one, or the one opposite a no-like one."""
     yes = [level for level in levels if yes_or_no(level.label) or _YES.fullmatch(level.label)]

@@ -6,10 +6,10 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats
 from surveyml.codebook.ranges import LARGEST_TERM, require_finite, require_range
-from surveyml.codebook.survey import Survey
+from surveyml.codebook.survey import Survey, Variable
 from surveyml.errors import InputError, counted, listed
 from surveyml.language.terms import Part, Term
-from surveyml.sample.levels import categorical_column
+from surveyml.sample.levels import categorical_column, codes_problem
 from surveyml.sample.roles import Roles
 from surveyml.sample.sample import Column
 
@@ -50,20 +50,22 @@ def code_predictors(
             f"No predictor is left{f': {found}' if found else ''}. Name some with -x.", "predictors"
         )
     for part in dict.fromkeys(part for term in terms for part in term.parts):
-        _check(part, *coded[part.variable])
+        _check(part, survey.variables[part.variable], *coded[part.variable])
     for term in terms:
         _check_size(term, coded)
     names = sorted({name for term in terms for name in term.variables})
     return tuple(coded[name][0] for name in names), terms, np.column_stack([coded[name][1] for name in names])
 
 
-def _check(part: Part, column: Column, values: Floats) -> None:
+def _check(part: Part, variable: Variable, column: Column, values: Floats) -> None:
     """Refuse a transform that this variable cannot take."""
     spelled, name = part.spelled(part.variable), part.variable
     if part == Part(name):
         return
     if column.levels and part.transform != "factor":
         problem = f"{name} is read as categories. Use it as it is, or add --numeric {name}."
+    elif part.transform == "log" and (found := codes_problem(variable)):
+        problem = found
     elif part.transform == "log" and (count := int(np.count_nonzero(values <= 0))):
         problem = (
             f"{name} is zero or negative in {counted(count, 'row')}. Try log({name} + 1) or spline({name})."

@@ -104,7 +104,7 @@ def _old_against_new(result: Result) -> list[Block]:
     rows, defined = [], definitions(result)
     for name, own in itertools.groupby(records(result, "derived_values"), lambda row: row["variable"]):
         lines: list[list[Cell]] = [
-            [_value(row, "old") if row["source"] else "", _value(row, "new"), count(row["rows"])]
+            [value_text(row, "old") if row["source"] else "", value_text(row, "new"), count(row["rows"])]
             for row in own
         ]
         rows += under(name if defined[name] == name else f"{name} = {defined[name]}", lines)
@@ -112,7 +112,8 @@ def _old_against_new(result: Result) -> list[Block]:
     return [table, *scales_chapter(result).blocks] if rows else []
 
 
-def _value(row: Record, side: str) -> str:
+def value_text(row: Record, side: str) -> str:
+    """The "old" or "new" side of a row of `derived_values`, as a table shows it."""
     label, low, high = row[side], row[f"{side}_low"], row[f"{side}_high"]
     if low is None:
         return label or "missing"

@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import surveyml
+from surveyml import OpenQuestions, Study
+from surveyml.sample.prepare import prepare
+from tests.support import shared
+
+
+def panel(person_effect=2.0, people=100, visits=4, seed=3):
+    random = np.random.default_rng(seed)
+    traits = pd.DataFrame(random.normal(size=(people, 3)), columns=["a", "b", "c"])
+    traits = traits.assign(who=random.permutation(people) + 1, y=person_effect * random.normal(size=people))
+    data = pd.concat([traits] * visits, ignore_index=True)
+    return data.assign(y=data.y + random.normal(size=len(data)))
+
+
+def schools(size=30, seed=0):
+    random = np.random.default_rng(seed)
+    school = random.permutation(np.arange(160).repeat(size))
+    x = random.normal(size=len(school))
+    y = x + 0.18**0.5 * random.normal(size=160)[school] + 0.82**0.5 * random.normal(size=len(school))
+    return pd.DataFrame({"School": 1224 + 37 * school, "x": x, "y": y})
+
+
+def question_of(data, **options):
+    with pytest.raises(OpenQuestions) as stop:
+        prepare(Study(outcome="y", **options), data)
+    (question,) = stop.value.questions
+    return question
+
+
+def is_independent(sample):
+    return len(set(sample.rows.groups)) == len(sample.rows)
+
+
+@pytest.mark.parametrize("name", ["record_id", "study_id", "subject", "CASE", "_parent_index", "Nummer"])
+@pytest.mark.parametrize("predictors", [None, ["a", "b", "c"]])
+def test_a_panel_is_found_whatever_its_id_is_called(name, predictors):
+    data = panel().rename(columns={"who": name})
+    assert question_of(data, predictors=predictors).answers[0].options == {"cluster": name}
+
+
+def test_an_id_in_words_is_found_too():
+    assert question_of(panel().assign(who=lambda d: "P" + d.who.astype(str))).variable == "who"
+
+
+@pytest.mark.parametrize("dropped", [[], ["who"], ["who", "b", "c"]])
+def test_a_panel_does_not_make_a_forest_look_better_even_without_an_id(dropped):
+    data = panel().drop(columns=dropped)
+    results = surveyml.compare(
+        data, "y", models="forest", importance="none", accept_guesses=True, folds=3, jobs=1
+    )
+    assert results.tables["models"].held_out_r2.max() < 0.05
+
+
+def test_rows_that_share_their_measurements_stay_together_without_a_question():
+    sample = prepare(Study(outcome="y", predictors=["a", "b"]), panel(person_effect=0))
+    assert len(set(sample.rows.groups)) == 100
+
+
+def test_schools_are_asked_about_and_either_answer_settles_it():
+    data = schools()
+    question = question_of(data)
+    assert "160 values of School" in question.text
+    assert float(question.text.split("correlation ")[1][:4]) == pytest.approx(0.18, abs=0.06)
+    clustered, independent = (prepare(Study(outcome="y", **each.options), data) for each in question.answers)
+    assert (clustered.rows.design.degrees_of_freedom, len(clustered.schema.terms)) == (159, 1)
+    assert is_independent(independent)
+
+
+def test_pupils_in_a_panel_are_clustered_by_their_schools():
+    data = panel(1, people=600)
+    data["school"] = data.who % 40
+    data["y"] += np.random.default_rng(0).normal(size=40)[data.school]
+    assert question_of(data, predictors=["a"]).variable == "school"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_measurements_and_ids_that_merely_restart_mark_nothing(seed):
+    random = np.random.default_rng(seed)
+    age, income = random.integers(18, 90, 2000), random.lognormal(10, 0.7, 2000).round(-3)
+    y = np.sin(age / 6) + np.log(income) + (age >= 65) + random.standard_t(3, 2000)
+    data = pd.DataFrame({"age": age, "born": 2020 - age, "income": income, "id": np.arange(2000) % 500})
+    data = data.assign(
+        x=random.normal(size=2000).round(1), y=y if seed % 2 else (y > np.quantile(y, 0.95)) * 1
+    )
+    assert is_independent(prepare(Study(outcome="y", predictors=["x", "age"][: 1 + seed // 5]), data))
+
+
+def test_distinct_people_with_a_few_related_answers_are_no_copies():
+    random = np.random.default_rng(0)
+    trait = random.normal(size=(2231, 1))
+    data = pd.DataFrame(np.digitize(trait + 0.5 * random.normal(size=(2231, 7)), [-1, 0, 1])).add_prefix("q")
+    data = data.assign(id=np.arange(2231), y=(trait[:, 0] + random.logistic(size=2231) > 0) * 1)
+    assert data.filter(like="q").duplicated().sum() > 1000
+    assert is_independent(prepare(Study(outcome="y"), data))
+    doubled = pd.concat([data.assign(y=random.normal(size=2231))] * 2)
+    assert len(set(prepare(Study(outcome="y"), doubled).rows.groups)) == 2231
+
+
+def held_out(data, **options):
+    sample = prepare(Study(holdout=0.2, **options), data)
+    return pd.Series(sample.held_out, sample.positions)
+
+
+@pytest.mark.parametrize("design", [{}, {"cluster": "psu", "strata": "stratum", "weights": "pspwght"}])
+def test_a_seed_seals_the_same_people_whatever_the_model(design):
+    data = surveyml.read(
+        shared("surveys/ESS9GB.sav"),
+        columns="stflife happy agea gndr health hincfel ppltrst psu stratum pspwght".split(),
+    )
+    base = {"outcome": "stflife", "predictors": ["agea", "gndr", "health", "hincfel"]} | design
+    first = held_out(data, **base)
+    assert first.mean() == pytest.approx(0.2, abs=0.02)
+    for change in (
+        {"predictors": ["agea", "ppltrst"]},
+        {"missing": "median"},
+        {"where": "agea > 50"},
+        {"outcome": "happy"},
+    ):
+        both = pd.concat([first, held_out(data, **base | change)], axis=1, join="inner")
+        assert len(both) > 1000
+        assert both[0].equals(both[1])
+
+
+def test_a_holdout_splits_no_copies_and_no_person():
+    data = panel().drop(columns="who")
+    assert held_out(data, outcome="y").groupby(data.a).nunique().max() == 1
+    data = data.assign(visit=np.random.default_rng(0).normal(size=400))
+    assert held_out(data, outcome="y").groupby(data.a).nunique().max() == 1
