@@ -45,13 +45,17 @@ def derived(expression, data=SMALL, **options):
         ("region == born", ["Yes", "No", "No", "Yes", None, None]),
         ("cut(age, 30, 65)", ["under 30", "30 to under 65", "30 to under 65", "65+", None, "65+"]),
         ("recode(x, 1..2 = Low, 3 = Mid, (4, 5) = High)", ["Low", "Low", "Mid", "High", "High", None]),
-        ("recode(x, ..2 = Low, 2 = Two, 5 = missing, else = Not low)", ["Low", "Low", "Not low", "Not low", None, None]),
+        ("recode(x, ..2 = Low, 2 = Two, 5 = missing, else = Not low)",
+         ["Low", "Low", "Not low", "Not low", None, None]),
         ("recode(x, 1 = 500, 2..hi = -1.5, missing = 0)", [500, -1.5, -1.5, -1.5, -1.5, 0]),
         ("recode(pay, 0 = missing, else = same)", [None, 10, 20, None, 40, 50]),
-        ("recode(region, (east, South West) = Other, else = same)", ["North", "Other", "North", "Other", "Other", None]),
-        ("recode(region, East = North, missing = Unknown, else = same)", ["North", "South West", "North", "North", "North", "Unknown"]),
+        ("recode(region, (east, South West) = Other, else = same)",
+         ["North", "Other", "North", "Other", "Other", None]),
+        ("recode(region, East = North, missing = Unknown, else = same)",
+         ["North", "South West", "North", "North", "North", "Unknown"]),
         ("if(pay > 0, 100 / pay, missing)", [None, 10, 5, None, 2.5, 2]),
-        ("if(age < 40, 18-39, if(age < 70, Middle aged, 'Old'))", ["18-39", "18-39", "Middle aged", "Middle aged", None, "Old"]),
+        ("if(age < 40, 18-39, if(age < 70, Middle aged, 'Old'))",
+         ["18-39", "18-39", "Middle aged", "Middle aged", None, "Old"]),
         ("if(region is missing, born, region)", ["North", "South West", "North", "East", "East", "East"]),
         ("if(x > 2, region, Young)", ["Young", "Young", "North", "East", "East", None]),
         ("sum(x, pay)", [1, 12, 23, 4, 45, 50]),
@@ -71,7 +75,8 @@ def test_an_expression_gives_these_values(expression, expected):
         ("cut(age 30)", "no column 'age 30'", "age 30"),
         ("1 + log(pay)", r"In 2 rows, pay is zero or negative.*log\(pay \+ 1\)", "log(pay)"),
         ("age / pay", r"divides by zero.*if\(pay != 0", "age / pay"),
-        ("recode(x, 1..3 = Low)", r"does not cover 4 and 5 \(2 rows\).*else = missing", "recode(x, 1..3 = Low)"),
+        ("recode(x, 1..3 = Low)",
+         r"does not cover 4 and 5 \(2 rows\).*else = missing", "recode(x, 1..3 = Low)"),
         ("recode(region, Nort = 1, else = 0)", "no level 'Nort'. Did you mean 'North'", "Nort"),
         ("recode(x, 3..1 = Low)", r"Write 1\.\.3", "3..1"),
         ("recode(x, 1 Low)", "Expected '='", ")"),
@@ -121,7 +126,9 @@ def test_expressions_as_outcome_and_terms_match_statsmodels(people, tmp_path):
     result = surveyml.compare(
         people, "log(wt)", terms, models="regression", importance="none", out=tmp_path / "r"
     )
-    formula = "np.log(wt) ~ center(age) * voted + I(center(age)**2) + C(np.digitize(trust, [-1, 1])) + I(age * trust)"
+    formula = (
+        "np.log(wt) ~ center(age)*voted + I(center(age)**2) + C(np.digitize(trust, [-1, 1])) + age:trust"
+    )
     theirs = smf.ols(formula, people).fit()
     np.testing.assert_allclose(np.sort(result.coef()), np.sort(theirs.params), rtol=1e-8)
     new = people.tail(7).assign(age=lambda frame: frame.age // 2 + 10)

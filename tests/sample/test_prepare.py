@@ -87,7 +87,7 @@ def test_so_is_the_smallest_class_and_the_smallest_comparison(people):
     with pytest.raises(InputError, match="and at least 30"):
         check_size(sample_of(people.assign(wt=[70] + [1] * 239), weights="wt"), challenged=True)
     people = people.assign(wt=[30] + [1] * 239, score=(people.index < 20) * 1)
-    with pytest.raises(InputError, match="20 rows with score = 1 have an effective sample size of 2.6"):
+    with pytest.raises(InputError, match="20 rows with score = 1 have an effective sample size of 2"):
         sample_of(people, weights="wt")
 
 

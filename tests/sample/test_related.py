@@ -96,8 +96,26 @@ def test_distinct_people_with_a_few_related_answers_are_no_copies():
     data = data.assign(id=np.arange(2231), y=(trait[:, 0] + random.logistic(size=2231) > 0) * 1)
     assert data.filter(like="q").duplicated().sum() > 1000
     assert is_independent(prepare(Study(outcome="y"), data))
-    doubled = pd.concat([data.assign(y=random.normal(size=2231))] * 2)
+    doubled = pd.concat([data.assign(y=random.normal(size=2231))] * 2).assign(id=np.arange(4462))
     assert len(set(prepare(Study(outcome="y"), doubled).rows.groups)) == 2231
+
+
+@pytest.mark.parametrize("places", [12, 31, 100])
+@pytest.mark.parametrize("outcome", ["numeric", "binary"])
+def test_a_predictors_own_categories_are_no_groups(places, outcome):
+    random = np.random.default_rng(0)
+    place = random.integers(places, size=900)
+    y = random.normal(size=places)[place] + random.normal(size=900)
+    data = pd.DataFrame({"place": place.astype(str), "y": y if outcome == "numeric" else y > 0})
+    data["place"] = "p" + data.place
+    beside = data.assign(size=random.normal(size=places)[place], north=place % 2, band=place // 3)
+    for each in (data, beside):
+        assert is_independent(prepare(Study(outcome="y", predictors="place"), each))
+    assert is_independent(
+        prepare(
+            Study(outcome="y"), pd.DataFrame({"age": place, "old": place // 9, "y": random.normal(size=900)})
+        )
+    )
 
 
 def held_out(data, **options):
@@ -109,7 +127,18 @@ def held_out(data, **options):
 def test_a_seed_seals_the_same_people_whatever_the_model(design):
     data = surveyml.read(
         shared("surveys/ESS9GB.sav"),
-        columns="stflife happy agea gndr health hincfel ppltrst psu stratum pspwght".split(),
+        columns=[
+            "stflife",
+            "happy",
+            "agea",
+            "gndr",
+            "health",
+            "hincfel",
+            "ppltrst",
+            "psu",
+            "stratum",
+            "pspwght",
+        ],
     )
     base = {"outcome": "stflife", "predictors": ["agea", "gndr", "health", "hincfel"]} | design
     first = held_out(data, **base)

@@ -18,7 +18,9 @@ class Place:
     end: int
 
     def error(self, problem: str) -> InputError:
-        """The problem, then the text with this stretch marked under it."""
+        """The problem, then the text with this stretch marked under it, unless the problem quotes it all."""
+        if repr(self.typed.strip()) in problem:
+            return InputError(problem, self.option)
         first = max(self.start - _SHOWN_BEFORE, 0)
         shown = "".join(" " if sign.isspace() else sign for sign in self.typed[first : first + _SHOWN])
         marks = " " * (self.start - first) + "^" * max(min(self.end, first + _SHOWN) - self.start, 1)

@@ -68,7 +68,7 @@ def codes_problem(variable: Variable) -> str | None:
     name, code = variable.name, f"{worded[0].code:g}"
     return (
         f"the numbers in {name} are the codes of its answers ({code} is {worded[0].label!r}), not amounts. "
-        f"Give each its amount with recode({name}, {code} = 500, ...), or add --numeric {name} to use the codes."
+        f"Give each its amount with recode({name}, {code} = 500, ...), or add --numeric {name} to use them."
     )
 
 

@@ -5,7 +5,7 @@ predictors explain, or on a continuous predictor. Rows of one age are alike too,
 neighbouring ages. So each value is compared with its neighbour, in a nested analysis of variance.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +61,7 @@ def find_marker(
     residuals, measures, found = _ranks(_residuals(schema, rows)), _measures(schema, rows), []
     for name, own in codes.items():
         icc = _icc(own, residuals)
-        others = (values for other, values in measures.items() if other != name)
+        others = (x for other, (x, count) in measures.items() if other != name and count > own.max() / 2)
         if icc >= MIN_OUTCOME_ICC or any(_icc(own, values) >= MIN_PREDICTOR_ICC for values in others):
             sizes, values = np.bincount(own[own >= 0]), columns[name]
             mates = (sizes @ (sizes - 1)) / len(own) / share
@@ -105,7 +105,7 @@ def _could_be_ids(cells: Cells) -> bool:
     codes, values = pd.factorize(cells.values)
     if cells.epoch is not None or not len(values) or is_moment(str(values[0])):
         return False
-    if values.dtype.kind == "f" and (values % 1 > 0).any():
+    if (pd.to_numeric(values, errors="coerce") % 1 > 0).any():
         return False
     in_runs = np.count_nonzero(np.diff(codes)) < len(values)
     labelled = sum(value in cells.value_labels for value in values.tolist()) > len(values) / 2
@@ -182,15 +182,11 @@ def _residuals(schema: Schema, rows: Rows) -> Floats:
     return np.asarray(y - x @ np.linalg.lstsq(x.T @ x, x.T @ (y - y.mean()))[0])
 
 
-def _measures(schema: Schema, rows: Rows) -> Mapping[str, Floats]:
-    """The ranks of the first few predictors that have many values."""
-
-    def continuous() -> Iterator[tuple[str, Floats]]:
-        for column, values in zip(schema.predictors, rows.values.T, strict=True):
-            if column.kind == "numeric" and len(pd.unique(values)) >= MIN_GROUPS:
-                yield column.name, _ranks(values)
-
-    return dict(pair for _, pair in zip(range(_PREDICTORS_TESTED), continuous(), strict=False))
+def _measures(schema: Schema, rows: Rows) -> dict[str, tuple[Floats, int]]:
+    """For the predictors that best tell rows apart: their ranks, and how many values they have."""
+    numeric = [(k, column.name) for k, column in enumerate(schema.predictors) if column.kind == "numeric"]
+    counted = sorted(((len(pd.unique(rows.values[:, k])), k, name) for k, name in numeric), reverse=True)
+    return {name: (_ranks(rows.values[:, k]), count) for count, k, name in counted[:_PREDICTORS_TESTED]}
 
 
 def _ranks(values: Floats) -> Floats:

@@ -31,14 +31,11 @@ def related_rows(draft: Draft, schema: Schema, rows: Rows) -> Related:
         return Related()
     roles, study, kept = draft.roles, draft.study, draft.losses.kept
     ignore = roles.definitions.sources(roles.outcome, *(n for o, n in roles.design.items() if o == "split"))
-    found, notes, positions = list[Ints](), list[Note](), np.flatnonzero(kept)
-    if (copies := _copies(draft, ignore)) is not None:
-        firsts = np.sort(np.unique(copies[kept], return_index=True)[1])
-        found, notes = [copies], _copies_notes(draft, len(rows) - len(firsts), len(rows))
-        rows, positions = rows.take(firsts), positions[firsts]
-    ignore += roles.definitions.sources(*roles.design.values())
-    ignore += find_columns(study.unrelated, draft.source.names, "unrelated")
-    marker = find_marker(draft.source, draft.survey, schema, rows, positions, ignore)
+    copies = _copies(draft, ignore)
+    marker = _marker(draft, schema, rows, copies, ignore)
+    found, notes = list[Ints](), list[Note]()
+    if copies is not None:
+        found, notes = [copies], _copies_notes(draft, len(rows) - len(np.unique(copies[kept])), len(rows))
     # A holdout is redrawn only for rows whose outcomes are alike: no others could flatter a model.
     if marker and (marker.icc or not study.holdout):
         found.append(apart_where(marker.groups < 0, marker.groups))
@@ -47,6 +44,23 @@ def related_rows(draft: Draft, schema: Schema, rows: Rows) -> Related:
             return Related(question=_question(draft, marker))
         notes.append(_marker_note(draft, marker))
     return Related(linked(found) if found else None, tuple(notes))
+
+
+def _marker(
+    draft: Draft, schema: Schema, rows: Rows, copies: Ints | None, ignore: list[str]
+) -> Marker | None:
+    source, roles, positions = draft.source, draft.roles, np.flatnonzero(draft.losses.kept)
+    ignore = [*ignore, *roles.definitions.sources(*roles.design.values())]
+    ignore += [name for role, names in source.design_columns().items() if role != "cluster" for name in names]
+    ignore += find_columns(draft.study.unrelated, source.names, "unrelated")
+    marker = find_marker(source, draft.survey, schema, rows, positions, ignore)
+    if copies is None or marker is None:
+        return marker
+    # Copies are alike on every column. So it must be their id, or else hold among the distinct records too.
+    firsts = np.sort(np.unique(copies[positions], return_index=True)[1])
+    if marker.is_label and len(np.unique(marker.groups[positions])) == len(firsts):
+        return marker
+    return find_marker(source, draft.survey, schema, rows.take(firsts), positions[firsts], ignore)
 
 
 def _copies(draft: Draft, ignore: list[str]) -> Ints | None:

@@ -2,7 +2,7 @@
 
 Different people also give the same answers, if the questions are few or related. But then even more of them
 differ on just one question, which copies do not. So exact repeats are taken for copies only where they
-outnumber those near misses.
+clearly outnumber those near misses.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -22,6 +22,7 @@ MIN_REPEATS = 5
 MIN_GROUPS = 20
 """Fewer groups are the cells of a table, not people."""
 CROWD_TIMES_MEDIAN = 10
+MIN_TIMES_NEAR_MISSES = 1.5
 
 _NOT_PART_OF_A_RECORD = ("id", "timestamp", "split")
 _MAX_RECODED_VALUES = 30
@@ -41,7 +42,7 @@ def copy_groups(
     recode of the `outcome` is no part of a record: groups split by outcome would unbalance the folds.
     """
     groups: Ints = np.zeros(len(rows), dtype=np.intp)
-    classes, columns = by_first_occurrence(outcome), dict[bytes, Ints]()
+    classes, columns, categories = by_first_occurrence(outcome), dict[bytes, Ints](), 0
     for part in _parts(source, survey, ignore):
         for name in part.data:
             if name in ignore or part.variables[name].left_out in _NOT_PART_OF_A_RECORD:
@@ -52,7 +53,9 @@ def copy_groups(
                     return None
                 codes = codes.astype(np.min_scalar_type(codes.max()))
                 columns[codes.tobytes()] = codes
-    if not _outnumber_near_misses(list(columns.values()), groups):
+                categories = max(categories, int(codes.max()) if part.variables[name].levels else 0)
+    # Groups that are just one variable's categories are no records.
+    if groups.max() == categories or not _outnumber_near_misses(list(columns.values()), groups):
         groups = _split(groups, classes)
         if not _outnumber_near_misses([*columns.values(), classes], groups):
             return None
@@ -61,14 +64,14 @@ def copy_groups(
 
 
 def _outnumber_near_misses(columns: Sequence[Ints], groups: Ints) -> bool:
-    """Whether more records occur twice than merge with another when any one column is ignored."""
+    """Whether clearly more records occur twice than merge with another when any one column is ignored."""
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
 
     def keys(place: int) -> Ints:
         codes = columns[place][firsts]
         return np.random.default_rng(place).integers(2**63, size=int(codes.max()) + 1)[codes]
 
-    whole, room = sum(map(keys, range(len(columns)))), np.count_nonzero(sizes > 1)
+    whole, room = sum(map(keys, range(len(columns)))), np.count_nonzero(sizes > 1) / MIN_TIMES_NEAR_MISSES
     for place in range(len(columns)):
         room -= len(firsts) - len(pd.unique(whole - keys(place)))
         if room <= 0:
