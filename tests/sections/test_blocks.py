@@ -42,7 +42,7 @@ def test_the_models_stand_side_by_side_on_the_same_rows(outcome, options, tmp_pa
     result = compared(outcome, data, blocks=BLOCKS, out=tmp_path, format=["docx", "tex", "xlsx"], **options)
     paper = document_of(surveyml.load(tmp_path)).sections[1].blocks
     table = next(each for each in paper if isinstance(each, Table) and each.key.startswith("block_coef"))
-    assert table.columns[1::2] == ["Model 1 B", "Model 2 B", "Model 3 B"]
+    assert table.columns[1::2] == ["Model 1: B", "Model 2: B", "Model 3: B"]
     trust = next(row for row in table.rows if row.cells[0] == "trust")
     assert trust.cells[1] == "" and trust.cells[3].value and trust.cells[5].value
     if not options:

@@ -6,7 +6,7 @@ from typing import Any
 from surveyml.errors import InputError
 from surveyml.render.blocks import Document
 from surveyml.sample.prepare import prepare
-from surveyml.sections.blocks.report import BLOCKS
+from surveyml.sections.blocks.report import BLOCK_SENTENCES, BLOCKS
 from surveyml.sections.coefficients.report import COEFFICIENTS
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.report import DIAGNOSTICS
@@ -40,10 +40,11 @@ SECTIONS: tuple[Section[Comparison], ...] = (
     COEFFICIENTS,
     MAIN_EFFECTS,
     SIMPLE_SLOPES,
-    BLOCKS,
+    BLOCK_SENTENCES,
     VERDICT,
     FOUND_TERMS,
     HISTORY,
+    BLOCKS,
     GROUPS,
     IMPORTANCE,
     INTERACTIONS,

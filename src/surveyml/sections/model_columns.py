@@ -7,7 +7,7 @@ from surveyml.render.blocks import Cell, Row, Table
 from surveyml.render.numbers import finite
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import by_class, errors_prefix, estimate_style, term_rows
-from surveyml.sections.records import Record, family_of
+from surveyml.sections.records import Record, family_of, scale_directions
 from surveyml.sections.result import Result
 
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
@@ -31,11 +31,14 @@ def model_columns(
         {_key(row): row for rows in sorted(models.values(), key=len, reverse=True) for row in rows}.values()
     )
 
+    directions = scale_directions(result)
+    terms = [row | {"direction": directions.get(row["term"])} for row in terms]
+
     def cells(term: Record) -> list[Cell]:
         pairs = (_pair(found.get((name, *_key(term))), prefix) for name in models)
         return [*(cell for pair in pairs for cell in pair), *beside(term)]
 
-    columns = ["", *(heading for name in models for heading in (f"{name} B", "SE")), *table.columns]
+    columns = ["", *(heading for name in models for heading in (f"{name}: B", "SE")), *table.columns]
     lines = [Row([label, *(each for cell in own for each in (cell, ""))]) for label, own in foot]
     for number, contrast, rows in by_class(sorted(terms, key=lambda row: row.get("class") or "")):
         yield Table(

@@ -49,6 +49,11 @@ def favoured_model(summary: Record) -> str:
     return "stack" if summary["verdict"] == "ml_better" and summary.get("cause") else summary["best"]
 
 
+def scale_directions(result: Result) -> dict[str, str]:
+    """The ends of each labelled scale that has one slope in the regression: "1 = Never … 5 = Always"."""
+    return {row["term"]: row["direction"] for row in records(result, "coefficients") if row.get("direction")}
+
+
 def variable_titles(result: Result) -> dict[str, str]:
     """Each variable's label, or its name where it has none. A shared label is followed by the name."""
     titles = {row["variable"]: row["label"] or row["variable"] for row in records(result, "variables")}

@@ -71,4 +71,6 @@ def _results(result: Result) -> Iterator[str]:
         yield f"{text}."
 
 
-BLOCKS = Section(TABLES, findings, _lead, _chapters, _method, _results)
+BLOCKS = Section(TABLES, findings, _lead, _chapters)
+BLOCK_SENTENCES = Section[object](method=_method, results=_results)
+"""In a paper these come before the comparison, whereas on screen the verdict comes first."""

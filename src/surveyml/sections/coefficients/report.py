@@ -247,7 +247,7 @@ def _lead(result: Result) -> list[Table]:
 
 def _chapters(result: Result) -> Iterator[Chapter]:
     if not _is_alone(result):
-        yield Chapter("The regression", coefficient_blocks(result), "coefficients and fit", folded=False)
+        yield Chapter("The regression", coefficient_blocks(result), "tests of whole terms, and fit")
 
 
 COEFFICIENTS = Section(TABLES, _findings, _lead, _chapters, regression_method)

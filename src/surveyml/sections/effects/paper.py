@@ -6,7 +6,7 @@ from typing import Any
 from surveyml.errors import listed
 from surveyml.render.numbers import interval, significant
 from surveyml.sections.coefficients.report import errors_prefix
-from surveyml.sections.records import Record, in_prose, is_numeric, records, variable_titles
+from surveyml.sections.records import Record, in_prose, is_numeric, records, scale_directions, variable_titles
 from surveyml.sections.result import Result
 
 MAX_EFFECTS_STATED = 5
@@ -34,8 +34,9 @@ def _step(result: Result, row: Record) -> str:
     title = in_prose(variable_titles(result)[row["variable"]])
     if row["level"] is not None:
         return f"“{row['level']}” rather than “{row['reference']}” on {title}"
-    is_scale = records(result, "variables", variable=row["variable"], kind="ordered")
-    return f"one step up on {title}" if is_scale else f"one unit more of {title}"
+    if direction := scale_directions(result).get(row["variable"]):
+        return f"one step up on {title} ({direction})"
+    return f"one unit more of {title}"
 
 
 def _change(result: Result, row: Record, prefix: str, *, first: bool) -> str:

@@ -137,7 +137,8 @@ def _results(result: Result) -> Iterator[str]:
     )
     scale = "" if family_of(result).is_number else " on the probability"
     for effect, by, rows in itertools.islice(stated, MAX_SLOPES_STATED):
-        slopes = listed([f"{significant(row['estimate'], 2)} at {at}" for at, row in rows], most=6)
+        where = "for" if isinstance(rows[0][1]["at"], str) else "at"
+        slopes = listed([f"{significant(row['estimate'], 2)} {where} {at}" for at, row in rows], most=6)
         p = rows[0][1][f"{prefix}difference_p"]
         test = "" if p is None else f" (test of equality: {p_phrase(p)})"
         yield f"Across {by}, the effect of {effect}{scale} was {slopes}{test}."
