@@ -35,7 +35,7 @@ def test_one_answer_among_gaps_is_no_tick_box():
 def test_a_ticked_list_becomes_a_variable_for_each_option(first, second, mark):
     source = open_source({"q": [first, second, f"{first}{mark}{second}", first, None] * 6}, Study())
     boxes = find_columns(["q"], source.names)
-    assert boxes == [f"q/{first}", f"q/{second}"]
+    assert boxes == [f"q___{first}", f"q___{second}"]
     survey = source.read()
     assert [cells(survey, box)[:5] for box in boxes] == [[1, 0, 1, 1, None], [0, 1, 1, 0, None]]
     assert survey.variables["q"].left_out == "ticked list"
@@ -47,6 +47,13 @@ def test_a_ticked_list_becomes_a_variable_for_each_option(first, second, mark):
 )
 def test_other_cells_with_a_separator_are_no_lists(answers):
     assert list(read({"q": answers * 9}).variables) == ["q"]
+
+
+def test_a_column_is_no_list_for_the_names_of_its_neighbours():
+    survey = read(dict.fromkeys(("pay", "pay/hour", "pay/week"), (12.5, 30, 21)))
+    assert (survey.variables["pay"].left_out, find_columns(["pay"], survey.variables)) == (None, ["pay"])
+    kobo = read({"pets": ["cat", "cat dog", "dog"], "pets/cat": [1, 1, 0], "pets/dog": [0, 1, 1]})
+    assert [variable.left_out for variable in kobo.variables.values()] == ["ticked list", None, None]
 
 
 def test_grades_in_a_semicolon_file_are_decimals(tmp_path):

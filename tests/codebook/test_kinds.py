@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from surveyml.codebook.survey import Level
 from surveyml.errors import InputError
 from tests.codebook.reading_support import column, labelled, labels, read
 
@@ -138,6 +139,8 @@ def test_the_ends_of_a_scale_are_known_even_if_nobody_chose_them(tmp_path):
     )
     assert variable.direction == "1 = Agree strongly … 5 = Disagree strongly"
     assert column([2, 3, 4] * 9)[0].ends == ()
+    steps = {1: "Never", 2: "Rarely", 3: "Often", 4: "Always", 5: "Nem tudom"}
+    assert labelled(tmp_path, [2, 3] * 9, steps)[0].ends == (Level(1, "Never"), Level(4, "Always"))
 
 
 def test_levels_give_the_order_in_any_language_and_label_a_name(tmp_path):

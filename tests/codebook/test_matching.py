@@ -42,7 +42,7 @@ def test_a_value_is_used_only_if_it_can_be_on_the_training_scale(trained, new, v
 
 
 def test_a_box_is_read_from_a_list_too_short_to_show_that_it_is_one():
-    box = read({"q": ["TV", "Radio", "TV;Radio"] * 9}).variables["q/TV"]
+    box = read({"q": ["TV", "Radio", "TV;Radio"] * 9}).variables["q___TV"]
     assert Matcher(box, Study()).column == "q"
     assert matched(box, ["Radio;TV", "Radio", None])[0] == [1, 0, None]
 

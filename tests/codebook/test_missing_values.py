@@ -68,7 +68,7 @@ def test_a_word_that_its_neighbours_leave_open_is_asked_about(answers):
 
 def test_keeping_doubtful_codes_does_not_bring_back_certain_ones():
     variable, _ = column([*FIVE, 8, 99])
-    _, values = column([*FIVE, 8, 99], **variable.questions[0].answers[0].options)
+    _, values = column([*FIVE, 8, 99], **variable.questions[0].answers[1].options)
     assert values[-2:] == [8, None]
 
 

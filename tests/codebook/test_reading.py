@@ -156,7 +156,7 @@ def test_many_patterns_still_make_at_most_eight_questions():
 
 def test_text_that_few_rows_have_reaches_no_variable():
     data = {
-        "name": [f"Zorn {k // 2}" for k in range(200)],
+        "name": pd.Categorical([f"Zorn {k // 2}" for k in range(200)]),
         "job": ["Clerk", "Nurse"] * 99 + ["Zorn's valet", "Refused, ask Zorn"],
         "age": [*map(str, range(20, 60))] * 4 + ["33"] * 39 + ["Zorn is 40"],
         "trust": ["1", "2", "3", "4"] * 49 + ["1", "2", "3", "4 says Zorn"],

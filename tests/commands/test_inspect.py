@@ -35,6 +35,13 @@ def test_columns_narrow_it_and_guesses_can_be_accepted():
     assert result.summary["open_questions"] == 0
 
 
+def test_a_derived_variable_is_shown_with_its_old_and_new_values():
+    result = analyse(Study("inspect", derive={"smokes": "smoker == Yes"}), DATA)
+    assert result.tables["variables"].iloc[-1][["variable", "role"]].tolist() == ["smokes", "derived"]
+    assert result.tables["derived_values"]["rows"].tolist() == [28, 14]
+    assert "old against new" in repr(document(result).lead)
+
+
 def test_inspect_imports_no_modelling_library():
     code = "import sys, surveyml.commands.inspect, surveyml.sections.codebook.report; "
     code += "sys.exit(bool({'numba', 'sklearn', 'scipy.stats'} & set(sys.modules)))"

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.codebook import kinds, missing_values, ticks, typed_numbers
+from surveyml.codebook import exports, kinds, missing_values, typed_numbers
 from surveyml.codebook.conventions import Conventions
 from surveyml.codebook.draft import Draft
 from surveyml.codebook.override import ROLES, Override
 from surveyml.codebook.survey import Survey, Variable
 from surveyml.codebook.tally import tally_of
 from surveyml.codebook.tally import value_labels as value_labels
-from surveyml.codebook.usable import MAX_CATEGORIES, PERSONAL, numbers_left_out
+from surveyml.codebook.usable import PERSONAL, numbers_left_out
 from surveyml.errors import counted
 from surveyml.files.cells import Cells, objects
 from surveyml.files.spelling import spelt_number
@@ -38,10 +38,9 @@ def read_variable(
     if override.guessing:
         missing_values.take_non_answers(draft)
     if not override.role:
-        ticks.read_tick_box(draft)
-    if draft.tally.words() and not (
-        override.role or cells.categories or override.categorical or override.levels
-    ):
+        exports.read_tick_box(draft)
+    are_categories = override.role or cells.categories or override.categorical or override.levels
+    if draft.tally.words() and not are_categories:
         typed_numbers.settle_mixture(draft)
     tally = draft.tally
     left_out = None if tally.words() else _left_out(draft)
@@ -55,11 +54,7 @@ def read_variable(
     if tally.words() or override.levels or kinds.has_choice_ids(draft):
         variable, codes = kinds.worded_variable(draft, answers := kinds.answers_of(draft))
     else:
-        (variable, codes), answers = kinds.coded_variable(draft), []
-        many = (
-            variable.kind == "nominal" and len(variable.levels) > MAX_CATEGORIES and not override.categorical
-        )
-        variable = replace(variable, left_out=left_out or ("many categories" if many else None))
+        (variable, codes), answers = kinds.coded_variable(draft, left_out), []
     rows = tally.by_row(codes)
     known = rows[np.isfinite(rows)] if variable.kind == "numeric" else rows[:0]
     variable = replace(

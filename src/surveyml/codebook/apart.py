@@ -59,10 +59,10 @@ def lengths_away(code: float, low: float, high: float) -> float:
 
 def _far_from_scale(values: Floats, counts: Ints) -> dict[float, Pattern]:
     """Any whole number at five lengths from a short scale."""
-    scale, others = values[np.abs(values) <= SHORT_SCALE], values[np.abs(values) > SHORT_SCALE].tolist()
-    scale = scale[scale >= 0]
-    if not 0 < len(others) <= MAX_CODES or not short_scale(scale):
+    is_near = np.abs(values) <= SHORT_SCALE
+    if not 0 < (~is_near).sum() <= MAX_CODES or not short_scale(scale := values[is_near & (values >= 0)]):
         return {}
+    others = values[~is_near].tolist()
     far = [code for code in others if code % 1 == 0 and lengths_away(code, scale[0], scale[-1]) >= 5]
     if any(code > 0 and not (code in far or is_usual(code) or is_aside(code)) for code in others):
         return {}

@@ -52,10 +52,10 @@ class Draft:
         rows = Counter[str]()
         for text, count in zip(self.tally.texts, self.tally.counts.tolist(), strict=False):
             rows[folded(text)] += count
-        # In a very small file a stock answer has few rows too.
-        fewest = min(MIN_ROWS_SHOWN, len(self.tally.index) // 20 + 1)
-        declared = [*self.cells.categories, *map(spelt, [*self.cells.value_labels, *self.cells.missing])]
-        return {word for word, count in rows.items() if count < fewest} - set(map(folded, declared))
+        steps = self.cells.categories if self.cells.ordered is not False else ()
+        declared = {folded(spelt(code)) for code in (*steps, *self.cells.value_labels, *self.cells.missing)}
+        fewest = min_rows_shown(self.tally)
+        return {word for word, count in rows.items() if count < fewest} - declared
 
     def shown(self, codes: Iterable[Code]) -> tuple[Code, ...]:
         """The codes that may be shown, in order."""
@@ -100,6 +100,11 @@ class Draft:
         self.tally.live &= ~found
         self.codes += codes
         return list(dict.fromkeys(codes))
+
+
+def min_rows_shown(tally: Tally) -> int:
+    """The rows that a text needs to be shown. In a very small file a stock answer has few rows too."""
+    return min(MIN_ROWS_SHOWN, len(tally.index) // 20 + 1)
 
 
 def whole(number: float) -> float:

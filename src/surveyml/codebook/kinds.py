@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,21 @@ import pandas as pd
 from surveyml.arrays import Floats
 from surveyml.codebook.apart import SHORT_SCALE
 from surveyml.codebook.draft import Draft
+from surveyml.codebook.missing_values import MAX_WORDS
 from surveyml.codebook.order import is_monotone, reads_as_scale, scale_codes
 from surveyml.codebook.questions import Doubt
 from surveyml.codebook.survey import Kind, Level, Variable
-from surveyml.codebook.usable import MAX_CATEGORIES, named_like_categories, words_left_out
+from surveyml.codebook.usable import MAX_CATEGORIES, PERSONAL, named_like_categories, words_left_out
 from surveyml.errors import Answer, InputError, listed
 from surveyml.files.spelling import folded, is_moment, spelt, spelt_number
 from surveyml.files.words import is_non_answer
 
 
-def coded_variable(draft: Draft) -> tuple[Variable, Floats]:
+def coded_variable(draft: Draft, left_out: str | None) -> tuple[Variable, Floats]:
     """A column of numbers or labelled codes, and the code of each distinct value."""
     override, cells, values = draft.override, draft.cells, draft.tally.distinct()[0]
     labels = {code: label for code, label in draft.labels.items() if not isinstance(code, str)}
-    answers = {
-        c: label for c, label in sorted(labels.items()) if not (is_non_answer(label) or c in draft.codes)
-    }
+    answers = {c: labels[c] for c in sorted(labels) if not (is_non_answer(labels[c]) or c in draft.codes)}
     sure = values[~np.isin(values, draft.doubtful)]
     if override.numeric or not np.isfinite(values).all():
         kind: Kind = "numeric"
@@ -39,16 +39,16 @@ def coded_variable(draft: Draft) -> tuple[Variable, Floats]:
     else:
         kind = _kind(sure, answers)
     # Codes that share a label stay apart.
-    uses = Counter(labels.get(code) for code in (values.tolist() if kind != "numeric" else labels))
+    codes = [] if kind == "numeric" else values.tolist()
+    uses = Counter(map(labels.get, codes or labels))
     named = {c: label if uses[label] < 2 else f"{label} ({spelt_number(c)})" for c, label in labels.items()}
-    levels = [
-        Level(c, named.get(c) or spelt_number(c)) for c in (values.tolist() if kind != "numeric" else ())
-    ]
+    levels = tuple(Level(code, named.get(code) or spelt_number(code)) for code in codes)
     if kind in ("numeric", "ordered"):
         draft.spellings |= {label: code for code, label in answers.items() if uses[label] < 2}
-    steps = _steps(sure, answers) if kind != "nominal" else []
-    ends = tuple(Level(code, answers[code]) for code in (*steps[:1], *steps[-1:]))
-    return Variable(draft.name, cells.label, kind, tuple(levels), ends=ends), draft.tally.numbers
+    ends = tuple(Level(code, answers[code]) for code in (_ends(sure, answers) if kind != "nominal" else ()))
+    many = kind == "nominal" and len(levels) > MAX_CATEGORIES and not override.categorical
+    left_out = left_out or ("many categories" if many else None)
+    return Variable(draft.name, cells.label, kind, levels, left_out=left_out, ends=ends), draft.tally.numbers
 
 
 def _are_category_codes(name: str, values: Floats) -> bool:
@@ -62,30 +62,29 @@ def _kind(values: Floats, answers: Mapping[float, str]) -> Kind:
     if not codes or not (named or len(codes) <= SHORT_SCALE):
         return "numeric"
     if len(named) < len(codes) / 2:
-        return (
-            "ordered"
-            if len(codes) <= SHORT_SCALE + 1 and not (values % 1).any() and np.ptp(values) <= 100
-            else "numeric"
-        )
+        short = len(codes) <= SHORT_SCALE + 1 and not (values % 1).any() and np.ptp(values) <= 100
+        return "ordered" if short else "numeric"
     if len(named) < len(codes) and len(named) <= 3 and named[0] == codes[0] and named[-1] == codes[-1]:
         return "ordered"
     present = tuple(answers[code] for code in named)
     within = {code: label for code, label in answers.items() if codes[0] <= code <= codes[-1]}
     evenly = len(set(np.diff(sorted({*within, *codes})))) == 1 or scale_codes(present)
-    return (
-        "ordered"
-        if evenly and (reads_as_scale(present) or reads_as_scale((*within.values(),)))
-        else "nominal"
-    )
+    is_scale = evenly and (reads_as_scale(present) or reads_as_scale(tuple(within.values())))
+    return "ordered" if is_scale else "nominal"
 
 
-def _steps(values: Floats, answers: Mapping[float, str]) -> list[float]:
-    """The labelled codes of a scale, if they reach at least as far as the values on both sides."""
-    if not len(values):
-        return []
-    codes = [code for code in answers if max(values[0] - code, code - values[-1]) <= max(len(values), 3)]
-    is_scale = len(values) > 2 or (len(codes) > 2 and reads_as_scale(tuple(answers[code] for code in codes)))
-    return codes if is_scale and codes and codes[0] <= values[0] and values[-1] <= codes[-1] else []
+def _ends(values: Floats, answers: Mapping[float, str]) -> tuple[float, ...]:
+    """The labelled codes at or just beyond both ends of the values, or further steps of the same scale."""
+    if len(values) < 2 or not answers:
+        return ()
+    reach = min(max(len(values), 3), 10)
+    lows = [code for code in answers if values[0] - reach <= code <= values[0]]
+    highs = [code for code in answers if values[-1] <= code <= values[-1] + reach]
+    for low, high in product(lows, highs[::-1]):
+        steps = tuple(label for code, label in answers.items() if low <= code <= high)
+        if len(steps) == high - low + 1 > 2 and reads_as_scale(steps):
+            return low, high
+    return (lows[-1], highs[0]) if lows and highs and len(values) > 2 else ()
 
 
 def has_choice_ids(draft: Draft) -> bool:
@@ -107,9 +106,8 @@ def worded_variable(draft: Draft, texts: list[str]) -> tuple[Variable, Floats]:
         totals[texts[k]] += int(tally.counts[k])
     answers = sorted(totals, key=lambda answer: (answer.casefold(), answer))
     left_out = words_left_out(name, label, answers, np.array([totals[answer] for answer in answers]))
-    if left_out in ("many categories", "free text") and (
-        override.categorical or override.levels or draft.labels
-    ):
+    are_categories = override.categorical or override.levels or draft.labels
+    if left_out in ("many categories", "free text") and are_categories:
         left_out = None if override.categorical or len(answers) <= MAX_CATEGORIES else "many categories"
     steps, is_scale, declared = _order(draft, answers, left_out)
     if len(answers) == 2 and not (is_scale and len(steps) > 2):
@@ -117,21 +115,26 @@ def worded_variable(draft: Draft, texts: list[str]) -> tuple[Variable, Floats]:
     elif override.numeric and not is_scale:
         days = dict(zip(answers, days_since_1970(name, answers), strict=True))
         return Variable(name, label, "numeric"), np.array([days.get(text, np.nan) for text in texts])
-    kind: Kind = (
-        "binary" if len(answers) == 2 else "ordered" if is_scale and not override.categorical else "nominal"
-    )
-    draft.stock.update(steps if is_scale or declared else draft.labels.values())
-    hidden = {a: f"rare answer {k}" for k, a in enumerate((a for a in answers if not draft.may_show(a)), 1)}
-    levels = [Level(steps[step], hidden.get(step, step)) for step in sorted(steps, key=steps.__getitem__)]
-    ends = (levels[0], levels[-1]) if is_scale and len(steps) > 2 and kind != "nominal" else ()
-    spelt_as = {tally.texts[k] if tally.texts else spelt_number(tally.numbers[k]): texts[k] for k in live}
-    draft.spellings |= {
-        t: steps[a] for t, a in spelt_as.items() if folded(t) != folded(a) and draft.may_show(t)
+    is_scale = is_scale and not override.categorical
+    kind: Kind = "binary" if len(answers) == 2 else "ordered" if is_scale else "nominal"
+    draft.stock.update(steps if is_scale else ())
+    is_personal = left_out in PERSONAL and len(answers) > MAX_WORDS and not override.shows_words
+    rare = answers if is_personal else [answer for answer in answers if not draft.may_show(answer)]
+    hidden = {answer: f"rare answer {number}" for number, answer in enumerate(rare, 1)}
+    every = {
+        step: Level(steps[step], hidden.get(step, step)) for step in sorted(steps, key=steps.__getitem__)
     }
+    levels = list(every.values())
+    for k in [] if is_personal else live:
+        text = tally.texts[k] if tally.texts else spelt_number(tally.numbers[k])
+        if text != texts[k] and draft.may_show(text):
+            draft.spellings[text] = steps[texts[k]]
     draft.spellings |= {step: code for step, code in steps.items() if is_scale and step not in totals}
-    present = {steps[answer] for answer in answers}
-    variable = Variable(name, label, kind, tuple(each for each in levels if each.code in present), text=True)
-    variable = replace(variable, left_out=left_out, ends=ends, declared_order=declared)
+    ends = (levels[0], levels[-1]) if is_scale and len(steps) > 2 else ()
+    chosen = tuple(level for step, level in every.items() if step in totals)
+    variable = Variable(
+        name, label, kind, chosen, True, left_out=left_out, ends=ends, declared_order=declared
+    )
     if override.numeric:
         draft.spellings |= {level.label: level.code for level in levels}
         variable = replace(variable, kind="numeric", levels=(), text=False)

@@ -16,13 +16,13 @@ from surveyml.codebook import missing_values
 from surveyml.codebook.amounts import amount_in
 from surveyml.codebook.apart import SHORT_SCALE, is_aside, is_usual, lengths_away
 from surveyml.codebook.draft import Draft
+from surveyml.codebook.exports import box_of
 from surveyml.codebook.kinds import days_since_1970
 from surveyml.codebook.names import globbed
 from surveyml.codebook.override import Override
 from surveyml.codebook.ranges import LARGEST_VALUE
 from surveyml.codebook.survey import Variable
 from surveyml.codebook.tally import Code, Tally, code_and_label, tally_of, value_labels
-from surveyml.codebook.ticks import box_of
 from surveyml.codebook.typed_numbers import MEASURE
 from surveyml.errors import InputError
 from surveyml.files.cells import Cells

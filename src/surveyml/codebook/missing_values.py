@@ -181,7 +181,8 @@ def take_codes(draft: Draft) -> None:
                 doubts[code] = "word"
     doubts |= dict.fromkeys(_beyond_the_ends(scale, labels), "label")
     doubts |= dict.fromkeys([] if labels else _without_gap(draft, scale), "no gap")
-    ask(draft, dict.fromkeys(_doubtful_words(draft), "word") | doubts)
+    words: dict[Code, Pattern] = dict.fromkeys(_doubtful_words(draft), "word")
+    ask(draft, words | doubts)
 
 
 def _is_spoken_for(code: float, labels: Mapping[Code, str]) -> bool:
@@ -213,11 +214,13 @@ def _beyond_the_ends(scale: Floats, labels: Mapping[float, str]) -> list[float]:
 
 
 def _without_gap(draft: Draft, scale: Floats) -> list[float]:
-    """The top of a short scale, if it is a rare code of this file or its sibling items end one lower."""
+    """The rare top of a short scale, if it is a code of this file or its sibling items end one lower."""
     if not (short_scale(scale) and 5 <= scale[-1] <= 9):
         return []
     values, counts = draft.tally.distinct()
     rows, codes = counts[np.isin(values, scale)], list[float]()
+    if rows[-1] >= rows.mean() / 2:
+        return []
     while scale[-1 - len(codes)] > 6 and draft.conventions.has_code(draft.name, scale[-1 - len(codes)]):
         codes.append(scale[-1 - len(codes)])
     inner = rows[: len(rows) - len(codes)]
@@ -258,7 +261,7 @@ def _is_likely(draft: Draft, code: Code, doubts: Mapping[Code, Pattern]) -> bool
     if isinstance(code, str) or doubts[code] == "word":
         return is_empty(str(code))
     if doubts[code] == "near" and any(not isinstance(c, str) and c > 9 for c in (*doubts, *draft.codes)):
-        return False
+        return list(doubts.values()).count("near") == 1  # several below a 99 are more likely categories
     if doubts[code] == "no gap":
         return bool(code > 0 or draft.conventions.has_code(draft.name, code) or draft.decided)
     if doubts[code] in ("high", "heap") and code > 9000 and len(doubts) == 1 and set(str(code)) == {"9"}:

@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable
 
 from surveyml.errors import InputError, did_you_mean
 
+BOX = "___"
+"""Joins a ticked list's name to one of its options, as in REDCap's exports."""
+
 
 def find_column(word: str, names: Collection[str], option: str | None = None) -> str:
     """The column that a word names: exactly, or in another letter case where only one fits."""
@@ -23,7 +26,7 @@ def find_columns(words: Iterable[str], names: Collection[str], option: str | Non
 def globbed(word: str, names: Collection[str]) -> list[str]:
     """The columns that a glob matches, or the boxes of a ticked list; none for any other word."""
     if (column := column_named(word, names)) is not None:
-        return [name for name in names if name.startswith(f"{column}/")]
+        return [name for name in names if name.startswith(column + BOX)]
     if not any(sign in word for sign in "*?["):
         return []
     return [name for name in names if fnmatch.fnmatchcase(name.casefold(), word.casefold())]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,11 +15,11 @@ import pandas as pd
 from surveyml.codebook import read_variable
 from surveyml.codebook.conventions import Conventions
 from surveyml.codebook.edited import Edited
-from surveyml.codebook.names import column_named, find_column
+from surveyml.codebook.exports import REPEAT, box_of, list_separator, options_of, split_columns, with_baseline
+from surveyml.codebook.names import BOX, column_named, find_column
 from surveyml.codebook.override import LISTS, overrides_of, variable_options
 from surveyml.codebook.survey import Origin, Survey
 from surveyml.codebook.tally import tally_of
-from surveyml.codebook.ticks import box_of, list_separator, options_of
 from surveyml.codebook.usable import design_role, may_be_weights, platform_columns, role_of_numbers
 from surveyml.errors import InputError
 from surveyml.files import failing_clearly, open_file
@@ -46,10 +47,7 @@ class Source:
     @cached_property
     def names(self) -> list[str]:
         """The file's columns, and after a ticked list its boxes."""
-        boxes = {
-            column: [b for b in self._boxes if self._boxes[b][0] == column]
-            for column, *_ in self._boxes.values()
-        }
+        boxes = {column: list(own) for column, own in groupby(self._boxes, lambda box: self._boxes[box][0])}
         return [name for column in self.table.names for name in (column, *boxes.get(column, ()))]
 
     def under(self, study: Study) -> Self:
@@ -59,26 +57,21 @@ class Source:
     def read(self, columns: Sequence[str] | None = None, *, remember: bool = True) -> Survey:
         """Some columns, or all. Row i is the file's i-th row of data."""
         names, overrides = self._named(columns), overrides_of(self.study, dict.fromkeys(self.names))
-        cells = self.cells(names, remember)
-        self._conventions = self._conventions or Conventions(
-            lambda words: self.head(self._worded if words else None)
-        )
-        lists = {name.rpartition("/")[0] for name in self.names} | {each[0] for each in self._boxes.values()}
-        reasons = dict.fromkeys(platform_columns(self.table.names), "metadata") | dict.fromkeys(
-            lists, "ticked list"
-        )
+        cells, platform = self.cells(names, remember), platform_columns(self.table.names)
+        self._conventions = known = self._conventions or Conventions(self._sample)
         variables, values, numbers, answers = {}, {}, {}, {}
         for name in names:
             workers.check()
-            variable, numbers[name], column = read_variable(
-                name, cells[name], overrides[name], self._conventions
-            )
-            if name in lists and not overrides[name].role:
+            variable, numbers[name], column = read_variable(name, cells[name], overrides[name], known)
+            if (
+                name in self._split
+                and (variable.text or self._split[name] == BOX)
+                and not overrides[name].role
+            ):
                 variable = replace(variable, left_out="ticked list", questions=())
-            reason = "weights" if name == self.table.weighted_by else reasons.get(name)
-            variables[name] = replace(
-                variable, left_out=variable.left_out or reason, ticked_in=self._boxes.get(name, ())
-            )
+            elif not variable.left_out and (name in platform or name == self.table.weighted_by):
+                variable = replace(variable, left_out="metadata" if name in platform else "weights")
+            variables[name] = replace(variable, ticked_in=self._boxes.get(name, ()))
             values[name] = pd.array(column, "str") if variable.text else column
             if variable.text:
                 codes, first = np.unique(numbers[name], return_index=True)
@@ -90,11 +83,11 @@ class Source:
     def cells(self, names: Sequence[str], remember: bool = True) -> dict[str, Cells]:
         """Whole columns before any rule is applied."""
         known = self._cells if remember else dict(self._cells)
-        known |= self._with_baseline(
-            self._load([n for n in names if n not in known and n not in self._boxes])
-        )
-        boxes = {name: self._boxes[name] for name in names if name in self._boxes and name not in known}
-        known |= {name: box_of(self._cells[column], *rest) for name, (column, *rest) in boxes.items()}
+        known |= self._whole([name for name in names if name not in known and name not in self._boxes])
+        for name in self._boxes.keys() & set(names) - known.keys():
+            column, mark, option = self._boxes[name]
+            label = f"{self.table.labels.get(column) or column}: {option}"
+            known[name] = replace(box_of(self._cells[column], mark, option), label=label)
         return {name: known[name] for name in names}
 
     def head(self, names: Sequence[str] | None = None) -> dict[str, Cells]:
@@ -120,67 +113,49 @@ class Source:
     def design_columns(self) -> dict[str, list[str]]:
         """The columns that look like weights, strata and clusters. A role with none is left out."""
         labels, own = self.table.labels, self.table.weighted_by
-        named = [
-            name
-            for name in self.table.names
-            if may_be_weights(name) or design_role(name, labels.get(name, ""))
-        ]
+        named = [n for n in self.table.names if may_be_weights(n) or design_role(n, labels.get(n, ""))]
         tallies = {name: tally_of(cells).distinct() for name, cells in self.head(named).items()}
         roles = {name: role_of_numbers(name, labels.get(name, ""), *tallies[name]) for name in named}
         roles |= {own: "weights"} if own else {}
-        likeliest = sorted(
-            roles, key=lambda n: (n != own, not re.search("final|fnl|psp|post|comb", n.lower()))
-        )
-        found = {
-            role: [n for n in likeliest if roles[n] == role] for role in ("weights", "strata", "cluster")
-        }
+        best = sorted(roles, key=lambda n: (n != own, not re.search("final|fnl|psp|post|comb", n.lower())))
+        found = {role: [n for n in best if roles[n] == role] for role in ("weights", "strata", "cluster")}
         return {role: names for role, names in found.items() if names}
 
-    @cached_property
-    def _worded(self) -> list[str]:
-        return list(filter(self.table.may_hold_words, self.table.names))
+    def _sample(self, words_only: bool) -> dict[str, Cells]:
+        return self.head(list(filter(self.table.may_hold_words, self.table.names)) if words_only else None)
 
     @cached_property
     def _boxes(self) -> dict[str, tuple[str, str, str]]:
         """Each box of each ticked list, with the list's column, its separator and the option."""
-        if self.study.analysis in ("impute", "rake"):  # they write the file's own columns back
+        study = self.study
+        if study.analysis in ("impute", "rake"):  # they write the file's own columns back
             return {}
-        kept = {
-            *self.study.categorical,
-            *self.study.levels,
-            *(name.rpartition("/")[0] for name in self.table.names),
+        kept = {*study.categorical, *study.levels, study.outcome, *split_columns(self.table.names)}
+        marks = {
+            name: list_separator(cells) for name, cells in self._sample(True).items() if name not in kept
         }
-        head = self.head([name for name in self._worded if name not in kept and name != self.study.outcome])
-        marks = {name: mark for name, cells in head.items() if (mark := list_separator(cells))}
-        self._cells |= self._with_baseline(self._load([name for name in marks if name not in self._cells]))
-        return {
-            f"{n}/{o}": (n, mark, o) for n, mark in marks.items() for o in options_of(self._cells[n], mark)
-        }
+        lists = {name: mark for name, mark in marks.items() if mark}
+        self._cells |= self._whole([name for name in lists if name not in self._cells])
+        options = [
+            (name, mark, each) for name, mark in lists.items() for each in options_of(self._cells[name], mark)
+        ]
+        return {name + BOX + option: (name, mark, option) for name, mark, option in options}
 
-    def _with_baseline(self, cells: dict[str, Cells]) -> dict[str, Cells]:
-        """Copy REDCap's baseline row to the repeating rows under it, if the outcome is in those."""
-        outcome = column_named(self.study.outcome or "", self.table.positions)
-        if not (cells and outcome and "redcap_repeat_instance" in self.table.positions):
-            return cells
-        keys = [self.table.names[0], *({"redcap_event_name"} & self.table.positions.keys())]
-        own = {n: tally_of(c) for n, c in self._load([*{*keys, outcome, "redcap_repeat_instance"}]).items()}
-        repeats = ~own["redcap_repeat_instance"].empty_rows()
-        if not own[outcome].empty_rows()[~repeats].all():
-            return cells
-        rows = pd.Series(np.arange(len(repeats)))
-        baseline = rows.mask(repeats).groupby([own[key].index for key in keys]).transform("first")
-        source = baseline.fillna(rows).to_numpy(int)
-        self.table.note("baseline_rows", "Each record's baseline answers were copied to its repeating rows.")
-        only_there = [name for name, column in cells.items() if tally_of(column).empty_rows()[repeats].all()]
-        return cells | {name: replace(cells[name], values=cells[name].values[source]) for name in only_there}
+    @cached_property
+    def _split(self) -> dict[str, str]:
+        return split_columns(self.names)
+
+    def _whole(self, names: list[str]) -> dict[str, Cells]:
+        cells, outcome = self._load(names), column_named(self.study.outcome or "", self.table.positions)
+        if cells and outcome and REPEAT in self.table.positions:
+            return with_baseline(cells, self.table, outcome)
+        return cells
 
     def _named(self, columns: Sequence[str] | None) -> list[str]:
-        names = dict.fromkeys(self.names)
-        return (
-            self.names
-            if columns is None
-            else list(dict.fromkeys(find_column(name, names) for name in columns))
-        )
+        if columns is None:
+            return self.names
+        known = dict.fromkeys(self.names)
+        return list(dict.fromkeys(find_column(name, known) for name in columns))
 
     def _load(self, names: list[str], limit: int | None = None, verbatim: bool = False) -> dict[str, Cells]:
         if not names:

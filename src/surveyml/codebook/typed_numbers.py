@@ -56,13 +56,13 @@ def read_typed_codes(draft: Draft) -> None:
         if not len(bare) or scale_codes(tuple(dict(coded.values()).values())):
             draft.stock.update(word for word, (_, label) in coded.items() if ":" not in label)
         _as_numbers(draft, {word: code for word, (code, _) in coded.items()})
-        draft.labels |= {c: t for word, (c, t) in coded.items() if draft.may_show(word) or is_non_answer(t)}
+        draft.labels |= {c: t for word, (c, t) in coded.items() if draft.may_show(word)}
 
 
 def settle_mixture(draft: Draft) -> None:
     """Settle a column of both numbers and words: codes among words, a scale's ends, or stray words."""
     values, words = draft.tally.distinct()[0], sorted(set(draft.tally.words().values()))
-    if is_code_list(draft.tally.unclear or ""):
+    if is_code_list(draft.tally.unclear or "") and draft.override.guessing:
         ask_about_spelling(draft)
     if not len(values) or draft.questions:
         return

@@ -49,10 +49,6 @@ _ID_IF_UNIQUE = re.compile(
     r"no|nr|key|code|case|obs|row|record|serial|respondent|subject|participant|\w*[^aeiouv]id"
     r"|((tele|cell|mobile) ?)?phone( (no|number))?"
 )
-_RESPONDENT = re.compile(
-    r"id|idno|seqn|(case|resp|respondent|subj|subject|participant|person|user|student|patient|panel|hh"
-    r"|household|p|u) ?(id|no|nr|num|number)|respondent|subject|participant"
-)
 _MEASURE_NAME = re.compile(r"\b(rank|ranking|percentile|year|age|score)\b")
 _ID_LABEL = re.compile(r".*\b(identification number|identifier|id number|(sequence|serial|case) number)\b.*")
 _TIME_NAME = re.compile(
@@ -116,11 +112,6 @@ def named_like_categories(name: str) -> bool:
 
 def named_like_id(name: str, label: str) -> bool:
     return bool(_ID_NAME.fullmatch(name_words(name)) or _ID_LABEL.fullmatch(label.lower()))
-
-
-def names_a_respondent(name: str) -> bool:
-    """Whether a column is called like the id of a person or household, not of a place or interviewer."""
-    return bool(_RESPONDENT.fullmatch(name_words(name)))
 
 
 def numbers_left_out(name: str, label: str, values: Floats, counts: Ints, labelled: bool) -> str | None:

@@ -19,6 +19,7 @@ from surveyml.render.blocks import (
 )
 from surveyml.render.numbers import count
 from surveyml.sample.sample import Records
+from surveyml.sections.derived.report import DERIVED
 from surveyml.sections.result import Result
 from surveyml.study import as_arguments
 
@@ -32,7 +33,8 @@ def document(result: Result) -> Document:
     notes = result.tables["notes"].to_dict("records")
     answers = _answers(result.tables["values"].to_dict("records"))
     in_detail = bool(result.study.columns) and len(variables) <= MAX_IN_DETAIL
-    lead: list[Block] = [_variables(variables), *answers[:in_detail], *_notes(notes), *_design(result)]
+    lead: list[Block] = [_variables(variables), *answers[:in_detail], *DERIVED.lead(result)]
+    lead += [*_notes(notes), *_design(result)]
     if summary["asking"]:
         lead += [Paragraph("A model that uses these variables will stop and ask:"), Code(summary["asking"])]
     sections = [Chapter("Answers", answers)] if answers and not in_detail else []
