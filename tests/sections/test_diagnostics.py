@@ -179,7 +179,7 @@ def test_copied_records_are_a_caution_until_they_are_declared():
     copies = Design.of(600, clusters=np.tile(np.arange(300), 2))
     hidden, declared = replace(rows, grouping=copies), replace(rows, design=copies, design_based=True)
     texts = {note.code: note.text for note in assumption_findings(regress_rows(schema, hidden)).notes}
-    assert texts["independence"].startswith("300 of 600 rows repeat another")
+    assert texts["independence"].startswith("Many rows belong together")
     assert "independence" not in {
         note.code for note in assumption_findings(regress_rows(schema, declared)).notes
     }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surveyml.arrays import Flags, Floats
+from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Note, counted, listed
 from surveyml.sample.levels import levels_present
@@ -13,7 +14,7 @@ from surveyml.sample.replicates import replicate_design, scale_notes
 from surveyml.stats.design import Design
 from surveyml.stats.folds import by_first_occurrence
 from surveyml.stats.replicates import ReplicateDesign
-from surveyml.study import Study, as_arguments, flag
+from surveyml.study import as_arguments, flag
 
 MAX_WEIGHT_RATIO = 1e9
 """The largest weight over the smallest above zero."""
@@ -34,10 +35,10 @@ class Declared:
 
 
 def declared_design(
-    survey: Survey, columns: Mapping[str, str], study: Study | None = None, replicates: Sequence[str] = ()
+    survey: Survey, columns: Mapping[str, str], source: Source, replicates: Sequence[str]
 ) -> Declared:
     """`columns` holds the column of each design option that is given."""
-    study = study or Study()
+    study = source.study
     for option in ("replicate_method", "fay"):
         if getattr(study, option) and not replicates:
             raise InputError(
@@ -67,7 +68,7 @@ def declared_design(
     implied = 1 / design.fractions[design.strata] if "fpc" in values else np.ones(len(placed))
     weights, is_test = values.get("weights", implied), values["split"] == 1 if "split" in values else None
     if replicates:
-        design = replicate_design(design, survey, study, replicates, weights, placed & (weights > 0))
+        design = replicate_design(design, source, replicates, weights, placed & (weights > 0))
     return Declared(weights, replace(design, whole_df=study.df == "design"), lacking, is_test)
 
 

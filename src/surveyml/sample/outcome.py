@@ -1,6 +1,5 @@
 """The outcome as a number, a count, an event or several classes."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,14 +15,14 @@ from surveyml.study import Study
 MIN_EVENTS = 5
 MAX_CLASSES = 30
 
-_YES = re.compile(r"(yes|true|positive|present|ja|oui|s[ií]|sim)\b.*|y|t|pos", re.IGNORECASE)
-_NO = re.compile(r"(no|not|never|none|false|negative|absent|nein|nei|nee|não|did not)\b.*|non.*", re.I)
-
 
 def code_outcome(
     variable: Variable, codes: Floats, study: Study, reference: str | None
 ) -> tuple[Column, Floats]:
-    """The outcome's column and values, from its codes in the rows of the analysis."""
+    """The outcome's column and values, from its codes in the rows of the analysis.
+
+    For an outcome with two levels, the study must name the event.
+    """
     name = variable.name
     if np.ptp(codes) == 0:
         only = levels_present(variable, codes)[0].label
@@ -35,14 +34,12 @@ def code_outcome(
     if study.counts:
         _require_counts(variable, codes, study)
         return Column(name, variable.label, "numeric", family=study.counts), codes
-    if study.event or variable.kind == "binary":
+    if study.event:
         return _binary(variable, codes, study.event)
     if variable.kind != "nominal" and not study.ordered:
         require_range(name, codes)
         return Column(name, variable.label, "numeric"), codes
     levels = levels_present(variable, codes)
-    if len(levels) == 2:
-        return _binary(variable, codes, ())
     if len(levels) > MAX_CLASSES:
         remedy = (
             "Choose an outcome with fewer" if variable.text else f"Read it as a number (--numeric {name})"
@@ -62,7 +59,6 @@ def code_outcome(
 def _binary(variable: Variable, codes: Floats, wanted: Sequence[str]) -> tuple[Column, Floats]:
     levels = levels_present(variable, codes)
     events = [find_level(word, variable, levels, "event") for word in wanted]
-    events = events or [_default_event(variable, levels, codes)]
     event = " or ".join(level.label for level in levels if level in events)
     others = [level.label for level in levels if level not in events]
     other = others[0] if len(others) == 1 else f"not {event}"
@@ -70,18 +66,6 @@ def _binary(variable: Variable, codes: Floats, wanted: Sequence[str]) -> tuple[C
     happened = np.isin(codes, [level.code for level in events]).astype(float)
     _require_enough(column, happened)
     return column, happened
-
-
-def _default_event(variable: Variable, levels: Sequence[Level], codes: Floats) -> Level:
-    """A yes-like label (or the one opposite a no-like label), else 1 of 0/1, else the rarer level."""
-    yes = [level for level in levels if _YES.fullmatch(level.label)]
-    not_no = [level for level in levels if not _NO.fullmatch(level.label)]
-    for candidates in (yes, not_no):
-        if len(candidates) == 1:
-            return candidates[0]
-    if not variable.text and [level.code for level in levels] == [0, 1]:
-        return levels[1]
-    return min(reversed(levels), key=lambda level: np.count_nonzero(codes == level.code))
 
 
 def _ordered(variable: Variable, codes: Floats, levels: Sequence[Level]) -> tuple[Column, Floats]:
@@ -123,7 +107,10 @@ def _require_enough(column: Column, indexes: Floats) -> None:
         found, remedy = "too few events", "Use more rows, or another outcome."
     else:
         found = "too few rows in a class"
-        remedy = "Merge it with another, leave it out with --where, or model one class with --event."
+        remedy = (
+            "Merge it with another by recode() in --derive, leave it out with --where, or model one "
+            "class with --event."
+        )
     raise InputError(
         f"The outcome {column.name} has {found}: {listed(rare)}. Each class needs at least {MIN_EVENTS}. "
         f"{remedy}",

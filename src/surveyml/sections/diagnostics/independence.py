@@ -20,10 +20,10 @@ def independence(model: CheckedModel) -> Check:
     repeats = len(rows) - int(np.count_nonzero(np.bincount(rows.groups)))
     if repeats >= MANY_REPEATS * len(rows):
         text = (
-            f"{repeats:,} of {len(rows):,} rows repeat another, and the regression's standard errors count "
-            "each as a new respondent. If they are copies, remove them or name their id in --cluster."
+            "Many rows belong together, as the notes on the sample say, and the regression's standard errors "
+            "count each as a new respondent. Name their id in --cluster."
         )
-        return Check("failed", text, figures={"repeated_rows": repeats})
+        return Check("failed", text)
     if len(rows.design.fractions) > 1:
         return Check("handled", "The design takes the rows of each stratum as drawn independently.")
     return _neighbours(model)
