@@ -19,6 +19,8 @@ from surveyml.sample.derived import Derivation
 from surveyml.sample.levels import levels_present, match_level
 from surveyml.sample.losses import Losses
 from surveyml.sample.partition import sealed_rows
+from surveyml.sample.plausible import siblings_question
+from surveyml.sample.replicates import replicate_sets, replicates_question
 from surveyml.sample.roles import Roles
 from surveyml.sample.sample import Records
 from surveyml.sample.screening import leak_question
@@ -45,7 +47,8 @@ class Draft:
     @classmethod
     def of(cls, source: Source, together: Ints | None = None) -> Self:
         """`together` gives groups of the file's rows that a holdout must not split, beside any clusters."""
-        roles = Roles.of(source.study, source.names)
+        weight_sets = [name for each in replicate_sets(source) for name in (each.weights, *each.columns)]
+        roles = Roles.of(source.study, source.names, weight_sets)
         survey = source.read(roles.columns or source.names[:1])
         try:
             return cls._from(source, roles, survey, together)
@@ -62,7 +65,7 @@ class Draft:
         study, everyone = source.study, np.ones(len(survey.data), dtype=bool)
         derivation = Derivation(study, roles.definitions, survey)
         derivation.make(roles.design.values(), everyone * 1.0, everyone)
-        declared = declared_design(derivation.survey, roles.design)
+        declared = declared_design(derivation.survey, roles.design, source, roles.replicates)
         is_test = sealed_rows(declared, study, together)
         weights = np.where(declared.weights > 0, declared.weights, 0.0)
         weights = weights if is_test is None else weights * ~is_test
@@ -75,8 +78,9 @@ class Draft:
         scope = ~np.logical_or.reduce(list(steps.values()))
         weights = weights * scope
         if roles.outcome:
-            derivation.make([roles.outcome], weights, scope)
-            steps["missing the outcome", roles.outcome] = np.isnan(derivation.survey.codes(roles.outcome))
+            derivation.make(roles.outcomes, weights, scope)
+            outcomes = [derivation.survey.codes(name) for name in roles.outcomes]
+            steps["missing the outcome", roles.outcome] = np.isnan(np.sum(outcomes, axis=0))
             scope = scope & ~steps["missing the outcome", roles.outcome]
         derivation.make(roles.analysed, weights, scope)
 
@@ -143,6 +147,7 @@ class Draft:
         uses: dict[str, str] = {}
         for names, role in (
             ([roles.outcome], "outcome"),
+            (roles.plausible, "plausible value"),
             (roles.targets, "filled" if self.study.analysis == "impute" else "described"),
             ([name for name in roles.predictors if name not in constant], "predictor"),
             ([name for each in made if each.operator in SCALES for name in each.variables], "scale item"),
@@ -168,7 +173,7 @@ class Draft:
 def open_questions(draft: Draft) -> list[Question]:
     """All that must be settled before an analysis can start."""
     questions = [question for variable in draft.read for question in variable.questions]
-    questions += draft.derivation.questions
+    questions += [*draft.derivation.questions, *filter(None, [replicates_question(draft.source)])]
     if not draft.roles.outcome:
         return questions
     survey, eligible = draft.survey, draft.losses.eligible
@@ -177,15 +182,16 @@ def open_questions(draft: Draft) -> list[Question]:
     events = [match_level(word, outcome, levels_present(outcome, codes)) for word in draft.study.event]
     if any(events):
         codes = np.isin(codes, [event.code for event in events if event]).astype(float)
+    offered = [name for name in draft.roles.predictors if name not in draft.roles.named]
     leaks = [
         leak_question(
             survey.variables[name], survey.codes(name)[eligible], outcome, codes[eligible], draft.study
         )
-        for name in draft.roles.predictors
-        if name not in draft.roles.named
+        for name in offered
     ]
+    siblings = siblings_question(outcome.name, offered, survey)
     loss = draft.losses.question() if draft.study.missing is None else None
-    return [question for question in (loss, *questions, *leaks) if question]
+    return [question for question in (loss, *questions, siblings, *leaks) if question]
 
 
 def settled_draft(source: Source, ask: Callable[[Draft], list[Question]] = open_questions) -> Draft:

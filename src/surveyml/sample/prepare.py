@@ -15,6 +15,7 @@ from surveyml.sample.levels import default_event, group_column, levels_present, 
 from surveyml.sample.limits import MIN_ROWS, require_parts, require_rows, require_units
 from surveyml.sample.outcome import code_outcome
 from surveyml.sample.partition import grouping_of
+from surveyml.sample.plausible import single_value_notes
 from surveyml.sample.predictors import code_predictors
 from surveyml.sample.related import Related, related_rows
 from surveyml.sample.sample import Column, Rows, Sample, Schema
@@ -50,29 +51,44 @@ def _coded(draft: Draft) -> tuple[Schema, Rows]:
             f"Too few rows: {kept.sum()} can be used, and at least {MIN_ROWS} are needed.{lost} "
             "Use more rows, or fewer or other variables."
         )
-    outcome, y = _outcome(draft)
+    outcome, y, plausible = _outcome(draft)
     columns, terms, values = code_predictors(draft.survey, roles, kept, draft.left_out)
     schema = Schema(outcome, columns, terms, intercept=not draft.study.no_intercept)
     weights = draft.declared.weights[kept] / draft.declared.weights[kept].max()
     design_based = bool(roles.design.keys() - {"split"})
     design = draft.declared.design.take(kept) if design_based else Design.of(len(y))
-    rows = Rows(values, y, weights / weights.mean(), design, design, design_based)
+    rows = Rows(values, y, weights / weights.mean(), design, design, design_based, plausible)
     require_rows(schema, rows)
     require_units(design)
     return schema, rows
 
 
-def _outcome(draft: Draft) -> tuple[Column, Floats]:
+def _outcome(draft: Draft) -> tuple[Column, Floats, Floats | None]:
     """The event and the reference class are chosen on the whole file, so that no subpopulation flips them."""
     study, name = draft.study, draft.roles.outcome
     variable, codes = draft.survey.variables[name], draft.survey.codes(name)
     used, reference = codes[draft.losses.kept], draft.roles.references.get(name)
-    if not study.event and (variable.kind in ("binary", "nominal") or study.ordered):
+    if not (study.event or study.counts) and (variable.kind in ("binary", "nominal") or study.ordered):
         levels = levels_present(variable, used)
         if len(levels) == 2:
             study = replace(study, event=(default_event(variable, levels, codes).label,))
         reference = reference or reference_level(variable, levels, codes).label
-    return code_outcome(variable, used, study, reference)
+    (column, y), *others = (
+        code_outcome(
+            draft.survey.variables[each], draft.survey.codes(each)[draft.losses.kept], study, reference
+        )
+        for each in draft.roles.outcomes
+    )
+    if not others:
+        return column, y, None
+    if any((other.kind, other.levels) != (column.kind, column.levels) for other, _ in others):
+        raise InputError(
+            "The plausible values must all be numbers, or all have the same categories. Narrow --plausible "
+            "to the values of one variable.",
+            "plausible",
+        )
+    label = column.label if name in study.label else f"{name} to {draft.roles.plausible[-1]}"
+    return replace(column, label=label), y, np.column_stack([y, *(values for _, values in others)])
 
 
 def _sample(draft: Draft, schema: Schema, rows: Rows, related: Related) -> Sample:
@@ -90,6 +106,7 @@ def _sample(draft: Draft, schema: Schema, rows: Rows, related: Related) -> Sampl
         *_predictor_notes(draft, schema, rows, constant),
         *design_notes(roles.design, rows.design, _lookalikes(draft)),
         *related.notes,
+        *([] if roles.plausible else single_value_notes(outcome.name, draft.source.names)),
         *loss_notes,
     ]
     return Sample(
@@ -134,9 +151,9 @@ def _blocks(given: tuple[tuple[Term, ...], ...], schema: Schema) -> tuple[tuple[
 def _measure(draft: Draft, schema: Schema, y: Floats) -> tuple[Floats, str]:
     """The outcome as one number for every row of the file, to compare lost rows with kept ones."""
     codes, outcome = draft.survey.codes(draft.roles.outcome), schema.outcome
-    if outcome.kind in ("numeric", "ordered"):
+    if schema.family.is_ranked and not schema.family.has_event:
         return codes, f"the mean of {outcome.name}"
-    level = 1 if outcome.kind == "binary" else int(np.bincount(y.astype(np.intp)).argmax())
+    level = 1 if schema.family.has_event else int(np.bincount(y.astype(np.intp)).argmax())
     in_level = np.isin(codes, np.unique(codes[draft.losses.kept][y == level]))
     return in_level.astype(float), f"the share with {outcome.name} = {outcome.levels[level]}"
 

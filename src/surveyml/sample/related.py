@@ -30,7 +30,8 @@ def related_rows(draft: Draft, schema: Schema, rows: Rows) -> Related:
     if rows.design.clustered:
         return Related()
     roles, study, kept = draft.roles, draft.study, draft.losses.kept
-    ignore = roles.definitions.sources(roles.outcome, *(n for o, n in roles.design.items() if o == "split"))
+    ignore = roles.definitions.sources(*roles.outcomes, *(n for o, n in roles.design.items() if o == "split"))
+    ignore += roles.replicates
     copies = _copies(draft, ignore)
     marker = _marker(draft, schema, rows, copies, ignore)
     found, notes = list[Ints](), list[Note]()
@@ -88,7 +89,7 @@ def _errors_are_wrong(draft: Draft, marker: Marker) -> bool:
     sampled_singly = bool({"strata", "fpc"} & draft.roles.design.keys())
     return (
         draft.study.analysis != "propensity"
-        and not sampled_singly
+        and not (sampled_singly or draft.roles.replicates)
         and marker.design_effect > MAX_DESIGN_EFFECT
     )
 

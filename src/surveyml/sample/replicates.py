@@ -11,8 +11,8 @@ import numpy as np
 from surveyml.arrays import Flags, Floats
 from surveyml.codebook.names import find_columns, globbed
 from surveyml.codebook.reading import Source
-from surveyml.codebook.survey import Survey
 from surveyml.errors import Answer, InputError, Note, Question, counted
+from surveyml.files.cells import Cells
 from surveyml.stats.design import Design
 from surveyml.stats.replicates import REPLICATE_METHODS, ReplicateDesign, sampling_units
 from surveyml.study import Study, options_of
@@ -28,16 +28,17 @@ _NUMBERED = re.compile(r"(.*?)\d+(\D*)")
 
 
 def replicate_design(
-    design: Design, survey: Survey, study: Study, names: Sequence[str], weights: Floats, used: Flags
+    design: Design, source: Source, names: Sequence[str], weights: Floats, used: Flags
 ) -> ReplicateDesign:
     """`design`, with its variance from these columns. It and `weights` cover the file's rows.
 
     Without declared clusters, the rows that the replicates move together become the units.
     """
+    study, cells = source.study, source.cells(names)
     method = REPLICATE_METHODS[_checked_method(study, len(names))]
     factors = np.ones((len(names), len(weights)))
     for name, own in zip(names, factors, strict=True):
-        np.divide(_replicate_weights(survey, name, used), weights, out=own, where=used)
+        np.divide(_replicate_weights(source, name, cells[name], used), weights, out=own, where=used)
     usual = float(np.median(factors.mean(axis=0)[used])) if used.any() else 1.0
     if not 0.5 < usual < 2:
         raise InputError(
@@ -93,15 +94,15 @@ def _checked_method(study: Study, count: int) -> str:
     return method
 
 
-def _replicate_weights(survey: Survey, name: str, used: Flags) -> Floats:
+def _replicate_weights(source: Source, name: str, cells: Cells, used: Flags) -> Floats:
     """As the file has them, since a heap of zeros is no missing-value code here."""
-    stored = survey.origin.cells[name].values if survey.origin and name in survey.origin.cells else None
-    is_plain = stored is not None and stored.dtype.kind == "f"
-    if not is_plain and survey.variables[name].text:
-        raise InputError(
-            f"--replicates needs numbers, but {name} holds text. Narrow the pattern.", "replicates"
-        )
-    values = np.asarray(stored if is_plain else survey.codes(name), dtype=float)
+    values = cells.values
+    if values.dtype.kind != "f":
+        survey = source.read([name])
+        if survey.variables[name].text:
+            text = f"--replicates needs numbers, but {name} holds text. Narrow the pattern."
+            raise InputError(text, "replicates")
+        values = survey.codes(name)
     if (wrong := used & ~np.isfinite(values)).any():
         raise InputError(
             f"The replicate weight {name} is missing in {counted(int(wrong.sum()), 'row')} with a full "
@@ -116,6 +117,8 @@ class ReplicateSet:
     """Columns that look like replicate weights, with the options that would declare them."""
 
     columns: list[str]
+    weights: str
+    """The full-sample weight."""
     options: Mapping[str, Any]
 
 
@@ -134,15 +137,14 @@ def replicate_sets(source: Source) -> list[ReplicateSet]:
     return [each for each in found if each]
 
 
-def replicates_question(source: Source, study: Study) -> Question | None:
+def replicates_question(source: Source) -> Question | None:
     """Whether to use a file's replicate weights, unless the study declares a design or leaves them out."""
+    study = source.study
     if study.replicates or study.cluster or "replicates" not in options_of(study.analysis):
         return None
     settled = {*find_columns(study.exclude, [*source.names, *study.derive, *study.scale]), *study.predictors}
     sets = [each for each in replicate_sets(source) if settled.isdisjoint(each.columns)]
-    matching = [
-        each for each in sets if each.options["weights"].casefold() == (study.weights or "").casefold()
-    ]
+    matching = [each for each in sets if each.weights.casefold() == (study.weights or "").casefold()]
     if not sets:
         return None
     first, *_ = offered = matching or sets
@@ -151,7 +153,7 @@ def replicates_question(source: Source, study: Study) -> Question | None:
         "without which the standard errors would be wrong. The method is read from their values, so check it "
         "against the survey's documentation."
     )
-    answers = [Answer(f"Use them with {each.options['weights']}", each.options) for each in offered]
+    answers = [Answer(f"Use them with {each.weights}", each.options) for each in offered]
     ignore = Answer(
         "Ignore them", {"exclude": [word for each in sets for word in each.options["replicates"]]}
     )
@@ -179,7 +181,7 @@ def _as_set(
         return None
     patterns = [f"{ends[0]}{middle}{ends[1]}" for middle in ("*", "[0-9]*", "[1-9]*")]
     words = next(([word] for word in patterns if globbed(word, names) == columns), columns)
-    return ReplicateSet(columns, {"weights": full, "replicates": words} | method)
+    return ReplicateSet(columns, full, {"weights": full, "replicates": words} | method)
 
 
 def _likely_method(factors: Floats) -> dict[str, Any]:

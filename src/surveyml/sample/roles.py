@@ -10,6 +10,7 @@ from surveyml.errors import InputError
 from surveyml.language.definitions import SCALES, Definitions
 from surveyml.language.expressions import Expression
 from surveyml.language.terms import Term, distinct, parse_terms
+from surveyml.sample.plausible import plausible_columns
 from surveyml.study import Study, options_of
 
 DESIGN_OPTIONS = ("weights", "strata", "cluster", "fpc", "split")
@@ -37,18 +38,25 @@ class Roles:
     by: str | None
     where: Expression | None
     references: Mapping[str, str]
+    replicates: tuple[str, ...]
+    plausible: tuple[str, ...]
+    """The outcome is the first of these, in a command that has one."""
 
     @classmethod
-    def of(cls, study: Study, columns: Collection[str]) -> Self:
+    def of(cls, study: Study, columns: Collection[str], weight_sets: Collection[str] = ()) -> Self:
+        """`weight_sets` are columns of replicate weights, declared or not, which no glob matches."""
         definitions, options = Definitions(study, columns), options_of(study.analysis)
         names = definitions.names
-        if study.outcome is None and "outcome" in options:
+        plausible = plausible_columns(study, names)
+        replicates = tuple(find_columns(study.replicates, columns, "replicates"))
+        if study.outcome is None and "outcome" in options and not plausible:
             raise InputError("Name the outcome to predict, with -y.", "outcome")
         if study.predictors and study.blocks:
             raise InputError(
                 "The blocks together are the predictors. Give --block or -x, not both.", "blocks"
             )
         outcome = "" if study.outcome is None else definitions.variable(study.outcome, "outcome")
+        outcome = plausible[0] if plausible and "outcome" in options else outcome
         given = {option: getattr(study, option) for option in DESIGN_OPTIONS}
         design = {option: find_column(word, names, option) for option, word in given.items() if word}
         if option := next((option for option, name in design.items() if name == outcome), None):
@@ -57,7 +65,9 @@ class Roles:
         reserved = {
             *definitions.needed_for(design.values()),
             *[by or outcome],
-            *_relatives(definitions, outcome),
+            *(name for each in plausible or [outcome] for name in _relatives(definitions, each)),
+            *replicates,
+            *weight_sets,
         }
         words = _Words(definitions, reserved, set())
         targets = words.variables(study.columns or (["*"] if study.analysis == "describe" else []))
@@ -66,8 +76,10 @@ class Roles:
         terms = [term for block in blocks for term in block]
         terms += words.terms(predictors, "predictors", default=not study.predictors)
         terms += words.terms(study.keep, "keep")
-        if outcome:
-            _require_apart(definitions, outcome, words.named)
+        for each in (plausible or [outcome]) if outcome else ():
+            _require_apart(definitions, each, words.named)
+        if weight := next((name for name in replicates if name in words.named), None):
+            raise InputError(f"{weight} is a replicate weight, so it cannot also be analysed.", "replicates")
         known = names | dict.fromkeys(definitions.expressions)
         excluded = set(find_columns(study.exclude, known, "exclude"))
         return cls(
@@ -81,11 +93,18 @@ class Roles:
             by,
             definitions.condition(study.where, "where") if study.where else None,
             {find_column(word, known, "reference"): level for word, level in study.reference.items()},
+            replicates,
+            plausible,
         )
 
     @property
     def predictors(self) -> list[str]:
         return list(dict.fromkeys(name for term in self.terms for name in term.variables))
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The outcome, or all its plausible values."""
+        return self.plausible or (self.outcome,)
 
     @property
     def filters(self) -> list[str]:
@@ -94,9 +113,8 @@ class Roles:
     @property
     def analysed(self) -> list[str]:
         """The variables whose values are analysed, as against those of the design and the filter."""
-        return [
-            name for name in dict.fromkeys([self.outcome, *self.targets, *self.predictors, self.by]) if name
-        ]
+        names = [self.outcome, *self.plausible, *self.targets, *self.predictors, self.by]
+        return [name for name in dict.fromkeys(names) if name]
 
     @property
     def columns(self) -> list[str]:

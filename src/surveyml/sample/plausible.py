@@ -1,0 +1,69 @@
+"""Plausible values: several columns that are random draws of one outcome."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from surveyml.codebook.names import find_columns, globbed
+from surveyml.codebook.survey import Survey
+from surveyml.errors import Answer, InputError, Note, Question, counted, listed
+from surveyml.study import Study, as_arguments
+
+MAX_PLAUSIBLE_VALUES = 100
+_MIN_CORRELATION = 0.5
+_NAMED_LIKE_ONE = re.compile(r"(pv\D*)\d+(\D*)", re.IGNORECASE)
+
+
+def plausible_columns(study: Study, names: Collection[str]) -> tuple[str, ...]:
+    """The variables of `--plausible`."""
+    columns = tuple(find_columns(study.plausible, names, "plausible"))
+    if study.plausible and not 2 <= len(columns) <= MAX_PLAUSIBLE_VALUES:
+        raise InputError(
+            f"--plausible names {counted(len(columns), 'column')}, and needs from 2 to "
+            f"{MAX_PLAUSIBLE_VALUES}. Give all the values of one variable, by a pattern such as PV*MATH.",
+            "plausible",
+        )
+    if columns and study.outcome and study.outcome.casefold() not in map(str.casefold, columns):
+        raise InputError(
+            "The plausible values are the outcome. Give --plausible or -y, not both.", "plausible"
+        )
+    return columns
+
+
+def siblings_question(outcome: str, offered: Collection[str], survey: Survey) -> Question | None:
+    """Where the outcome is one plausible value, and the default predictors (`offered`) hold its others."""
+    pattern, values = _pattern(outcome), survey.codes(outcome)
+    siblings = []
+    for name in globbed(pattern, offered) if pattern else ():
+        both = ~np.isnan(values + survey.codes(name))
+        with np.errstate(all="ignore"):
+            if (
+                both.sum() > 2
+                and np.corrcoef(values[both], survey.codes(name)[both])[0, 1] > _MIN_CORRELATION
+            ):
+                siblings.append(name)
+    if not siblings:
+        return None
+    text = f"{listed(siblings)} look like other plausible values of {outcome}, so they cannot predict it."
+    answers = (
+        Answer("Pool the results over them all", {"plausible": [outcome, *siblings]}),
+        Answer(f"Use {outcome} alone", {"exclude": siblings}),
+    )
+    return Question("plausible_values", outcome, text, answers)
+
+
+def single_value_notes(outcome: str, names: Collection[str]) -> list[Note]:
+    """For an outcome that is named like one of several plausible values, and is analysed alone."""
+    if not (pattern := _pattern(outcome)) or len(globbed(pattern, names)) < 2:
+        return []
+    text = (
+        f"{outcome} is named like one of several plausible values. Alone it gives standard errors that are "
+        f"too small. To pool them all, replace -y by {as_arguments({'plausible': [pattern]})}"
+    )
+    return [Note("single_plausible_value", text, outcome)]
+
+
+def _pattern(name: str) -> str:
+    parts = _NAMED_LIKE_ONE.fullmatch(name)
+    return f"{parts[1]}[0-9]*{parts[2]}" if parts else ""
