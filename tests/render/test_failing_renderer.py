@@ -40,8 +40,8 @@ def test_a_renderer_that_dies_or_hangs_costs_only_the_charts(program, tmp_path, 
     (tmp_path / "renderer.py").write_text(program)
     monkeypatch.setattr(pictures, "_PROGRAM", tmp_path / "renderer.py")
     monkeypatch.setattr(pictures, "MAX_SECONDS", 0.3 if "sleep" in program else 60)
-    renderer = pictures._Renderer()
-    monkeypatch.setattr(pictures, "_renderer", lambda _: renderer)
+    renderers = pictures._idle_renderers.__wrapped__(0)
+    monkeypatch.setattr(pictures, "_idle_renderers", lambda _: renderers)
     files = report(POINT | {"description": program})
     assert files.keys() == {"report.html", "report.docx", "report.tex", "report.xlsx"}
     word = zipfile.ZipFile(io.BytesIO(files["report.docx"])).read("word/document.xml")

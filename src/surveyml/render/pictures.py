@@ -1,6 +1,6 @@
 """A chart as SVG, PNG or PDF. Nothing is fetched while drawing.
 
-Charts are drawn in another process. The renderer's JavaScript engine reserves 64 GB of addresses and aborts
+Charts are drawn in other processes. The renderer's JavaScript engine reserves 64 GB of addresses and aborts
 its process where `ulimit -v` forbids that, which must not cost the results.
 """
 
@@ -8,11 +8,13 @@ import atexit
 import base64
 import json
 import os
+import queue
 import re
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -25,6 +27,8 @@ PNG_SCALE = 3
 """Pixels per unit of the chart: about 300 to the inch in print."""
 MAX_SECONDS = 120
 """For one chart, after which the renderer is taken to hang."""
+PROCESSES = min(os.cpu_count() or 1, 2)
+"""Each takes half a second to start, so more would not pay for a report's dozen charts."""
 
 _PROGRAM = Path(__file__).with_name("drawing_process.py")
 _NOT_DRAWN = (
@@ -38,8 +42,8 @@ class NotDrawn(RuntimeError):
 
 
 def warm_up() -> None:
-    """Start the renderer without waiting for it, so that it is ready when the charts are."""
-    _renderer(os.getpid())
+    """Start the renderers without waiting for them, so that they are ready when the charts are."""
+    _idle_renderers(os.getpid())
 
 
 def svg(chart: Chart) -> str:
@@ -69,56 +73,71 @@ def printed_size(chart: Chart, room: tuple[float, float]) -> tuple[float, float]
 
 def drawable(document: Document, *forms: Callable[[Chart], object]) -> Document:
     """The document with a sentence in place of each chart that cannot be drawn as SVG and in `forms`."""
-    sections = [replace(each, blocks=drawable_blocks(each.blocks, *forms)) for each in document.sections]
-    return replace(document, lead=drawable_blocks(document.lead, *forms), sections=sections)
+    blocks = iter(drawable_blocks(document.blocks, *forms))
+    lead = [next(blocks) for _ in document.lead]
+    sections = [replace(each, blocks=[next(blocks) for _ in each.blocks]) for each in document.sections]
+    return replace(document, lead=lead, sections=sections)
 
 
 def drawable_blocks(blocks: Sequence[Block], *forms: Callable[[Chart], object]) -> list[Block]:
-    def checked(chart: Chart) -> Block:
-        try:
-            for draw in (svg, *forms):
-                draw(chart)
-        except NotDrawn:
-            return Paragraph(_NOT_DRAWN.format(chart.title))
-        return chart
+    """The same for some blocks. Their charts are drawn side by side, and remembered."""
 
-    return [checked(block) if isinstance(block, Chart) else block for block in blocks]
+    def checked(block: Block) -> Block:
+        if isinstance(block, Chart):
+            try:
+                for draw in (svg, *forms):
+                    draw(block)
+            except NotDrawn:
+                return Paragraph(_NOT_DRAWN.format(block.title))
+        return block
+
+    with ThreadPoolExecutor(PROCESSES) as threads:
+        return list(threads.map(checked, blocks))
 
 
 @lru_cache(maxsize=256)
 def _converted(function: str, text: str, **options: Any) -> bytes:
-    return _renderer(os.getpid()).ask(json.dumps([function, text, options]))
+    idle = _idle_renderers(os.getpid())
+    renderer = idle.get()
+    try:
+        return renderer.ask(json.dumps([function, text, options]))
+    finally:
+        idle.put(renderer)
 
 
 @cache
-def _renderer(process_id: int) -> "_Renderer":
-    """One for each process, so that a forked one does not share its parent's."""
-    return _Renderer()
+def _idle_renderers(process_id: int) -> "queue.SimpleQueue[_Renderer]":
+    """By process, so that a forked one does not share its parent's."""
+    idle = queue.SimpleQueue[_Renderer]()
+    for _ in range(PROCESSES):
+        idle.put(_Renderer())
+    return idle
 
 
 class _Renderer:
-    """The drawing process. If it dies it is started again, unless it has never answered."""
+    """A drawing process. If it dies it is started again, unless it has never answered."""
 
     def __init__(self) -> None:
-        self.lock, self.answered = threading.Lock(), False
+        self.answered = False
         self.process: subprocess.Popen[bytes] | None = None
         self._start()
         atexit.register(self._stop)
 
     def ask(self, request: str) -> bytes:
-        with self.lock:
-            answer = b""
-            try:
-                answer = self._exchange(request)
-            finally:
-                # After Ctrl-C too, or the next request would get this one's answer.
-                if not answer.endswith(b"\n"):
-                    self._stop()
-                    if self.answered or sys.exc_info()[0]:
-                        self._start()
-            if not (answer.strip() and answer.endswith(b"\n")):
-                raise NotDrawn
-            return base64.b64decode(answer)
+        try:
+            answer = self._exchange(request)
+        except BaseException:  # After Ctrl-C, the next request would get this one's answer.
+            self._stop()
+            self._start()
+            raise
+        if not answer.endswith(b"\n"):
+            self._stop()
+            if self.answered:
+                self._start()
+            raise NotDrawn
+        if not (drawn := base64.b64decode(answer)):
+            raise NotDrawn
+        return drawn
 
     def _exchange(self, request: str) -> bytes:
         if not ((process := self.process) and process.stdin and process.stdout):
