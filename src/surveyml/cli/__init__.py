@@ -16,6 +16,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         command, given = parse(sys.argv[1:] if arguments is None else arguments)
+        if command not in ("inspect", "predict"):
+            from surveyml.render import pictures
+
+            pictures.warm_up()  # It takes about as long as the imports below, on another core.
         from surveyml.cli import commands
 
         with enough_memory():
