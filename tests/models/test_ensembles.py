@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from surveyml.models import boosting, elastic_net, forest, tuning
 from surveyml.solvers.trees import forest as bagging
+from surveyml.stats.design import Design
 from tests.models.published import dealt, held_out, sample_of
 from tests.support import shared, training
 
@@ -75,6 +76,21 @@ def test_a_users_grid_is_tried_in_full_and_nothing_else():
     tried = {(trial.setting["depth"], trial.setting["trees"], trial.setting["rate"]) for trial in fit.trials}
     assert tried == {(depth, trees, rate) for depth in (3, 5) for trees in (10, 40) for rate in (0.1, 0.3)}
     assert len(fit.model.form.ensemble.roots) == fit.setting["trees"]
+
+
+def test_tuning_holds_out_more_folds_where_rows_are_worth_less():
+    sample = training(9000, 2)
+    rare = replace(sample.rows, outcome=1.0 * (np.arange(9000) % 50 == 0))
+    clustered = replace(sample.rows, grouping=Design.of(9000, clusters=np.arange(9000) // 3))
+    found = [tuning.inner_folds(dealt(sample.schema, rows)) for rows in (sample.rows, clustered, rare)]
+    assert [len(folds.held_out) for folds in found] == [1, 3, 5]
+
+
+def test_a_forest_of_large_leaves_needs_fewer_trees_and_loses_little():
+    sample, fresh = training(3000, 2), training(6000, 2, seed=1).rows
+    few, many = (forest.fit(sample, {"min_split": (160,), **grid}) for grid in ({}, {"trees": (1000,)}))
+    assert len(few.model.form.ensemble.roots) == few.setting["trees"] < forest.MAX_TREES
+    assert error(few, fresh) < 1.01 * error(many, fresh)
 
 
 def test_large_samples_take_short_cuts_and_say_so(monkeypatch):

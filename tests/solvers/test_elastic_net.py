@@ -60,6 +60,22 @@ def test_a_whole_number_weight_equals_repeated_rows(link):
     )
 
 
+def test_counts_are_statsmodels_poisson_fit():
+    matrix, _, weights = sample("identity")
+    counts = np.random.default_rng(1).poisson(np.exp(matrix[:, 0] / 2 - matrix[:, 1] / 3))
+    peer = sm.GLM(counts, np.c_[matrix, np.ones(200)], sm.families.Poisson(), freq_weights=weights).fit()
+    assert solved(matrix, counts[:, None], weights, "log", 0, 1).coefficients[0] == pytest.approx(peer.params)
+
+
+def test_one_newton_step_all_but_reaches_the_fit_of_another_mix():
+    data = (*sample("logit"), "logit")
+    net, other = solved(*data, 0.02, 0.5), solved(*data, 0.01, 1)
+    stepped = net.quadratic_minimum(0.01, 1, net.coefficients, 1e-9)
+    assert (
+        np.abs(stepped - other.coefficients).max() < np.abs(net.coefficients - other.coefficients).max() / 4
+    )
+
+
 def test_the_largest_penalty_is_where_the_first_slope_enters():
     data = (*sample("logit"), "logit")
     largest = ElasticNet(*data).largest_penalty()

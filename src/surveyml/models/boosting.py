@@ -4,6 +4,7 @@ Stopping early leaves the scores too timid, so they are stretched by a factor th
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -31,9 +32,11 @@ SETTINGS = {
     "subsample": Allowed(0.01, 1),
 }
 DEPTHS = (1, 2, 4, 6)
-TREES = (5, 10, 20, 30, 45, 60, 80, 105, 135, 170, 220, 280, 360, 460, 600, 780, 1_000)
+TREES = (6, 15, 30, 45, 60, 81, 105, 135, 171, 219, 279, 360, 462, 600, 780, 999)
 RIDGE = 2.0
 MAX_ROWS_PER_TREE = 100_000
+STRIDE = 3
+"""In tuning, one tree with so many times the learning rate stands for so many trees."""
 
 _MIN_TO_STRETCH = 1_000
 """With fewer rows, tuning the stretch adds more noise than it removes."""
@@ -57,9 +60,11 @@ def fit(training: Training, grid: Grid) -> Fit:
     bins, data = binned(training, min(max(size // 64, 64), MAX_BINS))
     full = {**default_grid(size), **grid}
 
+    stride = 1 if "trees" in grid or "rate" in grid else STRIDE
+
     def try_on(folds: InnerFolds) -> Iterator[Trial]:
         for others in settings(full, "depth", "trees", "stretch"):
-            yield from _try_depths(data, targets, folds, others, full, training.seed)
+            yield from _try_depths(data, targets, folds, others, full, stride, training.seed)
 
     setting, trials, notes = tune(training, full, SETTINGS, try_on)
     if "subsample" not in grid and 0.75 * size > MAX_ROWS_PER_TREE:
@@ -80,7 +85,7 @@ def _steps(setting: Setting) -> Steps:
 
 
 def _try_depths(
-    data: Coded, targets: Targets, folds: InnerFolds, others: Setting, grid: Grid, seed: int
+    data: Coded, targets: Targets, folds: InnerFolds, others: Setting, grid: Grid, stride: int, seed: int
 ) -> list[Trial]:
     """The user's depths; else 2 and 4, and then the neighbour on the better one's side."""
     counts = sorted(map(int, grid.get("trees", TREES)))
@@ -88,7 +93,11 @@ def _try_depths(
 
     def tried(depth: int) -> list[Trial]:
         trials, lowest = list[Trial](), list[float]()
-        path = _held_out_scores(data, targets, folds, _steps({**others, "depth": depth}), counts, seed)
+        steps = _steps({**others, "depth": depth})
+        # A long step draws more rows, so that it is no noisier than the short ones together.
+        share = stride * steps.subsample / (1 + (stride - 1) * steps.subsample)
+        steps = replace(steps, rate=stride * steps.rate, subsample=share)
+        path = _held_out_scores(data, targets, folds, steps, [count // stride for count in counts], seed)
         for trees, scores in zip(counts, path, strict=True):
             for given in grid.get("stretch", [None]):
                 known = None if given is None else float(given)

@@ -25,6 +25,7 @@ class LiveEstimator:
 
     estimator: Any
     classes: int
+    bounds: tuple[float, float]
 
     def predict(self, matrix: Floats) -> Floats:
         if not len(matrix):
@@ -38,7 +39,7 @@ class LiveEstimator:
                 predicted = np.asarray(self.estimator.predict(matrix), dtype=float).reshape(len(matrix), 1)
         if not np.isfinite(predicted).all():
             raise FitError("it predicted values that are missing or infinite")
-        return np.clip(predicted, 0, 1) if self.classes else predicted
+        return np.clip(predicted, *self.bounds)
 
 
 def estimator_learner(name: str, estimator: Any) -> Learner:
@@ -60,9 +61,9 @@ def estimator_learner(name: str, estimator: Any) -> Learner:
 
 def _fit(name: str, template: Any, training: Training, grid: Grid) -> Fit:
     schema, rows, estimator = training.schema, training.rows, clone(template)
-    if is_classifier(estimator) and not schema.classes:
+    if is_classifier(estimator) and schema.family.is_number:
         raise FitError("it is a classifier, and the outcome is numeric")
-    if not is_classifier(estimator) and schema.classes > 2:
+    if not is_classifier(estimator) and not schema.family.single_index:
         raise FitError("it is a regressor, and the outcome has several classes")
     text = f"{name} is your own estimator. Results folders hold no code, so it is scored but not saved."
     notes, options = [Note("model_not_saved", text)], {}
@@ -87,7 +88,9 @@ def _fit(name: str, template: Any, training: Training, grid: Grid) -> Fit:
     outcome = rows.outcome.astype(np.intp) if is_classifier(estimator) else rows.outcome
     with _reported():
         estimator.fit(basis.matrix(rows.values[used]), outcome[used], **options)
-    return Fit(Model(basis, LiveEstimator(estimator, schema.classes)), notes=tuple(notes))
+    return Fit(
+        Model(basis, LiveEstimator(estimator, schema.classes, schema.family.bounds)), notes=tuple(notes)
+    )
 
 
 def _weights_keyword(estimator: Any) -> str | None:

@@ -8,9 +8,9 @@ from surveyml.arrays import Floats
 from surveyml.errors import FitError
 from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training, Trial
 from surveyml.models.neutral import Targets, neutral_basis
-from surveyml.models.tuning import InnerFolds, best, tune
-from surveyml.runtime import workers
+from surveyml.models.tuning import InnerFolds, tune
 from surveyml.solvers.elastic_net import ElasticNet
+from surveyml.solvers.links import predictions
 
 SETTINGS = {"mix": Allowed(0, 1), "penalty": Allowed(0, 1e6)}
 MIXES = (1.0, 0.5, 0.1)
@@ -18,7 +18,7 @@ PATH = np.geomspace(1, 1e-4, 21)
 """Penalties, as shares of the one that leaves no predictor in the model."""
 MAX_COEFFICIENTS = 8_000
 
-_TUNING_TOLERANCE = 1e-5
+_TUNING_TOLERANCE = 3e-3
 _OVERFITTED = 1.002
 
 
@@ -32,18 +32,11 @@ def fit(training: Training, grid: Grid) -> Fit:
 
     def try_on(folds: InnerFolds) -> Iterable[Trial]:
         part = matrix if len(folds.rows) == len(matrix) else matrix[folds.rows]
-        paths = workers.threaded(
-            lambda mix: _try_path(part, targets, folds, mix, _path(largest, mix, grid), "penalty" in grid),
-            map(float, grid.get("mix", MIXES)),
-        )
-        return (trial for path in paths for trial in path)
+        paths = {mix: _path(largest, mix, grid) for mix in map(float, grid.get("mix", MIXES))}
+        return _try_paths(part, targets, folds, paths, "penalty" in grid)
 
     setting, trials, notes = tune(training, grid, SETTINGS, try_on)
-    penalty, mix = float(setting["penalty"]), float(setting["mix"])
-    for larger in _path(largest, mix, {})[::4]:
-        if larger > penalty:
-            net.solve(larger, mix, _TUNING_TOLERANCE)
-    net.solve(penalty, mix)
+    net.solve(float(setting["penalty"]), float(setting["mix"]))
     form = targets.linear(net.coefficients[:, :-1].T, net.coefficients[:, -1])
     return Fit(Model(basis, form), setting, trials, notes)
 
@@ -54,20 +47,34 @@ def _path(largest: float, mix: float, grid: Grid) -> list[float]:
     return [float(f"{penalty:.3g}") for penalty in PATH * max(largest, 1e-6) / max(mix, 0.01)]
 
 
-def _try_path(
-    matrix: Floats, targets: Targets, folds: InnerFolds, mix: float, penalties: list[float], whole: bool
+def _try_paths(
+    matrix: Floats, targets: Targets, folds: InnerFolds, paths: dict[float, list[float]], whole: bool
 ) -> list[Trial]:
-    """Each penalty in turn: the `whole` path, or until the held-out error has clearly turned upwards."""
-    used, scored, trials = targets.take(folds.rows), targets.take(folds.scored), list[Trial]()
+    """Each mix's penalties in step: the `whole` paths, or until the held-out error has clearly risen.
+
+    Only the middle mix is fitted to the rows. The others lie near it, and are one Newton step from its fit.
+    """
+    used, scored = targets.take(folds.rows), targets.take(folds.scored)
     nets = [ElasticNet(matrix, used.values, used.weights * ~held, used.link) for held in folds.held_out]
-    for penalty in penalties:
+    tests, middle = [matrix[held] for held in folds.held_out], sorted(paths)[len(paths) // 2]
+    fits = {mix: [net.coefficients for net in nets] for mix in paths}
+    trials: dict[float, list[Trial]] = {mix: [] for mix in paths}
+    lowest = []
+    for step, middle_penalty in enumerate(paths[middle]):
         for net in nets:
-            net.solve(penalty, mix, _TUNING_TOLERANCE)
-        by_fold = [net.predicted[held] for net, held in zip(nets, folds.held_out, strict=True)]
-        trials.append(Trial({"mix": mix, "penalty": penalty}, scored.error(np.concatenate(by_fold))))
-        if not whole and min(trial.loss for trial in trials[-3:]) > _OVERFITTED * best(trials).loss:
+            net.solve(middle_penalty, middle, _TUNING_TOLERANCE)
+        for mix, path in paths.items():
+            fits[mix] = [
+                net.quadratic_minimum(path[step], mix, last, _TUNING_TOLERANCE)
+                for net, last in zip(nets, fits[mix], strict=True)
+            ]
+            scores = [test @ own[:, :-1].T + own[:, -1] for test, own in zip(tests, fits[mix], strict=True)]
+            loss = scored.error(predictions(np.concatenate(scores), scored.link))
+            trials[mix].append(Trial({"mix": mix, "penalty": path[step]}, loss))
+        lowest.append(min(own[-1].loss for own in trials.values()))
+        if not whole and min(lowest[-3:]) > _OVERFITTED * min(lowest):
             break
-    return trials
+    return [trial for own in trials.values() for trial in own]
 
 
 LEARNERS = (Learner("elastic_net", "elastic net", fit, SETTINGS, linear=True, cost=0.3),)

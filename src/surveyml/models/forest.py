@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from surveyml.arrays import Floats, Ints
+from surveyml.arrays import Floats
 from surveyml.errors import FitError, Note
 from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Setting, Training, Trial
 from surveyml.models.neutral import Targets
@@ -31,12 +31,15 @@ SETTINGS = {
     "trees": Allowed(1, 10_000, whole=True),
     "calibrate": Allowed(words=("yes", "no")),
 }
-TREES = 300
+MIN_TREES, MAX_TREES = 50, 300
 SIZES = (2, 5, 10, 20, 40, 80, 160, 320, 640)
 BINS = 64
 
-_TUNING_TREES = 50
 MAX_JUDGED = 20_000
+_CHANCE_ERROR = 0.0015
+"""A forest has enough trees once the variance of their average is this share of its squared error."""
+_TUNING_VOTES = 60_000
+"""Each setting is tried with enough trees, from 10 to 40, to give so many out-of-bag predictions."""
 
 
 def default_grid(rows: int, columns: int) -> Grid:
@@ -46,7 +49,6 @@ def default_grid(rows: int, columns: int) -> Grid:
         "variables": tuple(sorted(variables)),
         "min_split": tuple(size for size in SIZES if math.sqrt(drawn) / 10 <= size <= max(drawn / 4, 2)),
         "min_leaf": (1,),
-        "trees": (TREES,),
         "calibrate": ("yes",),
     }
 
@@ -62,7 +64,7 @@ def fit(training: Training, grid: Grid) -> Fit:
         data, squared_error_sums(targets.values, targets.weights), groups, judged, training.seed
     )
     full, trials = {**default_grid(size, data.columns), **grid}, []
-    if (setting := fixed(full, SETTINGS)) is None:
+    if (setting := fixed({"trees": (MAX_TREES,), **full}, SETTINGS)) is None:
         trials = _tune(bagging, targets, full, widen="min_split" not in grid)
         setting = best(trials).setting
     ensemble, out_of_bag = grow_forest(bagging, _limits(setting, targets), int(setting["trees"]))
@@ -84,58 +86,64 @@ def _limits(setting: Setting, targets: Targets) -> Limits:
 
 
 def _floor(targets: Targets) -> float:
-    """How near to certainty the trees' vote may come: a hundredth of the rarest class's share."""
-    shares = np.average(targets.values, axis=0, weights=targets.weights)
-    return max(float(np.minimum(shares, 1 - shares).min()) / 100, 1e-9)
+    """How near to zero or certainty the trees' vote may come: a hundredth of the mean or the rarest share."""
+    means = np.average(targets.values, axis=0, weights=targets.weights)
+    return max(float(means[0] if targets.link == "log" else np.minimum(means, 1 - means).min()) / 100, 1e-9)
 
 
 def _tune(bagging: Bagging, targets: Targets, grid: Grid, widen: bool) -> list[Trial]:
+    left_out = len(bagging.judged) * (1 - min(IN_BAG, MAX_ROWS_PER_TREE / len(bagging.groups)))
+    trees = min(max(round(_TUNING_VOTES / left_out), 10), 40)
+
     def tried(setting: Setting, sizes: Sequence[int]) -> list[Trial]:
-        candidates = [{name: {**setting, "min_split": size}[name] for name in SETTINGS} for size in sizes]
-        found = try_sizes(bagging, _limits(candidates[0], targets), _TUNING_TREES, sizes)
+        found = try_sizes(bagging, _limits({**setting, "min_split": sizes[0]}, targets), trees, sizes)
         return [
-            Trial(candidate, _loss(out_of_bag, targets, bagging.judged, candidate))
-            for candidate, out_of_bag in zip(candidates, found, strict=True)
+            _trial(out_of_bag, scored, {**setting, "min_split": size})
+            for size, out_of_bag in zip(sizes, found, strict=True)
         ]
 
+    scored = targets.take(bagging.judged)
     sizes = sorted(map(int, grid["min_split"]))
     trials = [trial for setting in settings(grid, "min_split") for trial in tried(setting, sizes)]
     winner = best(trials).setting
     if widen and winner["min_split"] == sizes[0] and (smaller := [s for s in SIZES if s < sizes[0]][-2:]):
-        trials += tried(winner, smaller)
+        trials += tried({name: winner[name] for name in grid}, smaller)
     return trials
 
 
-def _loss(out_of_bag: OutOfBag, targets: Targets, judged: Ints, setting: Setting) -> float:
+def _trial(out_of_bag: OutOfBag, scored: Targets, setting: Setting) -> Trial:
     """The out-of-bag squared error that the whole forest would have, after a straight-line calibration.
 
     A row is judged by far fewer trees than the forest will have. Their extra variance is taken out, or it
-    would count against deep trees.
+    would count against deep trees. The same variance says how many trees are needed, unless that is set.
     """
-    shares = targets.weights[judged] * (out_of_bag.trees > 1)
+    shares = scored.weights * (out_of_bag.trees > 1)
     shares /= shares.sum()
-    excess = shares @ (
-        out_of_bag.variances * (1 / np.maximum(out_of_bag.trees, 1) - 1 / int(setting["trees"]))
+    actual, predicted, slope = scored.values, out_of_bag.means, 1.0
+    if setting["calibrate"] == "yes":
+        actual, predicted = actual - shares @ actual, predicted - shares @ predicted
+    pairs = (actual, actual), (actual, predicted), (predicted, predicted)
+    total, shared, spread = (float((shares @ (left * right)).sum()) for left, right in pairs)
+    excess = float(shares @ (out_of_bag.variances / np.maximum(out_of_bag.trees, 1)))
+    spread = max(spread - excess, spread / 4, 1e-12)
+    if setting["calibrate"] == "yes":
+        slope = min(max(shared / spread, 0), MAX_SLOPE)
+    error = max(total - 2 * slope * shared + slope**2 * spread, 1e-12)
+    chance = slope**2 * float(shares @ out_of_bag.variances)
+    needed = min(max(10 * math.ceil(chance / (_CHANCE_ERROR * error) / 10), MIN_TREES), MAX_TREES)
+    whole = {"trees": needed, **setting}
+    return Trial(
+        {name: whole[name] for name in SETTINGS}, (error + chance / int(whole["trees"])) * scored.variance
     )
-
-    def product(left: Floats, right: Floats) -> float:
-        return float((shares @ (left * right)).sum())
-
-    actual, predicted = targets.values[judged], out_of_bag.means
-    if setting["calibrate"] == "no":
-        return max(product(actual - predicted, actual - predicted) - float(excess), 0) * targets.variance
-    actual, predicted = actual - shares @ actual, predicted - shares @ predicted
-    shared, spread = product(actual, predicted), product(predicted, predicted)
-    spread = max(spread - float(excess), spread / 4, 1e-12)
-    slope = min(max(shared / spread, 0), MAX_SLOPE)
-    return max(product(actual, actual) - 2 * slope * shared + slope**2 * spread, 0) * targets.variance
 
 
 def _notes(rows: int) -> tuple[Note, ...]:
-    savings = [f"is tuned and calibrated on {MAX_JUDGED:,} rows drawn at random"] * (rows > MAX_JUDGED)
-    savings += [f"grows each tree on {MAX_ROWS_PER_TREE:,} rows"] * (IN_BAG * rows > MAX_ROWS_PER_TREE)
-    text = f"The sample is large, so the random forest {', and '.join(savings)}."
-    return (Note("large_sample_forest", text),) if savings else ()
+    if rows <= MAX_JUDGED:
+        return ()
+    text = f"The sample is large, so the random forest is tuned and calibrated on {MAX_JUDGED:,} random rows"
+    if IN_BAG * rows > MAX_ROWS_PER_TREE:
+        text += f", and grows each tree on {MAX_ROWS_PER_TREE:,} rows"
+    return (Note("large_sample_forest", f"{text}."),)
 
 
 LEARNERS = (Learner("forest", "random forest", fit, SETTINGS, cost=2.0),)

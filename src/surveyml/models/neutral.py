@@ -24,7 +24,7 @@ _ABSENT = -30.0
 @dataclass(frozen=True)
 class Targets:
     values: Floats
-    """Rows × outputs: the standardised outcome, or indicators of classes."""
+    """Rows × outputs: a standardised number, a count over its mean, or indicators of classes."""
     weights: Floats
     """With a mean of 1."""
     link: Link
@@ -35,11 +35,13 @@ class Targets:
     @classmethod
     def of(cls, schema: Schema, rows: Rows) -> Self:
         y, weights = rows.outcome, rows.weights / rows.weights.mean()
-        if not schema.classes:
-            mean, sd = mean_and_sd(y, weights)
+        family, (mean, sd) = schema.family, mean_and_sd(y, weights)
+        if family.link == "log":
+            return cls(y[:, None] / (mean or 1), weights, "log", np.eye(1), np.log([mean or np.exp(_ABSENT)]))
+        if family.is_number:
             sd = sd if np.ptp(y) else 1.0
             return cls((y[:, None] - mean) / sd, weights, "identity", np.array([[sd]]), np.array([mean]))
-        if schema.classes == 2:
+        if family.has_event:
             return cls((y[:, None] == y[0]) * 1.0, weights, "logit", np.array([[2 * y[0] - 1]]), np.zeros(1))
         present = in_order_of_appearance(y)
         mapping = np.eye(schema.classes)[present.astype(np.intp)]
@@ -53,6 +55,8 @@ class Targets:
     @property
     def variance(self) -> float:
         """What puts a squared error back in the outcome's units."""
+        if self.link == "log":
+            return float(np.exp(2 * self.shift[0]))
         return float(self.mapping[0, 0] ** 2) if self.link == "identity" else 1.0
 
     def take(self, rows: Ints) -> Self:

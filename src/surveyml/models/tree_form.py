@@ -1,13 +1,14 @@
 """The fitted form of the tree, the forest and boosting."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.models.base import Training
 from surveyml.models.linear import Linear
-from surveyml.solvers.links import scores_of
+from surveyml.solvers.links import Link, scores_of
 from surveyml.solvers.trees.binning import MAX_BINS, Bins
 from surveyml.solvers.trees.ensemble import Coded, Ensemble
 from surveyml.solvers.trees.growing import CHILD, COLUMN
@@ -20,7 +21,7 @@ class Trees:
     output: Linear
     """From the sum of a row's leaves to the prediction."""
     floor: float = 0.0
-    """Above zero, the sums are probabilities. They are kept this far from certainty and made scores."""
+    """Above zero, the sums are probabilities or counts, kept this far from their limits and made scores."""
 
     def predict(self, matrix: Floats) -> Floats:
         return self.from_totals(self.ensemble.totals(Coded.of(self.bins, matrix)))
@@ -41,7 +42,7 @@ class Trees:
 
     def from_totals(self, totals: Floats) -> Floats:
         if self.floor:
-            totals = scores_of(totals, "logit" if self.output.link == "logit" else "softmax", self.floor)
+            totals = scores_of(totals, cast(Link, self.output.link), self.floor)
         return self.output.predict(totals)
 
 

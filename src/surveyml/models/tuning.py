@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.errors import FitError, Note, counted
+from surveyml.errors import FitError, Note
 from surveyml.models.base import Grid, Setting, Training, Trial, Value
 from surveyml.models.neutral import Targets
 from surveyml.runtime import workers
 
 MAX_TUNING_ROWS = 100_000
-ENOUGH_HELD_OUT = 10_000
+ENOUGH_HELD_OUT = 1_500
+"""So many independent rows tell two settings apart to about .001 of R²."""
+MAX_HELD_OUT = 10_000
 
 
 @dataclass(frozen=True)
@@ -41,25 +43,29 @@ def tune(
     return best(trials).setting, trials, folds.notes
 
 
-def inner_folds(training: Training) -> InnerFolds:
-    """The tuning folds. A large sample needs fewer of them, and a very large one only some of its rows."""
-    rows = tuning_rows(training, MAX_TUNING_ROWS)
+def inner_folds(training: Training, most: int | None = None) -> InnerFolds:
+    """The tuning folds. A large sample needs fewer of them, and a very large one only `most` of its rows."""
+    rows = tuning_rows(training, most or MAX_TUNING_ROWS)
     folds = training.folds[rows]
     names, sizes = np.unique(folds, return_counts=True)
     if len(names) < 2:
         raise FitError("its training rows form a single group, so none can be held out for tuning")
-    used = names[: np.searchsorted(np.cumsum(sizes), ENOUGH_HELD_OUT) + 1]
-    savings = []
-    if len(used) < len(names):
-        savings.append(f"hold out only enough of their folds to score {ENOUGH_HELD_OUT:,} rows")
-    if len(rows) < len(training.rows):
-        savings.append(f"use {counted(len(rows), 'row')} drawn at random")
+    needed = min(ENOUGH_HELD_OUT * len(rows) / _effective_size(training, rows), MAX_HELD_OUT)
+    used = names[: np.searchsorted(np.cumsum(sizes), needed) + 1]
     text = (
-        f"The sample is large, so models that tune by cross-validation {' and '.join(savings)}. "
-        "The chosen settings are then fitted to all the training rows."
+        f"The sample is large, so models that tune by cross-validation use up to {MAX_TUNING_ROWS:,} rows "
+        "drawn at random. The chosen settings are then fitted to all the training rows."
     )
-    notes = (Note("large_sample_tuning", text),) if savings else ()
+    notes = (Note("large_sample_tuning", text),) if len(rows) < len(training.rows) else ()
     return InnerFolds(rows, tuple(folds == name for name in used), notes)
+
+
+def _effective_size(training: Training, rows: Ints) -> float:
+    """What some rows are worth: no more than their groups, Kish's effective size, or five for each row that
+    does not have the commonest outcome."""
+    weights, groups = training.rows.weights[rows], len(np.unique(training.rows.groups[rows]))
+    uncommon = len(rows) - np.unique(training.rows.outcome[rows], return_counts=True)[1].max()
+    return float(min(groups, weights.sum() ** 2 / (weights @ weights), 5 * uncommon + 1))
 
 
 def tuning_rows(training: Training, most: int) -> Ints:

@@ -1,9 +1,11 @@
-"""The elastic net for linear, logistic and multinomial models, by proximal Newton steps.
+"""The elastic net for linear, logistic, multinomial and Poisson models, by proximal Newton steps.
 
 It minimises the weighted mean loss + penalty × (mix × Σ|b| + (1 − mix) × Σb² / 2). Each step solves a
 quadratic model by coordinate descent on the Hessian, which never touches the rows. The Hessian is kept
-from step to step and from penalty to penalty, and computed again only when the steps stop shrinking fast.
+from step to step and from penalty to penalty, and computed again only once it has foretold a step badly.
 """
+
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from surveyml.solvers.compiled import kernel
 from surveyml.solvers.links import Link, fitting_loss, null_scores, predictions
 from surveyml.solvers.matrices import row_products
 
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**16
 _MAX_STEPS = 100
 _MAX_SWEEPS = 2_000
 
@@ -26,9 +28,9 @@ class ElasticNet:
         self.coefficients = np.zeros((targets.shape[1], matrix.shape[1] + 1))
         """Outputs × columns, with the intercepts last."""
         self.coefficients[:, -1] = null_scores(targets, weights, link)
-        self.hessian: Floats | None = None
+        self._penalised = np.tile(np.append(np.ones(matrix.shape[1]), 0), targets.shape[1])
         self._measure()
-        self.null_loss = self.loss
+        self.null_loss = max(self.loss, 1e-3)
 
     def largest_penalty(self) -> float:
         """Before any fit: the lasso penalty from which every slope is zero."""
@@ -36,33 +38,43 @@ class ElasticNet:
 
     def solve(self, penalty: float, mix: float, tolerance: float = 1e-13) -> None:
         """Step until the objective would fall by less than `tolerance` of the loss without predictors."""
-        penalised = np.ones_like(self.coefficients)
-        penalised[:, -1] = 0
-        lasso, ridge = penalty * mix * penalised.ravel(), penalty * (1 - mix) * penalised.ravel()
-        enough, last = tolerance * max(self.null_loss, 1e-3), np.inf
+        enough, last = tolerance * self.null_loss, np.inf
 
         def objective() -> float:
-            slopes = self.coefficients.ravel()
-            return float(self.loss + lasso @ np.abs(slopes) + ridge @ np.square(slopes) / 2)
+            slopes = self.coefficients[:, :-1].ravel()
+            return float(self.loss + penalty * (mix * np.abs(slopes).sum() + (1 - mix) * slopes @ slopes / 2))
 
         for _ in range(_MAX_STEPS):
-            if self.hessian is None:
-                self.hessian = self._hessian()
-            start, before = self.coefficients, objective()
-            goal, descent = start.flatten(), self.descent.flatten()
-            _descend(self.hessian, descent, goal, lasso, ridge, enough / 100, workers.stop_flag())
-            step = goal.reshape(start.shape) - start
-            promised = float(step.ravel() @ (self.descent.ravel() - descent)) / 2
+            start, before, descent = self.coefficients, objective(), self.descent
+            step = (
+                self.quadratic_minimum(penalty, mix, start, min(tolerance, last / self.null_loss / 100))
+                - start
+            )
+            promised = float(step.ravel() @ self.hessian @ step.ravel()) / 2
             for halvings in range(30):
                 self.coefficients = start + step / 2**halvings
                 self._measure()
                 if objective() <= before + enough:
                     break
-            if promised < enough or self.link == "identity":
+            surprise = abs(float(np.vdot(step, descent - self.descent)) / 2 - promised)
+            if self.link != "identity" and (
+                surprise > promised / 10 + enough / 1000 or promised > last / 20 > enough
+            ):
+                del self.hessian
+            if promised < enough:
                 return
-            if halvings or promised > last / 20:
-                self.hessian = None
             last = promised
+
+    def quadratic_minimum(self, penalty: float, mix: float, start: Floats, tolerance: float) -> Floats:
+        """The coefficients that one Newton step would reach, without a pass over the rows.
+
+        For a penalty that is near the present one, this is all but the fit. The search begins at `start`.
+        """
+        goal, enough = start.copy(), min(tolerance, 1e-5) * self.null_loss / 100
+        descent = self.descent.ravel() - self.hessian @ (start - self.coefficients).ravel()
+        lasso, ridge = penalty * mix * self._penalised, penalty * (1 - mix) * self._penalised
+        _descend(self.hessian, descent, goal.ravel(), lasso, ridge, enough, workers.stop_flag())
+        return goal
 
     def _measure(self) -> None:
         workers.check()
@@ -70,25 +82,27 @@ class ElasticNet:
         self.predicted = predictions(scores, self.link)
         self.loss = fitting_loss(scores, self.targets, self.shares, self.link)
         residuals = self.shares[:, None] * (self.targets - self.predicted)
-        self.descent = np.column_stack([residuals.T @ self.matrix, residuals.sum(axis=0)])
+        self.descent = np.concatenate([residuals.T @ self.matrix, residuals.sum(axis=0)[:, None]], axis=1)
 
-    def _hessian(self) -> Floats:
+    @cached_property
+    def hessian(self) -> Floats:
         outputs, width = self.coefficients.shape
         hessian = np.zeros((outputs * width, outputs * width))
-        fitted, step = np.flatnonzero(self.shares), max(_BLOCK_CELLS // len(hessian), 1)
+        fitted, step = np.flatnonzero(self.shares), max(_BLOCK_CELLS // len(hessian), 512)
         for start in range(0, len(fitted), step):
             workers.check()
             rows = fitted[start : start + step]
-            block = np.column_stack([self.matrix[rows], np.ones(len(rows))])
-            block *= np.sqrt(self.shares[rows, None])
             p = self.predicted[rows]
+            variance = p * (1 - p) if self.link == "logit" else p if self.link == "log" else 1
+            block = np.empty((len(rows), width))
+            block[:, -1:] = np.sqrt(self.shares[rows, None] * variance)
+            np.multiply(self.matrix[rows], block[:, -1:], out=block[:, :-1])
             if self.link == "softmax":
                 stacked = row_products(p, block)
                 hessian -= stacked.T @ stacked
                 for own in (slice(k * width, (k + 1) * width) for k in range(outputs)):
                     hessian[own, own] += stacked[:, own].T @ block
             else:
-                block *= np.sqrt(p * (1 - p)) if self.link == "logit" else 1
                 hessian += block.T @ block
         hessian.flat[:: len(hessian) + 1] += 1e-12
         return hessian

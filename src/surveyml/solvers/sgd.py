@@ -19,7 +19,7 @@ UPDATES = ("plain", "momentum", "adagrad", "rmsprop", "adam")
 
 _PLAIN, _MOMENTUM, _ADAGRAD, _RMSPROP, _ADAM = range(len(UPDATES))
 _LINKS: tuple[str, ...] = get_args(Link)
-_LOGIT, _SOFTMAX = _LINKS.index("logit"), _LINKS.index("softmax")
+_LOGIT, _SOFTMAX, _LOG = (_LINKS.index(name) for name in ("logit", "softmax", "log"))
 _GUARD = 1e-8
 
 
@@ -134,6 +134,8 @@ def _differentiate(scores: Floats, targets: Floats, weights: Floats, rows: Ints,
         total = 1.0
         if link == _LOGIT:
             scores[i, 0] = 1 / (1 + np.exp(-scores[i, 0]))
+        elif link == _LOG:
+            scores[i, 0] = np.exp(scores[i, 0])
         elif link == _SOFTMAX:
             top, total = scores[i, 0], 0.0
             for k in range(outputs):

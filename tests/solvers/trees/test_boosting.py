@@ -1,6 +1,10 @@
 import numpy as np
 import pytest
-from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+)
 
 from surveyml.solvers.links import predictions
 from surveyml.solvers.trees.boosting import Booster, Steps
@@ -35,6 +39,15 @@ def test_logistic_boosting_is_scikit_learns():
     expected = peer.fit(values, events[:, 0]).predict_proba(values)[:, 1:]
     found, _ = boosted(coded(values), events, np.ones(400), "logit", Steps(2, 0.1, 10, 2.0, 1.0))
     assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_poisson_boosting_is_scikit_learns():
+    values, outcome, _ = sample(1)
+    counts = np.random.default_rng(0).poisson(np.exp(outcome / 2)) * 1.0
+    options = {"max_iter": 20, "max_depth": 2, "min_samples_leaf": 10, "l2_regularization": 2}
+    expected = HistGradientBoostingRegressor("poisson", **options).fit(values, counts[:, 0]).predict(values)
+    found, _ = boosted(coded(values), counts, np.ones(400), "log", Steps(2, 0.1, 10, 2.0, 1.0))
+    assert found[:, 0] == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("link", ["identity", "logit", "softmax"])

@@ -38,7 +38,8 @@ def plane_of(crossed: CrossFit, training: Training) -> Plane:
     decisions = machines.decisions(basis.matrix(rows.values))
     if sides is None:
         tube = (float(fit.setting["epsilon"]) - _ON_MARGIN) * mean_and_sd(rows.outcome, rows.weights)[1]
-        levels = _round_numbers(*np.quantile(decisions, [0.02, 0.98]), 6)[1:-1].tolist()
+        low, high = np.quantile(decisions, [0.02, 0.98])
+        levels = _round_numbers(low, high, 6)[1:-1].tolist()
         lines = [("contour", level, contour(xs, ys, surface[..., 0] - level)) for level in levels]
         return Plane(lines, np.abs(rows.outcome - decisions[:, 0]) >= tube)
     signs = sides[rows.outcome.astype(np.intp)]

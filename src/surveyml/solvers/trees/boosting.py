@@ -5,7 +5,7 @@ for any number of trees. Several classes share each tree's splits and have their
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -29,6 +29,10 @@ from surveyml.solvers.trees.growing import (
 
 _CELLS_PER_CALL = 2**26
 _LEAST_CURVATURE = 1e-6
+_LINKS: tuple[str, ...] = get_args(Link)
+_LOGIT, _LOG = _LINKS.index("logit"), _LINKS.index("log")
+_MAX_LOG_STEP = 2.0
+"""Newton's step for a log mean overshoots wildly where the counts are far above it."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Booster:
         self, data: Coded, targets: Floats, weights: Floats, link: Link, fitted: int, steps: Steps, seed: int
     ) -> None:
         outputs = targets.shape[1]
-        self.data, self.fitted, self.steps, self.classes = data, fitted, steps, link != "identity"
+        self.data, self.fitted, self.steps, self.link = data, fitted, steps, _LINKS.index(link)
         self.targets, self.weights = np.array(targets, order="C"), np.array(weights)
         leaf = float(steps.min_leaf)
         self.limits = Limits(outputs, data.columns, steps.depth, 2 * leaf, leaf, float(steps.ridge))
@@ -67,22 +71,24 @@ class Booster:
         room = rounds * min(2 ** (self.steps.depth + 1), 2 * self.fitted + 1)
         nodes, values = np.empty((room, 3), dtype=np.int64), np.empty((room, self.limits.outputs))
         roots, data = np.empty(rounds, dtype=np.int64), self.data
-        rows = (data.codes, data.offsets, data.factors, self.targets, self.weights, self.classes)
+        rows = (data.codes, data.offsets, data.factors, self.targets, self.weights, self.link)
         rules = (self.limits, float(self.steps.rate), float(self.steps.subsample))
         count = _boost(*rows, *rules, self.state, self.scores, self.sums, nodes, values, roots)
         return Ensemble(nodes[:count].copy(), values[:count].copy(), roots)
 
 
 @kernel
-def _fill_sums(
-    scores: Floats, targets: Floats, weights: Floats, classes: bool, rows: Ints, sums: Floats
-) -> None:
+def _fill_sums(scores: Floats, targets: Floats, weights: Floats, link: int, rows: Ints, sums: Floats) -> None:
     """The rows' weighted residuals and curvature; beyond two classes, each class's curvature follows."""
     outputs = scores.shape[1]
     if outputs == 1:
         for row in rows:
-            predicted = 1 / (1 + np.exp(-scores[row, 0])) if classes else scores[row, 0]
-            curvature = max(predicted * (1 - predicted), _LEAST_CURVATURE) if classes else 1.0
+            predicted, curvature = scores[row, 0], 1.0
+            if link == _LOGIT:
+                predicted = 1 / (1 + np.exp(-predicted))
+                curvature = max(predicted * (1 - predicted), _LEAST_CURVATURE)
+            elif link == _LOG:
+                predicted = curvature = max(np.exp(predicted), _LEAST_CURVATURE)
             residual, weight = targets[row, 0] - predicted, weights[row]
             sums[row, MASS], sums[row, CURVATURE] = weight, weight * curvature
             sums[row, SQUARES], sums[row, OUTPUTS] = weight * residual**2 / curvature, weight * residual
@@ -114,7 +120,7 @@ def _boost(
     factors: Flags,
     targets: Floats,
     weights: Floats,
-    classes: bool,
+    link: int,
     limits: Limits,
     rate: float,
     subsample: float,
@@ -137,13 +143,14 @@ def _boost(
             state = next_random(state)
             drawn[np.uint64(taken)] = row
             taken += signed(state >> np.uint64(33)) < below
-        _fill_sums(scores, targets, weights, classes, drawn[:taken], sums)
+        _fill_sums(scores, targets, weights, link, drawn[:taken], sums)
         span[0, 0], span[0, 1], root = 0, taken, roots[tree : tree + 1]
         grown = grow(codes, offsets, factors, sums, limits, drawn, span, ~state, nodes[count:], totals, root)
         for node in range(grown):
             for k in range(outputs):
                 curvature = totals[node, OUTPUTS + outputs + k if outputs > 1 else CURVATURE] + limits.ridge
-                values[count + node, k] = rate * totals[node, OUTPUTS + k] / max(curvature, _LEAST_CURVATURE)
+                step = totals[node, OUTPUTS + k] / max(curvature, _LEAST_CURVATURE)
+                values[count + node, k] = rate * (min(step, _MAX_LOG_STEP) if link == _LOG else step)
         roots[tree], span[0, 1] = count, size
         count += grown
         add_leaves(codes, factors, nodes, values, root, everyone, span, scores)

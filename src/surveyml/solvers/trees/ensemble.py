@@ -29,7 +29,7 @@ class Coded:
         return len(self.factors)
 
     def take(self, rows: Ints) -> Self:
-        return replace(self, codes=self.codes[rows])
+        return replace(self, codes=self.codes.take(rows, axis=0))
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Ensemble:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         starts = np.cumsum([0, *(len(part.nodes) for part in parts)])
         return cls(
             np.concatenate([part.nodes for part in parts]),
@@ -67,6 +69,8 @@ class Ensemble:
 def grow_trees(data: Coded, sums: Floats, limits: Limits, samples: Sequence[Ints], seed: int) -> Ensemble:
     """One tree for each sample of rows. A node's values are the totals of its rows' `sums`."""
     rows, spans = _end_to_end(samples)
+    if len(rows) < len(sums):  # Gathered, the few rows that are used stay in the processor's cache.
+        data, sums, rows = data.take(rows), sums.take(rows, axis=0), np.arange(len(rows), dtype=np.uint32)
     room = 2 * len(rows) + len(samples)
     nodes, totals = np.empty((room, 3), dtype=np.int64), np.empty((room, sums.shape[1]))
     roots, state = np.empty(len(samples), dtype=np.int64), np.uint64(seed)

@@ -17,7 +17,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.solvers.compiled import inlined, kernel
+from surveyml.solvers.compiled import Function, inlined, kernel
 from surveyml.solvers.trees.binning import MAX_BINS
 
 MASS, CURVATURE, SQUARES, OUTPUTS = range(4)
@@ -72,20 +72,31 @@ def parents(nodes: Ints) -> Ints:
     return above
 
 
+def _uncounted(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count the references to every slice that it takes."""
+    return kernel(function, _nrt=False)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
-def _add_lanes(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
-    """target.flat[at : at + 4] += source.flat[start : start + 4], which Numba would not vectorise."""
+def _add_lanes(typing: Any, target: Any, at: Any, numbers: Any) -> Any:
+    """target.flat[at : at + 4] += numbers, which Numba would not vectorise."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def address(array: int) -> Any:
-            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
-            vector = ir.VectorType(ir.DoubleType(), _LANES)
-            return builder.bitcast(builder.gep(data, [arguments[array + 1]]), vector.as_pointer())
+        kind = ir.VectorType(ir.DoubleType(), _LANES)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, vector = builder.bitcast(builder.gep(data, [arguments[1]]), kind.as_pointer()), kind(None)
+        for lane in range(_LANES):
+            number = builder.extract_value(arguments[2], lane)
+            vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+        builder.store(builder.fadd(builder.load(address, align=8), vector), address, align=8)
 
-        total = builder.fadd(builder.load(address(0), align=8), builder.load(address(2), align=8))
-        builder.store(total, address(0), align=8)
+    return types.void(target, types.int64, numbers), generate
 
-    return types.void(target, types.int64, source, types.int64), generate
+
+@inlined
+def _lanes(table: Floats, row: int, lane: int) -> tuple[float, float, float, float]:
+    a, b, c, d = np.uint64(lane), np.uint64(lane + 1), np.uint64(lane + 2), np.uint64(lane + 3)
+    return table[row, a], table[row, b], table[row, c], table[row, d]
 
 
 @inlined
@@ -97,31 +108,37 @@ def next_random(state: Any) -> Any:
 @inlined
 def goes_right(code: int, rule: int, factor: bool) -> int:
     bit, above = (rule >> (code & 63)) & 1, signed(code > rule)
-    return bit if factor else above
+    return above + (bit - above) * signed(factor)  # An `if` would be compiled to a branch.
 
 
-@kernel
+@_uncounted
 def _add_up(
-    bins: Floats, base: int, codes: Ints, offsets: Ints, sums: Floats, rows: Ints, columns: Ints
+    flat: Floats, base: int, codes: Ints, offsets: Ints, sums: Floats, rows: Ints, columns: Ints
 ) -> None:
     """The histograms of some rows in some columns, from bin `base` on."""
-    width, flat = sums.shape[1], bins.ravel()
+    width, whole = sums.shape[1], len(rows) - len(rows) % 4
     for column in columns:
         for cell in range((base + offsets[column]) * width, (base + offsets[column + 1]) * width):
             flat[np.uint64(cell)] = 0.0
-    if width == _LANES:
-        for row in rows:
-            for column in columns:
-                _add_lanes(bins, (base + offsets[column] + codes[row, column]) * _LANES, sums, row * _LANES)
-        return
     for lane in range(0, width, _LANES):
-        for row in rows:
+        for place in range(0, whole, 4):  # Reading four rows' codes before writing lets their waits overlap.
+            a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
+            of_a, of_b = _lanes(sums, a, lane), _lanes(sums, b, lane)
+            of_c, of_d = _lanes(sums, c, lane), _lanes(sums, d, lane)
             for column in columns:
-                at = (base + offsets[column] + codes[row, column]) * width
-                _add_lanes(bins, at + lane, sums, row * width + lane)
+                start = (base + offsets[column]) * width + lane
+                at = codes[a, column], codes[b, column], codes[c, column], codes[d, column]
+                _add_lanes(flat, start + at[0] * width, of_a)
+                _add_lanes(flat, start + at[1] * width, of_b)
+                _add_lanes(flat, start + at[2] * width, of_c)
+                _add_lanes(flat, start + at[3] * width, of_d)
+        for row in rows[whole:]:
+            for column in columns:
+                start = (base + offsets[column] + codes[row, column]) * width + lane
+                _add_lanes(flat, start, _lanes(sums, row, lane))
 
 
-@kernel
+@_uncounted
 def _best_cut(
     bins: Floats, total: Floats, factor: bool, limits: Limits, used: Ints, scratch: Floats
 ) -> tuple[float, int, int]:
@@ -170,12 +187,14 @@ def _best_cut(
     return best, rule, count
 
 
-@kernel
+@_uncounted
 def _partition(rows: Ints, spare: Ints, codes: Ints, column: int, rule: int, factor: bool) -> int:
     """Put the rows that go left first, in order and without a branch, and count them."""
     left, right = np.uint64(0), np.uint64(0)
-    for row in rows:
-        side = np.uint64(goes_right(signed(codes[row, np.uint64(column)]), rule, factor))
+    for place in range(len(rows)):
+        spare[place] = goes_right(signed(codes[rows[place], np.uint64(column)]), rule, factor)
+    for place in range(len(rows)):
+        row, side = rows[place], np.uint64(spare[place])
         rows[left] = spare[right] = row
         left += np.uint64(1) - side
         right += side
@@ -220,7 +239,7 @@ def grow(
             totals[count, lane] = 0.0
         for place in range(spans[tree, 0], spans[tree, 1]):
             for lane in range(0, width, _LANES):
-                _add_lanes(totals, count * width + lane, sums, rows[place] * width + lane)
+                _add_lanes(totals, count * width + lane, _lanes(sums, rows[place], lane))
         count += 1
         while top >= 0:
             node, start, end, depth = waiting[top, 0], waiting[top, 1], waiting[top, 2], waiting[top, 3]
@@ -240,7 +259,7 @@ def grow(
                     other = place + (signed(state >> np.uint64(33)) * (columns - place) >> 31)
                     order[place], order[other] = order[other], order[place]
                 if depth == 0 or not subtracting:
-                    _add_up(bins, base, codes, offsets, sums, rows[start:end], order[drawn:last])
+                    _add_up(flat, base, codes, offsets, sums, rows[start:end], order[drawn:last])
                 for place in range(drawn, last):
                     column = signed(order[place])
                     histogram = bins[base + offsets[column] : base + offsets[column + 1]]
@@ -262,8 +281,9 @@ def grow(
             for code in range(offsets[chosen + 1] - offsets[chosen]):
                 child = count + goes_right(code, rule, factors[chosen])
                 for lane in range(0, width, _LANES):
-                    at = (base + offsets[chosen] + code) * width
-                    _add_lanes(totals, child * width + lane, bins, at + lane)
+                    _add_lanes(
+                        totals, child * width + lane, _lanes(bins, base + offsets[chosen] + code, lane)
+                    )
             count += 2
             if depth + 1 < limits.depth:
                 middle = start + _partition(rows[start:end], spare, codes, chosen, rule, factors[chosen])
@@ -276,7 +296,7 @@ def grow(
             top += 1
             if subtracting and depth + 1 < limits.depth:
                 _add_up(
-                    bins, base + size, codes, offsets, sums, rows[waiting[top, 1] : waiting[top, 2]], order
+                    flat, base + size, codes, offsets, sums, rows[waiting[top, 1] : waiting[top, 2]], order
                 )
                 larger, smaller = flat[base * width :], flat[(base + size) * width :]
                 for cell in range(size * width):
@@ -297,26 +317,32 @@ def add_leaves(
 ) -> None:
     """For each tree and each row in its span of `rows`, add the values of the row's leaf to its totals.
 
-    A block of rows steps down together, so the processor overlaps their steps and guesses no branch.
+    A block of rows steps down together, so the processor overlaps their steps and guesses no branch. Rows
+    that have reached a leaf stay in it, and leave the block once they are half of it.
     """
     moving, places = np.empty(_ROUTED, np.uint32), np.empty(_ROUTED, np.uint32)
+    leaves = np.empty(_ROUTED, np.uint32)
     for tree in range(len(roots)):
         for start in range(spans[tree, 0], spans[tree, 1], _ROUTED):
             block = rows[start : min(start + _ROUTED, spans[tree, 1])]
-            for each in range(len(block)):
+            count = len(block)
+            for each in range(count):
                 moving[each], places[each] = each, roots[tree]
-            count = len(block) if nodes[roots[tree], CHILD] else 0
             while count:
-                still = np.uint64(0)
-                for turn in range(count):
-                    mover = moving[turn]
-                    node = places[mover]
-                    column = np.uint64(nodes[node, COLUMN])
-                    side = goes_right(signed(codes[block[mover], column]), nodes[node, RULE], factors[column])
-                    child = np.uint64(node + nodes[node, CHILD] + side)
-                    places[mover], moving[still] = child, mover
-                    still += np.uint64(nodes[child, CHILD] != 0)
-                count = signed(still)
+                descending = 0
+                for each in range(count):
+                    node, row = places[each], block[moving[each]]
+                    column, step = np.uint64(nodes[node, COLUMN]), nodes[node, CHILD]
+                    side = goes_right(signed(codes[row, column]), nodes[node, RULE], factors[column])
+                    places[each] = child = np.uint64(node + step + (side & signed(step != 0)))
+                    descending += nodes[child, CHILD] != 0
+                if 2 * descending <= count:
+                    kept = np.uint64(0)
+                    for each in range(count):
+                        mover, node = moving[each], places[each]
+                        leaves[mover], moving[kept], places[kept] = node, mover, node
+                        kept += np.uint64(nodes[node, CHILD] != 0)
+                    count = descending
             for output in range(values.shape[1]):
                 for each in range(len(block)):
-                    totals[block[each], output] += values[places[each], output]
+                    totals[block[each], output] += values[leaves[each], output]
