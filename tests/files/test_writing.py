@@ -139,6 +139,6 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_litter(tmp_path, monkeypatch
 def test_an_unknown_format_and_too_long_a_sheet_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"ends in \.csv"):
         write_table(TABLE, tmp_path / "a.docx")
-    monkeypatch.setattr(writing, "EXCEL_ROWS", 3)
+    monkeypatch.setattr(writing, "MAX_EXCEL_ROWS", 3)
     with pytest.raises(InputError, match="at most 3 rows"):
         write_table(TABLE, tmp_path / "a.xlsx")

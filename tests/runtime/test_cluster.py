@@ -69,7 +69,7 @@ def test_workers_killed_mid_run_lose_nothing(people, address, victims):
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(people, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(cluster, "MAX_CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(surveyml.InputError, match="Cannot reach a Dask scheduler at tcp://127"):

@@ -11,7 +11,7 @@ from surveyml.storage import journal
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Compares, cancelling after `stop_at` fits. Gives the results and how many fits it found done."""
-    monkeypatch.setattr(journal, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(journal, "MIN_TASK_SECONDS", 0)
 
     def run(data, stop_at=None, **options):
         counts = []

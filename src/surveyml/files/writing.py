@@ -19,7 +19,7 @@ from surveyml.files.writing_safely import check_writable, scratch_folder
 from surveyml.study import Study
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".zsav", ".dta")
-EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384
+MAX_EXCEL_ROWS, MAX_EXCEL_COLUMNS = 1_048_575, 16_384
 
 _FORMULA = re.compile(r"(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)\s*[=+@-]")
 _NEEDS_QUOTES = re.compile('[,;"\t\r\n]')
@@ -192,8 +192,8 @@ def _write_workbook(blocks: Iterable[pd.DataFrame], file: Path) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     table = pd.concat(blocks, ignore_index=True)
-    if len(table) > EXCEL_ROWS or table.shape[1] > EXCEL_COLUMNS:
-        limits = f"{EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns"
+    if len(table) > MAX_EXCEL_ROWS or table.shape[1] > MAX_EXCEL_COLUMNS:
+        limits = f"{MAX_EXCEL_ROWS:,} rows and {MAX_EXCEL_COLUMNS:,} columns"
         raise InputError(f"An Excel sheet holds at most {limits}. Give --to a .csv file.", "to")
     options = {"constant_memory": True, "tmpdir": file.parent, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     try:

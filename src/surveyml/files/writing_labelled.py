@@ -29,7 +29,7 @@ _STATA_WORDS = (
 
 
 @dataclass(frozen=True)
-class _Column:
+class _LabelledColumn:
     values: pd.Series
     labels: dict[Any, str]
     missing: Sequence[Any]
@@ -47,10 +47,10 @@ class _Column:
         ]
         return sorted(found, key=lambda value: (isinstance(value, str), value))
 
-    def recoded(self, codes: dict[Any, Any], missing: Sequence[Any]) -> "_Column":
+    def recoded(self, codes: dict[Any, Any], missing: Sequence[Any]) -> "_LabelledColumn":
         values = self.values.astype(object).map(lambda value: codes.get(value, value))
         labels = {codes.get(value, value): label for value, label in self.labels.items()}
-        return _Column(
+        return _LabelledColumn(
             values, {value: label for value, label in labels.items() if value is not None}, missing
         )
 
@@ -104,9 +104,9 @@ def _weight_by(file: Path, position: int) -> None:
         stream.write(struct.pack("=i", slot))
 
 
-def _column(values: pd.Series, labels: Mapping[Any, str], missing: Sequence[Any]) -> _Column:
+def _column(values: pd.Series, labels: Mapping[Any, str], missing: Sequence[Any]) -> _LabelledColumn:
     """Among numbers, a labelled letter is one of Stata's missing values, even if no row has it."""
-    column = _Column(_plain(values), dict(labels), missing)
+    column = _LabelledColumn(_plain(values), dict(labels), missing)
     letters = [value for value in labels if isinstance(value, str) and value not in missing]
     return column if _is_text(column) else replace(column, missing=[*missing, *letters])
 
@@ -120,7 +120,7 @@ def _plain(values: pd.Series) -> pd.Series:
     return values.astype(float) if values.dtype.kind in "iub" else values
 
 
-def _is_text(column: _Column) -> bool:
+def _is_text(column: _LabelledColumn) -> bool:
     """Whether it holds words, as against numbers among which Stata's missing letters may stand."""
     letters = {
         each for each in column.missing if isinstance(each, str) and re.fullmatch("[a-z_]", each, re.I)
@@ -128,10 +128,12 @@ def _is_text(column: _Column) -> bool:
     return any(isinstance(value, str) and value not in letters for value in column.values.unique())
 
 
-def _for_stata(column: _Column) -> _Column:
+def _for_stata(column: _LabelledColumn) -> _LabelledColumn:
     """Declared codes become .a, .b and so on. Stata labels only whole numbers, and text has no codes."""
     if _is_text(column):
-        return _Column(column.values.astype("str").mask(column.values.isin(column.declared())), {}, ())
+        return _LabelledColumn(
+            column.values.astype("str").mask(column.values.isin(column.declared())), {}, ()
+        )
     if declared := column.declared():
         taken = [value for value in declared if isinstance(value, str) and value in string.ascii_lowercase]
         free = iter(letter for letter in string.ascii_lowercase if letter not in taken)
@@ -142,7 +144,7 @@ def _for_stata(column: _Column) -> _Column:
         for value, label in column.labels.items()
         if (value in column.missing if isinstance(value, str) else value % 1 == 0 and abs(value) < 2**31 - 27)
     }
-    return _Column(
+    return _LabelledColumn(
         _tagged(column.values) if declared else column.values, whole, column.missing if declared else ()
     )
 
@@ -155,7 +157,7 @@ def _tagged(values: pd.Series) -> pd.Series:
     return values.astype(pd.CategoricalDtype(pd.Index(met)))
 
 
-def _for_spss(column: _Column) -> _Column:
+def _for_spss(column: _LabelledColumn) -> _LabelledColumn:
     """SPSS declares three codes, or a range and a code. Letters, or more than that, get new codes."""
     column = replace(column, labels={value: _cut(label, 120) for value, label in column.labels.items()})
     missing = [
@@ -165,8 +167,8 @@ def _for_spss(column: _Column) -> _Column:
     if _is_text(column):
         values = column.values.astype("str")
         if fits:
-            return _Column(values, column.labels, missing)
-        return _Column(values.mask(values.isin(missing)), column.labels, ())
+            return _LabelledColumn(values, column.labels, missing)
+        return _LabelledColumn(values.mask(values.isin(missing)), column.labels, ())
     if fits and not any(isinstance(each, str) for each in missing):
         return replace(column, missing=missing)
     if not (declared := column.declared()):
@@ -177,7 +179,9 @@ def _for_spss(column: _Column) -> _Column:
         first = -(10.0 ** len(str(int(largest)))) * 10 - len(declared)
         codes = dict(zip(declared, (first + np.arange(len(declared)))[::-1].tolist(), strict=True))
         column, declared = column.recoded(codes, ()), sorted(codes.values())
-    return _Column(column.values.astype(float), column.labels, [{"lo": declared[0], "hi": declared[-1]}])
+    return _LabelledColumn(
+        column.values.astype(float), column.labels, [{"lo": declared[0], "hi": declared[-1]}]
+    )
 
 
 def _legal_names(names: Iterable[str], stata: bool) -> list[str]:

@@ -15,10 +15,10 @@ from surveyml import __version__
 from surveyml.errors import InputError, listed
 from surveyml.runtime import workers
 
-CONNECT_SECONDS = 4
-WORKER_SECONDS = 300
-ATTEMPTS = 4
-_SENT_APART = 2**14
+MAX_CONNECT_SECONDS = 4
+MAX_WAIT_SECONDS = 300
+MAX_ATTEMPTS = 4
+_MIN_BYTES_SENT_APART = 2**14
 """Bytes from which an array travels on its own, so that later stages can use it again."""
 
 
@@ -32,7 +32,7 @@ def connected(address: str, run: workers.Workers) -> Iterator[None]:
             "--scheduler needs Dask: install surveyml with its 'cluster' extra.", "scheduler"
         ) from None
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=MAX_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"Cannot reach a Dask scheduler at {address} ({error}). Check the address, as in "
@@ -57,7 +57,7 @@ class _Cluster:
         from distributed import KilledWorker
 
         waiting = dict(items)
-        for _ in range(ATTEMPTS):
+        for _ in range(MAX_ATTEMPTS):
             with suppress(CancelledError, KilledWorker, OSError):
                 self._await_workers()
                 return self._run(function, shared, waiting, finish)
@@ -71,11 +71,11 @@ class _Cluster:
     def _await_workers(self) -> None:
         start, said = time.monotonic(), False
         while not self.client.nthreads():
-            if time.monotonic() - start > WORKER_SECONDS:
+            if time.monotonic() - start > MAX_WAIT_SECONDS:
                 raise InputError(f"The scheduler at {self.address} has no workers. Start some.", "scheduler")
             if not said:
                 workers.announce(
-                    f"Waiting up to {WORKER_SECONDS} seconds for a worker to join {self.address}."
+                    f"Waiting up to {MAX_WAIT_SECONDS} seconds for a worker to join {self.address}."
                 )
                 said = True
             workers.check()
@@ -124,7 +124,7 @@ def _packed(value: Any) -> list[Any]:
     apart: list[pickle.PickleBuffer] = []
 
     def in_line(buffer: pickle.PickleBuffer) -> bool:
-        if not (small := buffer.raw().nbytes < _SENT_APART):
+        if not (small := buffer.raw().nbytes < _MIN_BYTES_SENT_APART):
             apart.append(buffer)
         return small
 

@@ -31,7 +31,7 @@ Runner = Callable[[Task, Any, Mapping[int, Any], Finish], None]
 """Runs a task for each numbered item, and hands every output with its seconds to `Finish`."""
 
 
-class Kept(Protocol):
+class FinishedTasks(Protocol):
     """The finished tasks of one stage, which outlive the process."""
 
     def recall(self) -> dict[int, Any]: ...
@@ -78,7 +78,7 @@ class Workers:
         self.stop: Ints = np.zeros(1, dtype=np.int8)
         self.idle = threading.Semaphore(self.jobs - 1)
         self.cluster: Runner | None = None
-        self.journal: Callable[[Task, Any, Sequence[Any]], Kept] | None = None
+        self.journal: Callable[[Task, Any, Sequence[Any]], FinishedTasks] | None = None
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:

@@ -24,7 +24,7 @@ from surveyml.storage.codec import NotARecord, array_bytes, decode, encode
 from surveyml.storage.stored import versions
 from surveyml.study import INCIDENTAL, Study
 
-WORTH_KEEPING = 0.05
+MIN_TASK_SECONDS = 0.05
 """Seconds. A quicker task is simply run again."""
 MAX_BYTES_PER_SECOND = 1e6
 """A task is run again, too, if it leaves more than this for each second that it took, as a forest does."""
@@ -86,7 +86,7 @@ class _Stage:
         return outputs
 
     def keep(self, index: int, output: Any, seconds: float) -> None:
-        if seconds < WORTH_KEEPING:
+        if seconds < MIN_TASK_SECONDS:
             return
         with suppress(NotARecord, OSError):
             room = min(max(seconds, 1) * MAX_BYTES_PER_SECOND, MAX_JOURNAL_BYTES - self.journal.size)

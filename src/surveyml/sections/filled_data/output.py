@@ -53,7 +53,7 @@ def check_room(incomplete: Incomplete) -> None:
 
 
 @dataclass(frozen=True)
-class Output:
+class FilledData:
     incomplete: Incomplete
     donors: Sequence[Mapping[str, Ints]]
     """For each copy of the data and each target: the row whose cell each row takes, mostly its own."""
