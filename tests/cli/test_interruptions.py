@@ -27,7 +27,7 @@ def keep(stage, *task, real=journal._Stage.keep):
     if len(os.listdir(stage.journal.folder)) == 5:
         os.kill(os.getpid(), int(sys.argv[1]))
 
-journal.WORTH_KEEPING, journal._Stage.keep = 0, keep
+journal.MIN_TASK_SECONDS, journal._Stage.keep = 0, keep
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.exit(main(sys.argv[2:]))
 """
@@ -69,7 +69,7 @@ def test_a_signal_mid_run_loses_no_finished_work(earlier, name, code, said, tmp_
 
 
 def test_a_disk_that_fills_during_the_run_is_named(earlier, monkeypatch, capsys):
-    monkeypatch.setattr(journal, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(journal, "MIN_TASK_SECONDS", 0)
     monkeypatch.setattr("pathlib.Path.write_bytes", full)
     monkeypatch.setattr(os, "fsync", full)
     assert main([*COMMAND.split(), "--out", "out", "--seed", "2"]) == 2

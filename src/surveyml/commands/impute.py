@@ -10,7 +10,7 @@ from surveyml.files.writing import check_target
 from surveyml.render.blocks import Document
 from surveyml.sections.filled_data.compute import Imputed
 from surveyml.sections.filled_data.incomplete import Incomplete
-from surveyml.sections.filled_data.output import FILLED_DATA, Output, check_room
+from surveyml.sections.filled_data.output import FILLED_DATA, FilledData, check_room
 from surveyml.sections.filled_data.report import ACCURACY, FILLED_FILE, FILLED_VALUES, answer
 from surveyml.sections.records import records
 from surveyml.sections.result import Result, joined, notes_table, table_of
@@ -31,7 +31,7 @@ def analyse(study: Study, data: Any) -> Result:
     check_room(incomplete)
     filler = SvmFiller(study.seed, study.memory, min(study.exact_rows, MAX_TRAINING_ROWS))
     completions = _completions(incomplete, filler)
-    run = Imputed(incomplete, filler, completions, Output.of(incomplete, completions))
+    run = Imputed(incomplete, filler, completions, FilledData.of(incomplete, completions))
     found = joined([incomplete.findings, findings_of(SECTIONS, run)])
     if target:
         run.output.write(target)

@@ -10,7 +10,7 @@ from surveyml.errors import Note, listed
 from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.filled_data.incomplete import Incomplete
-from surveyml.sections.filled_data.output import Output
+from surveyml.sections.filled_data.output import FilledData
 from surveyml.sections.result import Findings
 from surveyml.solvers.univariate import mean_and_sd
 from surveyml.validation.missing.relevance import gap_matrix
@@ -34,7 +34,7 @@ class Imputed:
     filler: SvmFiller
     completions: Sequence[Floats]
     """Each as rows × targets."""
-    output: Output
+    output: FilledData
 
 
 def accuracy_findings(run: Imputed, _: Findings) -> list[Findings]:
