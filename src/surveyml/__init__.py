@@ -16,15 +16,27 @@ __version__ = "0.1.0"
 # These are imported on first use, so that the command line starts at once.
 _MODULES = {
     "opening": ["read"],
-    "api.functions": ["inspect", "compare", "select", "propensity", "impute", "run", "load"],
+    "api.functions": [
+        "inspect",
+        "describe",
+        "compare",
+        "select",
+        "propensity",
+        "rake",
+        "impute",
+        "run",
+        "load",
+    ],
     "api.results": [
         "Results",
         "InspectResults",
+        "DescribeResults",
         "CompareResults",
         "SelectResults",
         "Ranking",
         "Subset",
         "PropensityResults",
+        "RakeResults",
         "ImputeResults",
     ],
     "codebook.survey": ["Survey"],

@@ -17,11 +17,13 @@ from surveyml.api.functions import run as run
 from surveyml.api.functions import load as load
 from surveyml.api.results import Results as Results
 from surveyml.api.results import InspectResults as InspectResults
+from surveyml.api.results import DescribeResults as DescribeResults
 from surveyml.api.results import CompareResults as CompareResults
 from surveyml.api.results import SelectResults as SelectResults
 from surveyml.api.results import Ranking as Ranking
 from surveyml.api.results import Subset as Subset
 from surveyml.api.results import PropensityResults as PropensityResults
+from surveyml.api.results import RakeResults as RakeResults
 from surveyml.api.results import ImputeResults as ImputeResults
 from surveyml.codebook.survey import Survey as Survey
 from surveyml.study import Study as Study
@@ -29,7 +31,7 @@ from surveyml.errors import InputError as InputError
 from surveyml.errors import OpenQuestions as OpenQuestions
 
 __version__: str
-__all__ = ['read', 'inspect', 'compare', 'select', 'propensity', 'impute', 'run', 'load', 'Results', 'InspectResults', 'CompareResults', 'SelectResults', 'Ranking', 'Subset', 'PropensityResults', 'ImputeResults', 'Survey', 'Study', 'InputError', 'OpenQuestions']
+__all__ = ['read', 'inspect', 'describe', 'compare', 'select', 'propensity', 'rake', 'impute', 'run', 'load', 'Results', 'InspectResults', 'DescribeResults', 'CompareResults', 'SelectResults', 'Ranking', 'Subset', 'PropensityResults', 'RakeResults', 'ImputeResults', 'Survey', 'Study', 'InputError', 'OpenQuestions']
 
 def read(
     data: Any,
@@ -107,6 +109,76 @@ def inspect(
         encoding: The file's text encoding, such as cp1250. Default: detected.
         decimal: The decimal mark, where numbers such as 1,234 leave it open.
         header_row: The row that holds the column names, from 1. Default: detected.
+    """
+
+def describe(
+    data: Any,
+    columns: str | Sequence[str] = (),
+    *,
+    plausible: str | Sequence[str] | Array = (),
+    exclude: str | Sequence[str] = (),
+    by: str | Array | Sequence[Any] | None = None,
+    categorical: str | Sequence[str] = (),
+    numeric: str | Sequence[str] = (),
+    missing_codes: Mapping[str, float | str | Sequence[float | str]] | None = None,
+    keep_codes: str | Sequence[str] = (),
+    accept_guesses: bool = False,
+    scale: Mapping[str, str | Sequence[str]] | None = None,
+    derive: Mapping[str, str] | None = None,
+    levels: Mapping[str, str | Sequence[str | float]] | None = None,
+    label: Mapping[str, str] | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    header_row: int | None = None,
+    weights: str | Array | Sequence[Any] | None = None,
+    strata: str | Array | Sequence[Any] | None = None,
+    cluster: str | Array | Sequence[Any] | None = None,
+    fpc: str | Array | Sequence[Any] | None = None,
+    replicates: str | Sequence[str] | Array = (),
+    replicate_method: Literal['brr', 'fay', 'jk1', 'jk2', 'sdr', 'bootstrap'] | None = None,
+    fay: float | None = None,
+    where: str | None = None,
+    out: str | PathLike[str] | None = None,
+    format: str | Sequence[str] = (),
+) -> DescribeResults:
+    """Make Table 1: the means or percentages of `columns`, for everyone and `by` group, and correlations.
+
+    Args:
+        data: A file's path, a pandas, polars or pyarrow frame, or a `Survey` from `read`.
+        columns: The variables to work on: names or globs.
+        plausible: Plausible values of one variable, as names or a glob such as PV?MATH. They stand in
+            for outcome=. Or an array or frame with a row for each row of the data.
+        exclude: Names or globs of variables to leave out.
+        by: Also give the results for each group of this variable, with tests of the differences. A
+            column's name, or an array or Series with a value for each row.
+        categorical: Read these as unordered categories.
+        numeric: Read these as numbers.
+        missing_codes: Read these values as missing.
+        keep_codes: Read these variables' suspected missing codes as real answers.
+        accept_guesses: Take the suggested answer to every open question.
+        scale: A mean scale of items; a minus sign reverses an item.
+        derive: New variables, made in order, such as "degree=educ >= 16" or "band=cut(age, 30, 45,
+            65)".
+        levels: The order of a variable's answers, lowest first. The variable may be a glob.
+        label: A variable's name in tables and charts.
+        sheet: The sheet of a workbook, by name or by number from 1.
+        encoding: The file's text encoding, such as cp1250. Default: detected.
+        decimal: The decimal mark, where numbers such as 1,234 leave it open.
+        header_row: The row that holds the column names, from 1. Default: detected.
+        weights: Sampling weights. A column's name, or an array or Series with a value for each row.
+        strata: Sampling strata. A column's name, or an array or Series with a value for each row.
+        cluster: Clusters (primary sampling units), nested in the strata. A column's name, or an array
+            or Series with a value for each row.
+        fpc: Finite population correction: each stratum's population size or sampling fraction. A
+            column's name, or an array or Series with a value for each row.
+        replicates: Replicate weights, as names or a glob such as W_FSTR*. Or an array or frame with a
+            row for each row of the data.
+        replicate_method: How the replicate weights were made, as the survey's documentation says.
+        fay: Fay's coefficient, such as 0.5.
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        out: The results folder.
+        format: Also write the report for Word, LaTeX or Excel.
     """
 
 def compare(
@@ -492,7 +564,59 @@ def propensity(
         format: Also write the report for Word, LaTeX or Excel.
         save_rows: Let the results folder hold respondents' values, so that every model predicts without
             the data file.
-        ids: Columns to copy to the written file. Default: those that look like ids.
+        ids: Columns to copy to the written file. Default: those that look like ids; in rake, all.
+        to: The data file to write.
+    """
+
+def rake(
+    data: Any,
+    targets: str | PathLike[str] | Mapping[Any, Mapping[Any, float] | Array] | Array | None = None,
+    *,
+    categorical: str | Sequence[str] = (),
+    numeric: str | Sequence[str] = (),
+    missing_codes: Mapping[str, float | str | Sequence[float | str]] | None = None,
+    keep_codes: str | Sequence[str] = (),
+    accept_guesses: bool = False,
+    derive: Mapping[str, str] | None = None,
+    levels: Mapping[str, str | Sequence[str | float]] | None = None,
+    label: Mapping[str, str] | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    header_row: int | None = None,
+    weights: str | Array | Sequence[Any] | None = None,
+    where: str | None = None,
+    trim: float = 1.0,
+    out: str | PathLike[str] | None = None,
+    format: str | Sequence[str] = (),
+    ids: str | Sequence[str] = (),
+    to: str | PathLike[str] | None = None,
+) -> RakeResults:
+    """Make weights that bring the respondents to the population's margins, which `targets` gives.
+
+    Args:
+        data: A file's path, a pandas, polars or pyarrow frame, or a `Survey` from `read`.
+        targets: The population's margins: a table with the columns variable, level, and share or count.
+            Or the margins themselves, such as {'sex': {'Female': 0.51, 'Male': 0.49}}.
+        categorical: Read these as unordered categories.
+        numeric: Read these as numbers.
+        missing_codes: Read these values as missing.
+        keep_codes: Read these variables' suspected missing codes as real answers.
+        accept_guesses: Take the suggested answer to every open question.
+        derive: New variables, made in order, such as "degree=educ >= 16" or "band=cut(age, 30, 45,
+            65)".
+        levels: The order of a variable's answers, lowest first. The variable may be a glob.
+        label: A variable's name in tables and charts.
+        sheet: The sheet of a workbook, by name or by number from 1.
+        encoding: The file's text encoding, such as cp1250. Default: detected.
+        decimal: The decimal mark, where numbers such as 1,234 leave it open.
+        header_row: The row that holds the column names, from 1. Default: detected.
+        weights: Sampling weights. A column's name, or an array or Series with a value for each row.
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        trim: Cap the adjustment at this quantile of its values; 1 trims nothing.
+        out: The results folder.
+        format: Also write the report for Word, LaTeX or Excel.
+        ids: Columns to copy to the written file. Default: those that look like ids; in rake, all.
         to: The data file to write.
     """
 

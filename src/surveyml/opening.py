@@ -19,7 +19,16 @@ def read(data: Any, **options: Any) -> Survey:
     with python_errors(options):
         study = Study.of("inspect", path_of(data), options)
         source = open_source(data, study)
-        return replace(source.read(find_columns(study.columns, source.names, "columns") or None), numbers={})
+        derived = [*study.derive, *study.scale]
+        named = find_columns(study.columns, [*source.names, *derived], "columns")
+        survey = source.read([name for name in named if name not in derived] or None)
+        if derived:
+            from surveyml.sample.draft import derived_draft
+
+            made = derived_draft(source).survey
+            for name in derived:
+                survey = survey.with_variable(made.variables[name], made.codes(name))
+        return replace(survey, numbers={})
 
 
 def path_of(data: Any) -> str | None:

@@ -113,6 +113,8 @@ def _split_pair(word: str) -> tuple[str, str]:
 
 def as_pair(name: str, value: Any) -> str:
     """The word that `pairs` reads back."""
+    if isinstance(value, Mapping):
+        value = tuple(as_pair(*inner) for inner in value.items())
     text = with_commas(value) if isinstance(value, tuple) else as_text(value)
     if _split_pair(f"{name}={text}") != (name, text):
         name = re.sub(r"[=(\[]", r"\\\g<0>", name) + (" " if name.endswith("\\") else "")
@@ -162,15 +164,29 @@ def blocks(value: Any) -> tuple[tuple[str, ...], ...]:
 
 
 def targets(value: Any) -> str | dict[str, dict[str, float]]:
-    """The path of a table, or for each variable a mapping from its levels to their shares or counts."""
-    if not isinstance(value, Mapping):
-        return as_text(value)
-    if not all(hasattr(margin, "items") for margin in value.values()):
-        raise ValueError("takes a file, or for each variable its levels with their shares or counts")
-    return {
-        as_text(name): {as_text(level): number_in(0)(size) for level, size in margin.items()}
-        for name, margin in value.items()
-    }
+    """The path of a table; or, for each variable, its levels with their shares or counts.
+
+    Those may be a mapping, a frame with the table's columns, or words. A tuple of names means joint cells.
+    """
+
+    def name(key: Any) -> str:
+        return ":".join(map(as_text, key if isinstance(key, tuple) else [key]))
+
+    try:
+        if hasattr(value, "groupby") and hasattr(value, "columns"):
+            size = "share" if "share" in value.columns else "count"
+            value = {key: own.set_index("level")[size] for key, own in value.groupby("variable", sort=False)}
+        elif not isinstance(value, Mapping):
+            words = NAMES(value)
+            if len(words) == 1 and (words[0].count("=") < 2 or re.search(r"\.[a-z]+$", words[0])):
+                return str(words[0])
+            value = {key: dict(map(_split_pair, own)) for key, own in pairs(commas(as_text))(words).items()}
+        return {
+            name(key): {name(level): number_in(0)(size) for level, size in margin.items()}
+            for key, margin in value.items()
+        }
+    except (AttributeError, KeyError, ValueError):
+        raise ValueError("takes a file, or for each variable its levels with a share or count each") from None
 
 
 def joined(old: Any, new: Any) -> Any:

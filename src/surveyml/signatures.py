@@ -13,7 +13,7 @@ from typing import Any, Literal, Protocol, TypeVar, get_args, get_origin, get_ty
 from surveyml import models
 from surveyml import option_readers as take
 from surveyml.respelling import as_keyword, respelt
-from surveyml.study import DEFAULTS, OPTIONS, Study, options_of
+from surveyml.study import DEFAULTS, OPTIONS, Study, defaults_of, options_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,7 +39,7 @@ _TYPES: dict[str, Any] = {
     "levels": Mapping[str, str | Sequence[_Level]] | None,
     "sheet": str | int | None,
     "models": Any,
-    "targets": _Place | Mapping[str, Mapping[Any, float]] | None,
+    "targets": _Place | Mapping[Any, Mapping[Any, float] | Array] | Array | None,
     "out": _Place | None,
     "to": _Place | None,
 }
@@ -58,8 +58,8 @@ def with_options_of(analysis: str) -> Callable[[Function], Function]:
         names = [parameter.name for parameter in positional]
         parameters = [
             data,
-            *(_parameter(name).replace(kind=data.kind) for name in names),
-            *(_parameter(name) for name in options_of(analysis) if name not in names),
+            *(_parameter(name, analysis).replace(kind=data.kind) for name in names),
+            *(_parameter(name, analysis) for name in options_of(analysis) if name not in names),
         ]
         helps = {"data": _DATA} | {each.name: python_help(each.name) for each in parameters[1:]}
         entries = [
@@ -85,6 +85,8 @@ def help_of(name: str) -> str:
 
 def python_help(name: str) -> str:
     text = respelt(help_of(name), as_keyword)
+    if name == "targets":
+        return f"{text.partition(', such as')[0]}, such as {{'sex': {{'Female': 0.51, 'Male': 0.49}}}}."
     if name in ONE_COLUMN:
         return f"{text} A column's name, or an array or Series with a value for each row."
     if name in SEVERAL_COLUMNS:
@@ -92,8 +94,8 @@ def python_help(name: str) -> str:
     return f"{text} Your own scikit-learn estimators may stand among them." if name == "models" else text
 
 
-def _parameter(name: str) -> inspect.Parameter:
-    default = None if DEFAULTS[name] == {} else DEFAULTS[name]
+def _parameter(name: str, analysis: str) -> inspect.Parameter:
+    default = None if DEFAULTS[name] == {} else defaults_of(analysis)[name]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=_type(name))
 
 

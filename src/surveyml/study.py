@@ -201,15 +201,16 @@ class Study:
     time_limit: float | None = _option("Search", {"select"}, take.number_in(0, open_=True), "SECONDS",
         "Stop the search after this long and report its best so far.")
 
-    targets: str | Mapping[str, Mapping[str, float]] | None = _option("Weights", {"rake"}, take.targets,
-        "FILE", "The population's margins: a table with the columns variable, level, and share or count.")
+    targets: str | Mapping[str, Mapping[str, float]] = _option("Weights", {"rake"}, take.targets, "FILE",
+        "The population's margins: a table with the columns variable, level, and share or count. Or the "
+        "margins themselves, such as sex=Female=0.51,Male=0.49.", {})
     weighting: str = _option("Weights", {"propensity"}, take.OneOf("inverse", "class"), "inverse|class",
         "Weight by each row's inverse propensity, or by the response rate of its propensity class.",
         "inverse")
     classes: int = _option("Weights", {"propensity"}, take.number_in(2, 100, whole=True), "N",
         "The number of propensity classes.", 5)
-    trim: float = _option("Weights", {"propensity"}, take.number_in(0.5, 1), "QUANTILE",
-        "Cap the adjustment at this quantile of its values; 1 trims nothing.", 0.99)
+    trim: float = _option("Weights", {"propensity", "rake"}, take.number_in(0.5, 1), "QUANTILE",
+        "Cap the adjustment at this quantile of its values; 1 trims nothing.")
     draws: int | None = _option("Imputation", _EVALUATED | {"impute"}, take.number_in(2, 200, whole=True),
         "M", "The number of random completions for multiple imputation.")
 
@@ -228,7 +229,7 @@ class Study:
         "Let the results folder hold respondents' values, so that every model predicts without the data "
         "file.", False)
     ids: tuple[str, ...] = _option("Output", {"propensity", "rake"}, take.NAMES, "COLUMN",
-        "Columns to copy to the written file. Default: those that look like ids.", ())
+        "Columns to copy to the written file. Default: those that look like ids; in rake, all.", ())
     to: str | None = _option("Output", {"propensity", "impute", "rake"}, take.as_text, "FILE",
         "The data file to write.")
     # fmt: on
@@ -236,7 +237,7 @@ class Study:
     def __post_init__(self) -> None:
         if self.analysis not in ANALYSES:
             raise InputError(f"The analysis is {self.analysis!r}; it must be {listed(ANALYSES, 'or')}.")
-        for name, default in DEFAULTS.items():
+        for name, default in defaults_of(self.analysis).items():
             value = getattr(self, name)
             object.__setattr__(self, name, default if value is None else _read(name, value, f"{name}="))
         if self.holdout and self.split:
@@ -261,11 +262,14 @@ class Study:
 
     def options(self, *, defaults: bool = True) -> dict[str, Any]:
         """The options of this analysis that have a value; without `defaults`, only the changed ones."""
-        values = {name: getattr(self, name) for name in options_of(self.analysis)}
+        values, usual = (
+            {name: getattr(self, name) for name in options_of(self.analysis)},
+            defaults_of(self.analysis),
+        )
         return {
             name: value
             for name, value in values.items()
-            if value != DEFAULTS[name] or (defaults and value not in (None, (), {}))
+            if value != usual[name] or (defaults and value not in (None, (), {}))
         }
 
 
@@ -277,6 +281,11 @@ INCIDENTAL = frozenset({"out", "jobs", "scheduler"})
 
 def options_of(analysis: str) -> dict[str, Option]:
     return {name: option for name, option in OPTIONS.items() if analysis in option.analyses}
+
+
+def defaults_of(analysis: str) -> dict[str, Any]:
+    """`DEFAULTS`, with those that depend on the command."""
+    return DEFAULTS | {"trim": 1.0 if analysis == "rake" else 0.99}
 
 
 def flag(name: str) -> str:

@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 
 import surveyml
 from surveyml.commands import document_of
-from surveyml.study import options_of
+from surveyml.study import ANALYSES, options_of
 
 QUICK = {"predictors": ["age", "trust"], "folds": 3, "importance": "none"}
 REGRESSION = {**QUICK, "models": "regression"}
@@ -36,20 +36,17 @@ def test_a_search_that_adds_nothing_leaves_an_empty_table(people, tmp_path):
 
 def test_the_text_for_a_paper_accounts_for_every_row_and_term(people):
     people = people.assign(score=people.score.mask(people.index < 4), age=people.age.mask(people.index == 9))
-    results = surveyml.compare(
-        people, "score", ["age", "age^2", "trust"], models=["forest", "regression_plus"], folds=3
-    )
+    results = surveyml.compare(people, "score", **REGRESSION | {"predictors": ["age", "age^2", "trust"]})
     (section,) = (each for each in document_of(results).sections if each.title == "Text for a paper")
-    method, found = (block.text for block in section.blocks[:2])
+    method = " ".join(block.text for block in section.blocks)
     assert (
         "Of 240 records, 235 were used, leaving out 4 missing the outcome and 1 missing a predictor."
         in method
     )
     assert "linear regression, including age^2." in method
-    assert "For the best gain of any challenger" in found
 
 
-@pytest.mark.parametrize("name", ["inspect", "compare", "select", "propensity", "impute"])
+@pytest.mark.parametrize("name", ANALYSES)
 def test_every_option_is_in_the_signature_and_the_help(name):
     function = getattr(surveyml, name)
     assert set(inspect.signature(function).parameters) == {"data", *options_of(name)}

@@ -7,9 +7,11 @@ from surveyml.api import perform
 from surveyml.api.given_columns import with_given_columns
 from surveyml.api.results import (
     CompareResults,
+    DescribeResults,
     ImputeResults,
     InspectResults,
     PropensityResults,
+    RakeResults,
     Results,
     SelectResults,
     results_of,
@@ -27,6 +29,12 @@ from surveyml.study import Study
 def inspect(data: Any, **options: Any) -> InspectResults:
     """Show how each variable will be read, and which questions about the file are still open."""
     return InspectResults.of(_analyse("inspect", data, options))
+
+
+@with_options_of("describe")
+def describe(data: Any, columns: Any = (), **options: Any) -> DescribeResults:
+    """Make Table 1: the means or percentages of `columns`, for everyone and `by` group, and correlations."""
+    return DescribeResults.of(_analyse("describe", data, options | {"columns": columns}))
 
 
 @with_options_of("compare")
@@ -48,6 +56,12 @@ def propensity(data: Any, outcome: Any = None, predictors: Any = (), **options: 
     """Make weights that adjust for nonresponse. `outcome` says who responded, among all who were sampled."""
     options |= {"outcome": outcome, "predictors": predictors}
     return PropensityResults.of(_analyse("propensity", data, options))
+
+
+@with_options_of("rake")
+def rake(data: Any, targets: Any = None, **options: Any) -> RakeResults:
+    """Make weights that bring the respondents to the population's margins, which `targets` gives."""
+    return RakeResults.of(_analyse("rake", data, options | {"targets": targets}))
 
 
 @with_options_of("impute")

@@ -143,6 +143,12 @@ class InspectResults(Results):
     """From `inspect`. The tables are `variables`, `values` and `questions`."""
 
 
+class DescribeResults(Results):
+    """From `describe`. The tables are `descriptives`, `descriptive_tests` and `correlations`."""
+
+    _notebook_tables = ("correlations",)
+
+
 class CompareResults(_Regression, _Predicting):
     """From `compare`. `summary["verdict"]` is the answer, and the table `gains` has the evidence."""
 
@@ -202,6 +208,10 @@ class PropensityResults(_Weighting, _Predicting):
     """From `propensity`. The tables `models` and `balance` show how well each model's weights work."""
 
 
+class RakeResults(_Weighting):
+    """From `rake`. The table `margins` has each category's share before and after, and its target."""
+
+
 class ImputeResults(Results):
     """From `impute`."""
 
@@ -213,6 +223,8 @@ class ImputeResults(Results):
 
 _CLASSES: dict[str, type[Results]] = {
     "inspect": InspectResults,
+    "describe": DescribeResults,
+    "rake": RakeResults,
     "compare": CompareResults,
     "select": SelectResults,
     "propensity": PropensityResults,

@@ -8,18 +8,21 @@ from surveyml import __version__
 from surveyml.errors import InputError, did_you_mean
 from surveyml.shell import unescaped
 from surveyml.signatures import help_of
-from surveyml.study import DEFAULTS, OPTIONS, flag, options_of
+from surveyml.study import OPTIONS, defaults_of, flag, options_of
 
 RESULTS_FOLDER = "surveyml-results"
 DEMO_FOLDER = "surveyml-demo"
 
 _ANALYSES = {
     "inspect": "Show how each variable of a file will be read.",
+    "describe": "Table 1: means and percentages, by group with tests, and correlations.",
     "compare": "Would machine learning predict the outcome better than the regression?",
     "select": "Which variables make the best linear or logistic model, and will that choice hold?",
     "propensity": "Weights that adjust for nonresponse, from the best-balancing response model.",
+    "rake": "Weights that bring the respondents to the population's margins.",
     "impute": "Fill missing values, and write the completed file.",
 }
+_USAGES = {"describe": "FILE [--columns VAR ...] [--by VAR]", "rake": "FILE --targets FILE [--to FILE]"}
 _RUNNING = ("out", "format", "jobs", "scheduler")
 
 
@@ -75,7 +78,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     _add_options(demo, _RUNNING, folder=DEMO_FOLDER)
 
     for name, purpose in _ANALYSES.items():
-        usage = "FILE -y OUTCOME [-x TERM ...]" if "outcome" in options_of(name) else "FILE"
+        usage = (
+            "FILE -y OUTCOME [-x TERM ...]" if "outcome" in options_of(name) else _USAGES.get(name, "FILE")
+        )
         command = add(name, purpose, usage)
         command.add_argument("data", metavar="FILE", help="CSV, TSV, Excel, SPSS, Stata or SAS.")
         _add_options(command, options_of(name))
@@ -119,8 +124,9 @@ def _add_options(
     parser: argparse.ArgumentParser, names: Iterable[str], *, folder: str = RESULTS_FOLDER, json: bool = True
 ) -> None:
     groups: dict[str, Any] = {}
+    defaults = defaults_of(parser.prog.split()[-1]) | {"out": folder}
     for name in names:
-        option, default = OPTIONS[name], folder if name == "out" else DEFAULTS[name]
+        option, default = OPTIONS[name], defaults[name]
         if option.group not in groups:
             groups[option.group] = parser.add_argument_group(option.group.lower())
         how: dict[str, Any] = {"metavar": option.metavar}

@@ -1,88 +1,62 @@
 """Weights that make the respondents resemble the whole sample, from estimated response propensities."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from surveyml.codebook.reading import open_source
-from surveyml.codebook.survey import Survey
-from surveyml.errors import InputError, Note, counted
-from surveyml.files.writing import check_target
+from surveyml.errors import Note, counted
 from surveyml.models.regression_plus import NAME as SEARCHED
+from surveyml.render.blocks import Document
 from surveyml.sample.draft import settled_draft
 from surveyml.sample.losses import Losses
 from surveyml.sample.prepare import sample_of
-from surveyml.sections.found_terms.compute import added_terms
 from surveyml.sections.imputation.compute import filler_for
-from surveyml.sections.performance.compute import failure_findings, plan_findings
-from surveyml.sections.propensity.balance import Balance
-from surveyml.sections.propensity.candidates import Candidate, candidate_findings
+from surveyml.sections.propensity.candidates import ResponseModels
 from surveyml.sections.propensity.estimates import flag_gaps
-from surveyml.sections.propensity.report import document as document
+from surveyml.sections.propensity.report import PROPENSITIES, answer, headline
 from surveyml.sections.propensity.response import weighting_study
-from surveyml.sections.propensity.weights_file import (
-    read_ids,
-    weights_kind,
-    weights_table,
-    with_ids,
-    write_weights,
-)
 from surveyml.sections.result import Findings, Result, gather
+from surveyml.sections.sample.report import RECORD, SAMPLE, subtitle
+from surveyml.sections.section import Section, findings_of, report_from
+from surveyml.sections.weights.file import WeightsFile, weights_table
+from surveyml.sections.weights.report import WEIGHTS
 from surveyml.study import Study
-from surveyml.validation.challengers import BASELINE, recipes_of
+from surveyml.validation.challengers import recipes_of
 from surveyml.validation.crossfit import cross_fit, make_plan
 from surveyml.validation.requirements import check_size
 
 DEFAULT_CANDIDATES = (SEARCHED, "boosting")
+SECTIONS: tuple[Section[ResponseModels], ...] = (SAMPLE, PROPENSITIES, WEIGHTS, RECORD)
 
 
 def analyse(study: Study, data: Any) -> Result:
     recipes, source = recipes_of(study, DEFAULT_CANDIDATES), open_source(data, study)
-    inputs = [source.path, study.data, data.origin.path if isinstance(data, Survey) and data.origin else None]
     study, notes = weighting_study(source)
     draft = settled_draft(source.under(study))
     sample = sample_of(draft)
-    ids = read_ids(source, sample)
-    target = check_target(study.to, inputs, weights_kind(ids)) if study.to else None
+    file = WeightsFile.of(source, data, sample.tables["variables"], ("responded", "propensity"))
     modelled, flagged = flag_gaps(sample)
     check_size(modelled, challenged=len(recipes) > 1)
     plan = make_plan(modelled, filler_for(study))
-    fits, failures = cross_fit(plan, recipes)
+    run = ResponseModels(sample, plan, recipes, *cross_fit(plan, recipes), flagged)
 
-    candidates = {name: Candidate.of(sample, crossed, flagged) for name, crossed in fits.items()}
-    balance = Balance.of(sample.schema, sample.rows, {n: c.adjustment.factors for n, c in candidates.items()})
-    eligible = _eligible(study, list(candidates), failures)
-    chosen = min(eligible, key=lambda name: round(balance.summary(name)["imbalance"], 9))
-    facts = {"candidates": eligible, "flagged": [sample.schema.predictors[k].name for k in flagged]}
-    pieces = [
-        Findings(facts, notes=(*notes, *_unweighted(draft.losses))),
-        *candidate_findings(sample, candidates, balance, chosen),
-        plan_findings(plan),
-        failure_findings(plan, recipes, failures),
-        Findings(
-            tables={"added_terms": added_terms(plan.schema, fits[SEARCHED]) if SEARCHED in fits else []}
-        ),
-    ]
-    result = gather(sample, pieces, {n: candidates[n].propensities.pipeline for n in [chosen, *candidates]})
-
-    best = candidates[chosen]
+    pieces = [Findings(notes=(*notes, *_unweighted(draft.losses))), findings_of(SECTIONS, run)]
+    pipelines = {name: run.candidates[name].propensities.pipeline for name in [run.chosen, *run.fits]}
+    result, best = gather(sample, pieces, pipelines), run.candidates[run.chosen]
+    columns = {"responded": sample.rows.outcome, "propensity": best.propensities.held_out}
+    if best.adjustment.classes is not None:
+        columns["propensity_class"] = best.adjustment.classes + 1.0
     table = weights_table(
-        sample, draft.losses, draft.declared.weights, best.propensities.held_out, best.adjustment
+        draft.losses, draft.declared.weights, best.adjustment.factors, "nonrespondent", **columns
     )
-    if target:
-        write_weights(table, ids, target)
-    return replace(result, live={"weights": _aligned(with_ids(table, ids), data)})
+    file.write(table)
+    summary = {**result.summary, "text": answer(result)}
+    return replace(result, summary=summary, live={"weights": file.frame(table, data)})
 
 
-def _eligible(study: Study, fitted: Sequence[str], failures: Mapping[str, str]) -> list[str]:
-    """The models that may give the weights. If `--models` omits it, the regression is only a yardstick."""
-    yardstick = study.models and not any(model in (BASELINE, "all") for model in study.models)
-    if eligible := [name for name in fitted if not (yardstick and name == BASELINE)]:
-        return eligible
-    reasons = "; ".join(f"{name}: {reason.rstrip('.')}" for name, reason in failures.items())
-    raise InputError(f"No model of response could be fitted ({reasons}).", "models")
+def document(result: Result) -> Document:
+    title = f"Nonresponse weights for {result.summary['outcome_label']}"
+    return report_from(SECTIONS, result, title, subtitle(result), headline(result))
 
 
 def _unweighted(losses: Losses) -> list[Note]:
@@ -99,9 +73,3 @@ def _unweighted(losses: Losses) -> list[Note]:
         "it so."
     )
     return [Note("rows_without_weight", text, caution=True)]
-
-
-def _aligned(table: pd.DataFrame, data: Any) -> pd.DataFrame:
-    """With the index of the user's own frame, so that a column can be assigned to it."""
-    frame = data.data if isinstance(data, Survey) else data
-    return table.set_axis(frame.index) if isinstance(frame, pd.DataFrame) else table

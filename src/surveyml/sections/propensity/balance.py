@@ -12,8 +12,8 @@ from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.propensity.features import Feature, features_of, product_totals
 
 KINDS = ("variable", "square", "product")
-MIN_IN_PRODUCT = 10
-_MAX_PRODUCTS = 200
+MIN_ROWS_IN_PRODUCT = 10
+_MAX_PRODUCTS_SAVED = 200
 """Listed for each model. Every product counts in the largest and the mean."""
 
 
@@ -37,7 +37,7 @@ class Balance:
         counts, squares, target, *means = product_totals(features, rows.values, sums)
         variances = squares - target**2
         left, right = _pairs(features)
-        supported = (counts[left, right] >= MIN_IN_PRODUCT) | (right == len(features))
+        supported = (counts[left, right] >= MIN_ROWS_IN_PRODUCT) | (right == len(features))
         kept = supported & (variances[left, right] > 1e-12)
         pairs = left[kept], right[kept]
         before, *after = ((mean - target)[pairs] / np.sqrt(variances[pairs]) for mean in means)
@@ -63,7 +63,7 @@ class Balance:
         after, kinds = self.after[model], self.kinds
         listed, products = kinds < 2, np.flatnonzero(kinds == 2)
         for differences in (self.before, after):
-            listed[products[np.argsort(-np.abs(differences[products]))[:_MAX_PRODUCTS]]] = True
+            listed[products[np.argsort(-np.abs(differences[products]))[:_MAX_PRODUCTS_SAVED]]] = True
         return [
             {"model": model, **self._words(int(k)), "kind": KINDS[kinds[k]]}
             | {"before": float(self.before[k]), "after": float(after[k])}

@@ -1,30 +1,38 @@
-"""Each model's weights, the choice among them by balance, and what there is to say of the chosen ones."""
+"""Each model's weights, the choice of those that balance best, and the findings on them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from surveyml.arrays import Ints
-from surveyml.errors import Note, listed
+from surveyml.errors import InputError, Note, listed
+from surveyml.models.regression_plus import NAME as SEARCHED
 from surveyml.sample.sample import Records, Rows, Sample
+from surveyml.sections.found_terms.compute import added_terms
+from surveyml.sections.performance.compute import failure_findings, plan_findings
 from surveyml.sections.performance.scoring import Scored
 from surveyml.sections.propensity.balance import Balance
 from surveyml.sections.propensity.estimates import Propensities, calibrated
 from surveyml.sections.propensity.overlap import overlap_findings
 from surveyml.sections.result import Findings, marked
+from surveyml.sections.weights.compute import spread_of
 from surveyml.stats.metrics import auc
 from surveyml.stats.weighting import MIN_IN_CLASS, Adjustment, adjust, design_effect
-from surveyml.validation.challengers import with_article
-from surveyml.validation.crossfit import CrossFit
+from surveyml.validation.challengers import BASELINE
+from surveyml.validation.crossfit import CrossFit, Plan
+from surveyml.validation.pipeline import Recipe
 
-WELL_BALANCED = 0.1
+MAX_USUAL_IMBALANCE = 0.1
 """The customary limit for a standardised difference."""
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """One model of response, with its held-out propensities and the weights that they give."""
+
     title: str
     propensities: Propensities
     adjustment: Adjustment
@@ -50,9 +58,45 @@ class Candidate:
         }
 
 
-def candidate_findings(
-    sample: Sample, candidates: Mapping[str, Candidate], balance: Balance, chosen: str
-) -> list[Findings]:
+@dataclass(frozen=True)
+class ResponseModels:
+    """What `propensity` has fitted, as its sections see it."""
+
+    sample: Sample
+    plan: Plan
+    recipes: Sequence[Recipe]
+    fits: Mapping[str, CrossFit]
+    failures: Mapping[str, str]
+    flagged: Ints
+    """The positions of the predictors that have an indicator of their gaps."""
+
+    @cached_property
+    def candidates(self) -> dict[str, Candidate]:
+        return {name: Candidate.of(self.sample, fit, self.flagged) for name, fit in self.fits.items()}
+
+    @cached_property
+    def balance(self) -> Balance:
+        factors = {name: each.adjustment.factors for name, each in self.candidates.items()}
+        return Balance.of(self.sample.schema, self.sample.rows, factors)
+
+    @property
+    def eligible(self) -> list[str]:
+        """The models that may give the weights. If `--models` omits the regression, it is only shown."""
+        asked = self.sample.study.models
+        only_shown = asked and not any(model in (BASELINE, "all") for model in asked)
+        if eligible := [name for name in self.fits if not (only_shown and name == BASELINE)]:
+            return eligible
+        reasons = "; ".join(f"{name}: {reason.rstrip('.')}" for name, reason in self.failures.items())
+        raise InputError(f"No model of response could be fitted ({reasons}).", "models")
+
+    @cached_property
+    def chosen(self) -> str:
+        """The eligible model whose weights leave the smallest maximum imbalance."""
+        return min(self.eligible, key=lambda name: round(self.balance.summary(name)["imbalance"], 9))
+
+
+def propensity_findings(run: ResponseModels, _: Findings) -> list[Findings]:
+    sample, candidates, balance, chosen = run.sample, run.candidates, run.balance, run.chosen
     rows, own = sample.rows, candidates[chosen]
     responded, factors = rows.outcome == 1, own.adjustment.factors
     scores = {name: balance.summary(name) | each.scores(rows) for name, each in candidates.items()}
@@ -60,15 +104,14 @@ def candidate_findings(
     overlap = overlap_findings(sample.schema, rows, candidates[sharpest].propensities.held_out, sharpest)
     summary = {
         "model": chosen,
-        "respondents": int(responded.sum()),
+        "candidates": run.eligible,
+        "flagged": [sample.schema.predictors[place].name for place in run.flagged],
         "response_rate": float(np.average(responded, weights=rows.weights)),
         **scores[chosen],
         **{f"{name}_before": value for name, value in balance.summary().items()},
-        "design_effect_before": design_effect(rows.weights[responded]),
         "balance_terms": len(balance.before),
         "imbalance_by_chance": balance.by_chance(rows.weights, factors),
-        "trimmed": own.adjustment.trimmed,
-        "adjustments": np.quantile(factors[responded], [0, 0.25, 0.5, 0.75, 1]).tolist(),
+        **spread_of(rows.weights[responded], factors[responded], own.adjustment.trimmed),
     }
     calibration = Scored(sample.schema, rows, own.propensities.held_out[:, None]).calibration()
     tables = {
@@ -79,11 +122,14 @@ def candidate_findings(
         "balance": [record for name in candidates for record in balance.records(name)],
         "calibration": marked(calibration, model=chosen),
         "propensity_classes": _classes(rows, own),
+        "added_terms": added_terms(run.plan.schema, run.fits[SEARCHED]) if SEARCHED in run.fits else [],
     }
     notes = _notes(sample, {**summary, **overlap.summary}, len(tables["propensity_classes"]))
     return [
         overlap,
-        Findings(summary | {"text": _sentence(summary, with_article(chosen, own.title))}, tables, notes),
+        Findings(summary, tables, notes),
+        plan_findings(run.plan),
+        failure_findings(run.plan, run.recipes, run.failures),
     ]
 
 
@@ -107,24 +153,17 @@ def _classes(rows: Rows, candidate: Candidate) -> Records:
     return records
 
 
-def _sentence(summary: Mapping[str, Any], title: str) -> str:
-    return (
-        f"Weights from {title} take the largest imbalance between the {summary['respondents']:,} "
-        f"respondents and the whole sample from {summary['imbalance_before']:.2f} to "
-        f"{summary['imbalance']:.2f} standard deviations, with a design effect of "
-        f"{summary['design_effect']:.2f} (effective sample size {summary['effective_rows']:,.0f})."
-    )
-
-
 def _notes(sample: Sample, summary: Mapping[str, Any], classes: int) -> tuple[Note, ...]:
     study, notes = sample.study, []
-    if summary["imbalance"] > max(WELL_BALANCED, summary["imbalance_by_chance"]):
+    if summary["imbalance"] > max(MAX_USUAL_IMBALANCE, summary["imbalance_by_chance"]):
         text = (
             f"After weighting, respondents still differ from the sample by {summary['imbalance']:.2f} "
             f"standard deviations on {summary['imbalance_on']}."
         )
         if summary["overlap"] != "poor":
-            remedies = ["more --classes"] if classes else ["less trimming (--trim 1)"] * (study.trim < 1)
+            remedies = ["more --classes"] if classes else []
+            if not classes and study.trim < 1:
+                remedies.append("less trimming (--trim 1)")
             text += f" Try {listed([*remedies, 'other --models', 'a term for it in -x'], 'or')}."
         notes.append(Note("imbalance_remains", text, caution=True))
     if 0 < classes < study.classes:

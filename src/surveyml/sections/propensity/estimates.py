@@ -13,10 +13,11 @@ from surveyml.sample.sample import Column, Sample, Schema
 from surveyml.validation.crossfit import CrossFit
 from surveyml.validation.pipeline import Pipeline
 
-MIN_GAPS = 10
+MIN_GAPS_FLAGGED = 10
 """A predictor that is missing in fewer rows is filled without a flag."""
 
-_SUREST = 1e-3
+_MIN_PROPENSITY = 1e-3
+"""Probabilities are kept this far from 0 and 1 before their log odds are taken."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class GapsFlagged:
 
 @dataclass(frozen=True)
 class GapsKept:
-    """The filling of a model that must see the gaps before it fills them."""
+    """An imputer that fills nothing, for a `GapsFlagged` model, which must see the gaps first."""
 
     def apply(self, values: Floats) -> Floats:
         return values
@@ -65,7 +66,9 @@ def flag_gaps(sample: Sample) -> tuple[Sample, Ints]:
     """The sample with a yes/no predictor for each pattern of gaps, since a gap can foretell refusal."""
     schema, gaps = sample.schema, np.isnan(sample.rows.values)
     patterns = {np.packbits(gaps[:, k]).tobytes(): k for k in reversed(range(gaps.shape[1]))}
-    flagged = np.array(sorted(k for k in patterns.values() if gaps[:, k].sum() >= MIN_GAPS), dtype=np.int64)
+    flagged = np.array(
+        sorted(k for k in patterns.values() if gaps[:, k].sum() >= MIN_GAPS_FLAGGED), dtype=np.int64
+    )
     if not len(flagged):
         return sample, flagged
     taken, flags = {predictor.name for predictor in schema.predictors}, []
@@ -104,4 +107,4 @@ def _with_flags(values: Floats, flagged: Ints) -> Floats:
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    return np.asarray(logit(np.clip(probabilities, _SUREST, 1 - _SUREST)))
+    return np.asarray(logit(np.clip(probabilities, _MIN_PROPENSITY, 1 - _MIN_PROPENSITY)))

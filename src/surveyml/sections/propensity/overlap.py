@@ -12,12 +12,14 @@ TIMES_RARER = 5
 """A propensity is low when the overall response rate is this many times as high."""
 
 POOR_SHARE = 0.05
+"""Overlap is poor when this share of the sample has a low propensity."""
+
 _BINS = 20
-_MIN_IN_GROUP = 30
+_MIN_ROWS_IN_GROUP = 30
 
 
 def overlap_findings(schema: Schema, rows: Rows, propensities: Floats, model: str) -> Findings:
-    """`propensities` should be the sharpest at hand: a blunt model cannot see who never responds."""
+    """`propensities` should come from the model that predicts best, since a weak one hides poor overlap."""
     responded, weights = rows.outcome == 1, rows.weights
     floor = float(np.average(responded, weights=weights)) / TIMES_RARER
     low = propensities < floor
@@ -64,7 +66,9 @@ def _rarest_group(schema: Schema, rows: Rows, ceiling: float) -> str:
     for _ in range(2):
         sizes, responses = product_totals(features, rows.values, [(np.ones(len(rows)), 1), (rows.outcome, 1)])
         rates = (responses + 2) / (sizes + 4)
-        upper = np.where(sizes >= _MIN_IN_GROUP, rates + 3 * np.sqrt(rates * (1 - rates) / (sizes + 4)), 2)
+        upper = np.where(
+            sizes >= _MIN_ROWS_IN_GROUP, rates + 3 * np.sqrt(rates * (1 - rates) / (sizes + 4)), 2
+        )
         # The last place is the constant, so each further characteristic can be made to earn its place.
         cost = np.append(np.full(len(features), 1.15), 1)
         upper *= np.outer(cost, cost)

@@ -1,12 +1,9 @@
 """Methods and results paragraphs on nonresponse weights, written from what was run."""
 
 from surveyml.errors import counted, listed
-from surveyml.render.blocks import Chapter
-from surveyml.render.citations import paper_section
 from surveyml.render.numbers import bounded, count, fixed, percent
 from surveyml.sections.records import records, variable_titles
 from surveyml.sections.result import Result
-from surveyml.sections.sample.paper import sample_sentences, software_sentence
 
 _DESCRIPTIONS = {
     "regression": "logistic regression",
@@ -14,9 +11,8 @@ _DESCRIPTIONS = {
 }
 
 
-def methods_section(result: Result) -> Chapter:
-    method = [*_estimation(result), *_adjustment(result), software_sentence(result)]
-    return paper_section(method, _results(result))
+def method_sentences(result: Result) -> list[str]:
+    return [*_estimation(result), _adjustment(result)]
 
 
 def _estimation(result: Result) -> list[str]:
@@ -24,13 +20,13 @@ def _estimation(result: Result) -> list[str]:
     models = {
         row["model"]: _DESCRIPTIONS.get(row["model"], str(row["title"])) for row in records(result, "models")
     }
-    sentences = sample_sentences(result)
+    sentences = []
     if flagged := [titles[name] for name in summary["flagged"]]:
         sentences.append(f"The models also had an indicator of missing values in {listed(flagged, most=15)}.")
+    folds = f"{summary['folds']} folds" + (" of whole clusters" if result.study.cluster else "")
     sentences.append(
         f"Response propensities were estimated by {models[summary['model']]}, cross-fitted in "
-        f"{summary['folds']} folds{' of whole clusters' * bool(result.study.cluster)}"
-        f"{' under the base weights' * bool(result.study.weights)}, and recalibrated by a logistic "
+        f"{folds}{' under the base weights' if result.study.weights else ''}, and recalibrated by a logistic "
         "regression of response on the held-out log odds."
     )
     if others := [models[name] for name in summary["candidates"] if name != summary["model"]]:
@@ -42,26 +38,17 @@ def _estimation(result: Result) -> list[str]:
     return sentences
 
 
-def _adjustment(result: Result) -> list[str]:
-    study, summary = result.study, result.summary
+def _adjustment(result: Result) -> str:
     if classes := records(result, "propensity_classes"):
         by = f"the inverse of the response rate in their propensity class, of {len(classes)} (Little, 1986)"
     else:
         by = "the inverse of their propensity"
-    sentences = [
-        f"Respondents' base weights were multiplied by {by}."
-        if study.weights or study.fpc
-        else f"Respondents were weighted by {by}."
-    ]
-    if summary["trimmed"]:
-        sentences.append(
-            f"This adjustment was capped at its {bounded(study.trim, len(f'{study.trim:g}') - 2)} quantile, "
-            f"which affected {counted(summary['trimmed'], 'respondent')}."
-        )
-    return [*sentences, "The weights were then scaled to the total of the full sample."]
+    has_base = result.study.weights or result.study.fpc
+    subject = "Respondents' base weights were multiplied" if has_base else "Respondents were weighted"
+    return f"{subject} by {by}, and the weights scaled to the total of the full sample."
 
 
-def _results(result: Result) -> list[str]:
+def result_sentences(result: Result) -> list[str]:
     summary = result.summary
     rate = "weighted response rate" if result.study.weights else "response rate"
     sentences = [
@@ -71,8 +58,6 @@ def _results(result: Result) -> list[str]:
         f"Over {counted(summary['balance_terms'], 'term')}, the largest absolute standardised difference was "
         f"{fixed(summary['imbalance_before'])} before weighting and {fixed(summary['imbalance'])} after; the "
         f"mean was {fixed(summary['mean_imbalance_before'], 3)} and {fixed(summary['mean_imbalance'], 3)}.",
-        f"Kish's design effect of the weights was {fixed(summary['design_effect'])}, for an effective sample "
-        f"size of {count(summary['effective_rows'])}.",
     ]
     if summary["overlap"] == "poor":
         sentences.append(

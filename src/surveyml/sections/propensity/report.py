@@ -1,54 +1,47 @@
 """The report of nonresponse weights: the balance that they reach, and what it costs."""
 
-from pathlib import Path
-
 from surveyml.errors import counted, listed
 from surveyml.render import charts
-from surveyml.render.blocks import Block, Cell, Chapter, Chart, Document, Paragraph, Row, Table, under
+from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Row, Table, under
 from surveyml.render.numbers import bounded, count, fixed, percent
 from surveyml.sample.sample import Records
+from surveyml.sections import found_terms, propensity
 from surveyml.sections.propensity.balance import KINDS
-from surveyml.sections.propensity.candidates import WELL_BALANCED
-from surveyml.sections.propensity.paper import methods_section
+from surveyml.sections.propensity.candidates import MAX_USUAL_IMBALANCE, propensity_findings
+from surveyml.sections.propensity.paper import method_sentences, result_sentences
 from surveyml.sections.records import Record, model_titles, records, the_model
 from surveyml.sections.result import Result
-from surveyml.sections.sample.report import sample_lead, sample_sections, subtitle
+from surveyml.sections.section import Section
 
-_CHARTED, _LISTED_PRODUCTS = 12, 15
+_MAX_TERMS_CHARTED, _MAX_PRODUCTS_LISTED = 12, 15
 _KINDS = {"variable": "Variables", "square": "Squares", "product": "Two-way products"}
 
 
-def document(result: Result) -> Document:
+def answer(result: Result) -> str:
     summary = result.summary
-    sections = [
-        _balance(result),
-        _overlap(result),
-        _weights(result),
-        _propensities(result),
-        methods_section(result),
-        *sample_sections(result),
-    ]
-    return Document(
-        f"Nonresponse weights for {summary['outcome_label']}",
-        subtitle(result),
-        _headline(result),
-        [
-            Paragraph(summary["text"]),
-            _balance_chart(result),
-            _models(result),
-            _file(result),
-            *sample_lead(result),
-        ],
-        sections,
+    return (
+        f"Weights from {the_model(result, summary['model'])} take the largest imbalance between the "
+        f"{count(summary['respondents'])} respondents and the whole sample from "
+        f"{fixed(summary['imbalance_before'])} to {fixed(summary['imbalance'])} standard deviations, with a "
+        f"design effect of {fixed(summary['design_effect'])} (effective sample size "
+        f"{count(summary['effective_rows'])})."
     )
 
 
-def _headline(result: Result) -> str:
+def _lead(result: Result) -> list[Block]:
+    return [Paragraph(answer(result)), _balance_chart(result), _models(result)]
+
+
+def _chapters(result: Result) -> list[Chapter]:
+    return [_balance(result), _overlap(result), _propensities(result)]
+
+
+def headline(result: Result) -> str:
     summary = result.summary
     before, after = summary["imbalance_before"], summary["imbalance"]
-    if max(before, after) <= WELL_BALANCED:
+    if max(before, after) <= MAX_USUAL_IMBALANCE:
         balance = "The respondents already resemble the sample"
-    elif after <= WELL_BALANCED:
+    elif after <= MAX_USUAL_IMBALANCE:
         balance = "The weights balance the respondents"
     elif after > 0.9 * before:
         balance = "The weights do little for the balance"
@@ -59,14 +52,6 @@ def _headline(result: Result) -> str:
     return f"{balance}; overlap is poor" if summary["overlap"] == "poor" else balance
 
 
-def _file(result: Result) -> Paragraph:
-    text = "No file of weights was written: add --to weights.csv. In Python they are in result.weights."
-    if to := result.study.to:
-        text = f"{Path(to).name} has every row of the input, in order. Use its column “weight”, which is "
-        text += "0 for nonrespondents."
-    return Paragraph(text)
-
-
 def _worst(terms: Records, most: int) -> Records:
     """The least balanced terms: a third by the difference after weighting, the rest by that before."""
     after = sorted(terms, key=lambda row: -abs(row["after"]))[: most // 3]
@@ -75,16 +60,16 @@ def _worst(terms: Records, most: int) -> Records:
 
 
 def _balance_chart(result: Result) -> Chart:
-    shown = _worst(records(result, "balance", model=result.summary["model"]), _CHARTED)
+    shown = _worst(records(result, "balance", model=result.summary["model"]), _MAX_TERMS_CHARTED)
     estimates = [
         charts.Estimate(row["label"], abs(row[when]), series=f"{when.capitalize()} weighting")
         for when in ("after", "before")
         for row in shown
     ]
-    references = {0: "", WELL_BALANCED: "usual limit"}
+    references = {0: "", MAX_USUAL_IMBALANCE: "usual limit"}
     spec = charts.intervals(estimates, "Distance from the whole sample, in SDs", references=references)
     note = f"The least balanced of {count(result.summary['balance_terms'])} terms, weighted or not."
-    return Chart("balance_chart", "Balance of the respondents", spec, note)
+    return Chart("balance_chart", "Balance of the respondents", spec, note, for_paper=True)
 
 
 def _models(result: Result) -> Table:
@@ -105,18 +90,20 @@ def _models(result: Result) -> Table:
         else:
             rows.append(Row([title, *cells(row), bounded(row["auc"])]))
     note = "The largest standardised difference between the weighted respondents and the whole sample. "
-    note += "The model with the smallest is used, whatever its AUC. " * (len(summary["candidates"]) > 1)
-    note += "The regression is shown for comparison only." * ("regression" not in summary["candidates"])
+    if len(summary["candidates"]) > 1:
+        note += "The model with the smallest is used, whatever its AUC. "
+    if "regression" not in summary["candidates"]:
+        note += "The regression is shown for comparison only."
     columns = ["Weights from", *(_KINDS[kind] for kind in kinds), "Design effect", "AUC"]
-    return Table("overview", "Largest imbalance, by model", columns, rows, note.strip())
+    return Table("overview", "Largest imbalance, by model", columns, rows, note.strip(), for_paper=True)
 
 
 def _balance(result: Result) -> Chapter:
     summary, rows = result.summary, []
     for kind, title in _KINDS.items():
         terms = records(result, "balance", model=summary["model"], kind=kind)
-        if kind == "product" and len(terms) > _LISTED_PRODUCTS:
-            terms, title = _worst(terms, _LISTED_PRODUCTS), f"{title} (the least balanced)"
+        if kind == "product" and len(terms) > _MAX_PRODUCTS_LISTED:
+            terms, title = _worst(terms, _MAX_PRODUCTS_LISTED), f"{title} (the least balanced)"
         lines = (
             [t["label"], *(fixed(t[when], 3, signed=True) for when in ("before", "after"))] for t in terms
         )
@@ -153,32 +140,14 @@ def _overlap(result: Result) -> Chapter:
     return Chapter("Overlap", [Paragraph(text), chart], summary["overlap"])
 
 
-def _weights(result: Result) -> Chapter:
-    summary = result.summary
-    points = ("Smallest", "Lower quartile of", "Median", "Upper quartile of", "Largest")
-    figures: list[tuple[str, Cell]] = [
-        ("Respondents", count(summary["respondents"])),
-        ("Response rate", percent(summary["response_rate"], 1)),
-        *((f"{point} adjustment", fixed(v)) for point, v in zip(points, summary["adjustments"], strict=True)),
-        ("Adjustments trimmed", count(summary["trimmed"])),
-        ("Design effect of the base weights", fixed(summary["design_effect_before"])),
-        ("Design effect of the adjusted weights", fixed(summary["design_effect"])),
-        ("Effective sample size", count(summary["effective_rows"])),
-    ]
-    note = (
-        "A respondent's weight is the base weight times the adjustment, and the respondents' weights add up "
-        "to the whole sample's base weights. Design effects are Kish's, from unequal weights alone."
-    )
-    blocks: list[Block] = [Table("weights", "The weights", ["", "Value"], [Row(f) for f in figures], note)]
-    if classes := records(result, "propensity_classes"):
-        rows = []
-        for row in classes:
-            span = f"{bounded(row['from'])} to {bounded(row['to'])}"
-            counts = count(row["rows"]), count(row["respondents"]), percent(row["response_rate"], 1)
-            rows.append(Row([str(row["class"]), span, *counts, fixed(row["adjustment"])]))
-        columns = ["Class", "Propensities", "Rows", "Respondents", "Response rate", "Adjustment"]
-        blocks.append(Table("propensity_classes", "Propensity classes", columns, rows))
-    return Chapter("The weights", blocks, f"design effect {fixed(summary['design_effect'])}")
+def _classes(result: Result) -> list[Block]:
+    rows = []
+    for row in records(result, "propensity_classes"):
+        span = f"{bounded(row['from'])} to {bounded(row['to'])}"
+        counts = count(row["rows"]), count(row["respondents"]), percent(row["response_rate"], 1)
+        rows.append(Row([str(row["class"]), span, *counts, fixed(row["adjustment"])]))
+    columns = ["Class", "Propensities", "Rows", "Respondents", "Response rate", "Adjustment"]
+    return [Table("propensity_classes", "Propensity classes", columns, rows)] if rows else []
 
 
 def _propensities(result: Result) -> Chapter:
@@ -191,4 +160,15 @@ def _propensities(result: Result) -> Chapter:
         terms = listed([f"{row['term']} ({row['folds_chosen']})" for row in found], most=20)
         text = f"Terms found by search, with how many of the {summary['folds']} folds chose each: {terms}."
         blocks.append(Paragraph(text))
-    return Chapter("The propensities", blocks, f"AUC {bounded(summary['auc'])}")
+    gist = f"response rate {percent(summary['response_rate'], 1)}, AUC {bounded(summary['auc'])}"
+    return Chapter("The propensities", [*blocks, *_classes(result)], gist)
+
+
+PROPENSITIES = Section(
+    propensity.TABLES | found_terms.TABLES,
+    propensity_findings,
+    _lead,
+    _chapters,
+    method_sentences,
+    result_sentences,
+)

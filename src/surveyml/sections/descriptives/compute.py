@@ -1,0 +1,148 @@
+"""The tables of descriptive statistics."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Protocol
+
+import numpy as np
+
+from surveyml.errors import Note, counted, listed
+from surveyml.runtime import workers
+from surveyml.sample.sample import Records, Sample
+from surveyml.sections.descriptives.population import Described, Population
+from surveyml.sections.descriptives.summaries import Summary, summarise
+from surveyml.sections.result import Findings
+from surveyml.stats.association import expected_counts, pairwise_correlations
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN
+
+MAX_LEVELS_DESCRIBED = 60
+MAX_VARIABLES_CORRELATED = 200
+MAX_VARIABLES_IN_MATRIX = 15
+"""Beyond this a correlation matrix does not fit a page."""
+
+
+class _Modelled(Protocol):
+    @property
+    def sample(self) -> Sample: ...
+
+
+def sample_findings(run: _Modelled, _: Findings) -> list[Findings]:
+    """The outcome and the predictors in the rows that a model used, before any gap was filled."""
+    schema, rows = run.sample.schema, run.sample.rows
+    in_order = dict.fromkeys(name for term in schema.terms for name in term.variables)
+    predictors = [
+        Described(schema.predictors[place], [np.ascontiguousarray(rows.values[:, place])])
+        for place in map(schema.position, in_order)
+    ]
+    variables = [Described(schema.outcome, rows.outcomes), *predictors]
+    population = Population(variables, rows.weights, rows.design, rows.design_based, run.sample.by)
+    return [_findings(population, MAX_VARIABLES_IN_MATRIX)]
+
+
+def population_findings(population: Population, _: Findings) -> list[Findings]:
+    return [_findings(population, MAX_VARIABLES_CORRELATED)]
+
+
+def _findings(population: Population, most_correlated: int) -> Findings:
+    """Table 1, its tests, and the correlations if there are at most `most_correlated` numbers."""
+    variables = [each for each in population.variables if len(each.column.levels) <= MAX_LEVELS_DESCRIBED]
+    summaries = workers.threaded(lambda variable: summarise(variable, population), variables)
+    firsts: dict[str, tuple[Described, Summary]] = {}
+    for variable, summary in zip(variables, summaries, strict=True):
+        firsts.setdefault(variable.column.name, (variable, summary))
+    numbers = [
+        variable
+        for variable, summary in firsts.values()
+        if len(variable.column.levels) <= 2 and summary.sds[0, 0] > 0
+    ]
+    tables = {
+        "descriptives": [
+            record
+            for variable, summary in zip(variables, summaries, strict=True)
+            for record in _records(variable, summary, population)
+        ],
+        "descriptive_groups": _groups(population),
+        "descriptive_tests": [
+            {"variable": name, "test": summary.test[0], **asdict(summary.test[1])}
+            for name, (_, summary) in firsts.items()
+            if summary.test
+        ],
+        "correlations": _correlations(numbers, population) if 1 < len(numbers) <= most_correlated else [],
+    }
+    sparse = [name for name, (_, summary) in firsts.items() if _is_sparse(summary)]
+    crowded = [each.column.name for each in population.variables if each.column.name not in firsts]
+    return Findings(tables=tables, notes=tuple(_notes(sparse, crowded)))
+
+
+def _records(variable: Described, summary: Summary, population: Population) -> Records:
+    column, sizes, records = variable.column, population.sizes, []
+    for row, group in enumerate((None, *population.group_labels)):
+        answered = round(summary.counts[row].sum())
+        figures = {"mean": summary.means[row], "sd": summary.sds[row], "se": summary.ses[row]}
+        records += [
+            {"variable": column.name, "label": column.title, "level": level, "group": group}
+            | {"n": round(summary.counts[row, place]), "missing": round(sizes[row]) - answered}
+            | {
+                name: float(each[place]) if answered >= MIN_ROWS_SHOWN else np.nan
+                for name, each in figures.items()
+            }
+            for place, level in enumerate(column.levels or [None])
+        ]
+    return records
+
+
+def _groups(population: Population) -> Records:
+    if population.by is None:
+        return []
+    column, count = population.by[0], len(population.group_labels)
+    sizes, totals = population.sizes[1:], np.bincount(population.groups, population.weights, count)[:count]
+    return [
+        {
+            "variable": column.name,
+            "label": column.title,
+            "group": group,
+            "n": int(size),
+            "share": float(share),
+        }
+        for group, size, share in zip(column.levels, sizes, totals / totals.sum(), strict=True)
+    ]
+
+
+def _correlations(variables: Sequence[Described], population: Population) -> Records:
+    """The whole matrix, averaged over plausible values. A binary variable counts 1 for its second level."""
+    each = [
+        pairwise_correlations([v.draws[draw % len(v.draws)] for v in variables], population.weights)
+        for draw in range(max(len(variable.draws) for variable in variables))
+    ]
+    r, rows = np.mean(each, axis=0)
+    r = np.where(rows >= MIN_ROWS_SHOWN, r, np.nan)
+    names = [variable.column.name for variable in variables]
+    return [
+        {"variable": name, "other": other, "r": float(r[i, j]), "n": round(rows[i, j])}
+        for i, name in enumerate(names)
+        for j, other in enumerate(names)
+    ]
+
+
+def _is_sparse(summary: Summary) -> bool:
+    """Cochran's rule: an expected count under 1, or over a fifth of them under 5."""
+    if summary.test is None or summary.counts.shape[1] == 1:
+        return False
+    expected = expected_counts(summary.counts[1:])
+    expected = expected[expected > 0]
+    return bool(expected.min() < 1 or np.mean(expected < 5) > 0.2)
+
+
+def _notes(sparse: Sequence[str], crowded: Sequence[str]) -> Iterator[Note]:
+    if sparse:
+        text = (
+            f"Some categories of {listed(sparse)} have so few rows in a group that the p-value is only "
+            "approximate. Merge categories with --derive."
+        )
+        yield Note("sparse_table", text)
+    if crowded:
+        text = (
+            f"Table 1 leaves out {counted(len(crowded), 'variable')} with over {MAX_LEVELS_DESCRIBED} "
+            f"categories: {listed(crowded)}."
+        )
+        yield Note("not_described", text)
