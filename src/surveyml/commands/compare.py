@@ -9,6 +9,7 @@ from surveyml.sample.prepare import prepare
 from surveyml.sections.blocks.report import BLOCK_SENTENCES, BLOCKS
 from surveyml.sections.coefficients.report import COEFFICIENTS
 from surveyml.sections.comparison import Comparison
+from surveyml.sections.descriptives.report import DESCRIPTIVES
 from surveyml.sections.diagnostics.report import DIAGNOSTICS
 from surveyml.sections.effects.report import EFFECTS, MAIN_EFFECTS
 from surveyml.sections.found_terms.report import FOUND_TERMS
@@ -37,6 +38,7 @@ from surveyml.validation.stack import STACK
 
 SECTIONS: tuple[Section[Comparison], ...] = (
     SAMPLE,
+    DESCRIPTIVES,
     COEFFICIENTS,
     MAIN_EFFECTS,
     SIMPLE_SLOPES,

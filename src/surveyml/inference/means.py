@@ -4,6 +4,7 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.inference.estimates import Estimates
+from surveyml.inference.ratios import ratios
 from surveyml.stats.design import Design
 from surveyml.stats.intervals import Linearised
 
@@ -15,10 +16,9 @@ def means(columns: Floats, weights: Floats, design: Design) -> Estimates:
     Without a declared design the standard error of a whole column is the usual SD / √n.
     """
     counted = weights[:, None] * ~np.isnan(columns)
-    with np.errstate(invalid="ignore"):
-        values = (counted * np.nan_to_num(columns)).sum(axis=0) / counted.sum(axis=0)
-    deviations = design.ratio_deviations(np.nan_to_num(counted * (columns - values)), counted)
-    return Estimates(values, deviations.T @ deviations, design.degrees_of_freedom)
+    scores, size = np.hstack([counted * np.nan_to_num(columns), counted]), columns.shape[1]
+    above, below = np.eye(size, 2 * size), np.eye(size, 2 * size, size)
+    return ratios(lambda block: scores[block], scores.sum(axis=0), above, below, design)
 
 
 def linearised(estimate: Linearised, design: Design) -> Estimates:

@@ -21,6 +21,9 @@ WORKS = {
     "1314–1328.",
     "Cortes & Vapnik, 1995": "Cortes, C., & Vapnik, V. (1995). Support-vector networks. Machine Learning, "
     "20(3), 273–297.",
+    "Deming & Stephan, 1940": "Deming, W. E., & Stephan, F. F. (1940). On a least squares adjustment of a "
+    "sampled frequency table when the expected marginal totals are known. The Annals of Mathematical "
+    "Statistics, 11(4), 427–444.",
     "Firth, 1993": "Firth, D. (1993). Bias reduction of maximum likelihood estimates. Biometrika, 80(1), "
     "27–38.",
     "Friedman, 2001": "Friedman, J. H. (2001). Greedy function approximation: A gradient boosting machine. "
@@ -36,6 +39,9 @@ WORKS = {
     "& Economic Statistics, 6(3), 287–296.",
     "Lumley & Scott, 2015": "Lumley, T., & Scott, A. (2015). AIC and BIC for modeling with complex survey "
     "data. Journal of Survey Statistics and Methodology, 3(1), 1–18.",
+    "Rao & Scott, 1984": "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for multiway "
+    "contingency tables with cell proportions estimated from survey data. The Annals of Statistics, 12(1), "
+    "46–60.",
     "Rubin, 1987": "Rubin, D. B. (1987). Multiple imputation for nonresponse in surveys. Wiley.",
     "van der Laan et al., 2007": "van der Laan, M. J., Polley, E. C., & Hubbard, A. E. (2007). "
     "Super learner. Statistical Applications in Genetics and Molecular Biology, 6(1), Article 25.",

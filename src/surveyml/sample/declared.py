@@ -74,7 +74,7 @@ def declared_design(
 
 def describe_design(columns: Mapping[str, str], design: Design) -> str | None:
     """The design in a phrase; None where none is declared."""
-    strata, units = (len(np.unique(codes)) for codes in (design.strata, design.units))
+    strata, units = (int(np.count_nonzero(np.bincount(codes))) for codes in (design.strata, design.units))
     phrases = {
         "weights": "weights “{}”",
         "strata": counted(strata, "stratum", "strata") + " “{}”",

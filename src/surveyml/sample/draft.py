@@ -140,6 +140,14 @@ class Draft:
             notes.append(Note("follow_ups_left_out", text))
         return notes
 
+    @property
+    def lookalikes(self) -> dict[str, list[str]]:
+        """Columns that look like a design, other than those that the study uses."""
+        roles = self.roles
+        used = set(roles.definitions.needed_for([roles.outcome, *roles.named, *roles.design.values()]))
+        found = self.source.design_columns()
+        return {option: [name for name in names if name not in used] for option, names in found.items()}
+
     def tables(self, constant: tuple[str, ...] = ()) -> dict[str, Records]:
         """The tables `variables`, `derived` and `scale_items`. The `constant` predictors were left out."""
         roles, expressions = self.roles, self.roles.definitions.expressions

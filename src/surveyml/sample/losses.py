@@ -49,7 +49,7 @@ class Losses:
         causes = [
             f"{record['rows']:,} {record['reason']}"
             + (f" ({record['variable']})" if record["variable"] else "")
-            for record in sorted(self._records(), key=lambda record: -record["rows"])
+            for record in sorted(self.records(), key=lambda record: -record["rows"])
         ]
         return listed(causes, most=4)
 
@@ -92,7 +92,7 @@ class Losses:
 
     def audit(self, outcome: Floats, measure: str, declared: Declared) -> tuple[Records, list[Note]]:
         """The `lost_rows` table. `outcome` is a number for each row of the file, and `measure` its name."""
-        records = self._records()
+        records = self.records()
         if not (self.dropping and self.incomplete.any()):
             return records, []
         total: dict[str, Any] = {
@@ -121,7 +121,8 @@ class Losses:
         )
         return [Note("lost_rows_differ", text, caution=True)]
 
-    def _records(self) -> Records:
+    def records(self) -> Records:
+        """The rows lost for each reason."""
         records: Records = []
         left = np.ones_like(self.eligible)
         for (reason, variable), ruled_out in self.steps.items():

@@ -104,7 +104,7 @@ def _sample(draft: Draft, schema: Schema, rows: Rows, related: Related) -> Sampl
     notes = [
         *draft.notes,
         *_predictor_notes(draft, schema, rows, constant),
-        *design_notes(roles.design, rows.design, _lookalikes(draft)),
+        *design_notes(roles.design, rows.design, draft.lookalikes),
         *related.notes,
         *([] if roles.plausible else single_value_notes(outcome.name, draft.source.names)),
         *loss_notes,
@@ -156,14 +156,6 @@ def _measure(draft: Draft, schema: Schema, y: Floats) -> tuple[Floats, str]:
     level = 1 if schema.family.has_event else int(np.bincount(y.astype(np.intp)).argmax())
     in_level = np.isin(codes, np.unique(codes[draft.losses.kept][y == level]))
     return in_level.astype(float), f"the share with {outcome.name} = {outcome.levels[level]}"
-
-
-def _lookalikes(draft: Draft) -> dict[str, list[str]]:
-    """Columns that look like a design, other than those that the study uses."""
-    roles = draft.roles
-    used = set(roles.definitions.needed_for([roles.outcome, *roles.named, *roles.design.values()]))
-    found = draft.source.design_columns()
-    return {option: [name for name in names if name not in used] for option, names in found.items()}
 
 
 def _predictor_notes(draft: Draft, schema: Schema, rows: Rows, constant: tuple[str, ...]) -> list[Note]:

@@ -71,8 +71,12 @@ def joined(pieces: Iterable[Findings]) -> Findings:
 def gather(sample: Sample, pieces: Iterable[Findings], models: Mapping[str, "Pipeline"]) -> Result:
     """One result from the sample's own facts and these pieces."""
     found = joined([Findings(sample.facts, sample.tables, sample.notes), *pieces])
+    return replace(result_of(sample.study, found), models=models, sample=sample)
+
+
+def result_of(study: Study, found: Findings) -> Result:
     tables = {name: table_of(name, rows) for name, rows in found.tables.items() if rows or name in _PROMISED}
-    return Result(sample.study, found.summary, tables | {"notes": notes_table(found.notes)}, models, sample)
+    return Result(study, found.summary, tables | {"notes": notes_table(found.notes)})
 
 
 def table_of(name: str, rows: Records) -> pd.DataFrame:

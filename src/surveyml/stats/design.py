@@ -88,10 +88,15 @@ class Design:
             totals[block] *= roots[self.unit_strata[block], None]
         return totals
 
-    def ratio_deviations(self, residuals: Floats, weights: Floats) -> Floats:
-        """The same for k weighted means, from each one's weighted residuals and weights (both rows × k)."""
-        with np.errstate(invalid="ignore"):
-            return np.asarray(self.deviations(residuals) / weights.sum(axis=0))
+    def ratio_covariance(
+        self, scores: Callable[[slice], Floats], totals: Floats, residuals: Floats, denominators: Floats
+    ) -> Floats:
+        """The covariance of ratios of linear combinations of the k `totals` of `scores`.
+
+        `residuals` is each numerator less the ratio times its denominator. Both matrices are ratios × k.
+        """
+        gradient = residuals / (denominators @ totals)[:, None]
+        return gradient @ self.covariance_of(scores, len(totals)) @ gradient.T
 
     def covariance(self, scores: Floats) -> Floats:
         """The covariance matrix of the column totals of `scores`."""

@@ -77,14 +77,14 @@ class ReplicateDesign(Design):
         """Replicates × k: how each changes the totals of `scores`, scaled to give the variance."""
         return np.asarray(self._changes(lambda block: scores[block]) * np.sqrt(self.scale))
 
-    def ratio_deviations(self, residuals: Floats, weights: Floats) -> Floats:
-        """Each replicate's own ratio. One that holds none of a ratio's rows counts as no change."""
-        whole = weights.sum(axis=0)
-        totals = whole + self._changes(lambda block: weights[block])
-        with np.errstate(invalid="ignore"):
-            return np.asarray(
-                self.deviations(residuals) / np.where(abs(totals) > 1e-10 * whole, totals, whole)
-            )
+    def ratio_covariance(
+        self, scores: Callable[[slice], Floats], totals: Floats, residuals: Floats, denominators: Floats
+    ) -> Floats:
+        """From each replicate's own ratios. One that holds none of a ratio's rows counts as no change."""
+        changes, whole = self._changes(scores), denominators @ totals
+        own = whole + changes @ denominators.T
+        deviations = changes @ residuals.T / np.where(abs(own) > 1e-10 * whole, own, whole)
+        return self.scale * deviations.T @ deviations
 
     def covariance_of(self, scores: Callable[[slice], Floats], width: int) -> Floats:
         changes = self._changes(scores)

@@ -103,7 +103,9 @@ def _loaded(folder: Path, training_data: Any) -> Result:
     # Only the study file knows where the data lies from here, and predicting does not need it.
     with suppress(InputError):
         located = read_study_file(folder / replacing.STUDY)[0]
-        result = replace(result, study=replace(result.study, data=located.data, to=located.to))
+        result = replace(
+            result, study=replace(result.study, data=located.data, to=located.to, targets=located.targets)
+        )
     if not (folder / "models").is_dir():
         return result
     refitter = Refitter(result.study, result.summary.get("data_sha256"), training_data)

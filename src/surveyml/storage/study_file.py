@@ -28,7 +28,11 @@ def as_toml(result: Result, folder: Path) -> str:
     """The text of the study file, for a place in `folder`."""
     study = result.study
     entries = {"analysis": study.analysis, "data": study.data, **stored_options(study)}
-    entries |= {name: _relative(path, folder) for name in ("data", "to") if (path := entries.get(name))}
+    entries |= {
+        name: _relative(path, folder)
+        for name in ("data", "to", "targets")
+        if isinstance(path := entries.get(name), str)
+    }
     recorded = {
         "format": FORMAT,
         "data_sha256": result.summary.get("data_sha256"),
@@ -56,7 +60,9 @@ def read_study_file(file: Path, data: str | None = None) -> tuple[Study, dict[st
     ):
         raise InputError(f"In {file}, the [recorded] part is damaged. Remove it to run the study.")
     check_format(file, recorded.get("format", FORMAT))
-    for name in entries.keys() & {"data", "to", "out"}:
+    for name in entries.keys() & {"data", "to", "out", "targets"}:
+        if name == "targets" and not isinstance(entries[name], str):
+            continue
         if not isinstance(entries[name], str):
             raise InputError(f'In {file}, {name} must be a path in quotes, such as {name} = "name".')
         entries[name] = os.path.normpath(file.resolve().parent / os.path.expanduser(entries[name]))  # noqa: PTH111

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,19 +10,15 @@ import numpy as np
 import pandas as pd
 
 from surveyml.arrays import Floats, Ints
-from surveyml.codebook.survey import Survey, Variable
-from surveyml.codebook.tally import tally_of
+from surveyml.codebook.copying import copied_columns
+from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError
-from surveyml.files.cells import MAX_CELLS, Cells, objects
-from surveyml.files.delimited import Delimited
+from surveyml.files.cells import MAX_CELLS
 from surveyml.files.writing import Labels, OutputKind, write_table
-from surveyml.files.writing_dates import with_portable_dates
 from surveyml.sections.filled_data.incomplete import Incomplete
 
 COPY, ROW = "Imputation_", "Row_"
 """SPSS knows a file of several completions by the first name."""
-_OWN_SUFFIXES = {"sav": (".sav", ".zsav"), "por": (".sav", ".zsav"), "dta": (".dta",)}
-"""For each kind of labelled file, those that count and show dates as it does."""
 
 
 def _ends_with_flag(names: Sequence[str]) -> bool:
@@ -85,21 +81,14 @@ class FilledData:
         return pd.concat(copies, ignore_index=len(self.donors) > 1 and not any(given.index.names))
 
     def write(self, target: Path) -> None:
-        source, variables = self.incomplete.source, self.incomplete.survey.variables
-        cells, as_text = source.raw(), target.suffix.lower() in (".csv", ".tsv")
-        if target.suffix.lower() not in _OWN_SUFFIXES.get(getattr(source.table, "kind", ""), ()):
-            cells = {name: with_portable_dates(own) for name, own in cells.items()}
-        same_kind = as_text and isinstance(source.table, Delimited)
-        stored = {
-            name: own.values if same_kind else _stored(own, variables[name], target, source.study.decimal)
-            for name, own in cells.items()
-        }
+        source = self.incomplete.source
+        columns, labels, verbatim = copied_columns(source, {name: name for name in source.names}, target)
         write_table(
-            self._copies(pd.DataFrame(stored), source.names),
+            self._copies(pd.DataFrame(columns), source.names),
             target,
-            self._labels(cells),
+            self._labels(labels),
             inputs=[source.path, source.study.data],
-            verbatim=set(source.names) if same_kind else (),
+            verbatim=verbatim,
         )
 
     def _copies(self, original: pd.DataFrame, names: Sequence[str]) -> Iterator[pd.DataFrame]:
@@ -116,19 +105,15 @@ class FilledData:
             keys = {COPY: number, ROW: own + 1} if len(self.donors) > 1 else {}
             yield pd.concat([pd.DataFrame(keys, copy.index), copy, pd.DataFrame(flags, copy.index)], axis=1)
 
-    def _labels(self, cells: Mapping[str, Cells]) -> Labels:
+    def _labels(self, copied: Labels) -> Labels:
         ours = {COPY: "Imputation number (0 is the original)", ROW: "Row of the original file"}
         ours |= {flag: f"Whether {name} was filled" for name, flag in self.flags.items()}
-        return Labels(
-            ours | {name: own.label for name, own in cells.items()},
-            {name: own.value_labels for name, own in cells.items()}
-            | {flag: {0: "As in the original", 1: "Filled"} for flag in self.flags.values()},
-            {
-                name: [*own.missing, *({"lo": low, "hi": high} for low, high in own.missing_ranges)]
-                for name, own in cells.items()
-            },
-            dict.fromkeys(ours, "F8.0") | {name: own.format for name, own in cells.items()},
-            self.incomplete.source.table.weighted_by,
+        flags = {flag: {0: "As in the original", 1: "Filled"} for flag in self.flags.values()}
+        return replace(
+            copied,
+            variables={**ours, **copied.variables},
+            values={**copied.values, **flags},
+            formats={**dict.fromkeys(ours, "F8.0"), **copied.formats},
         )
 
 
@@ -138,18 +123,3 @@ def _flag_names(targets: Collection[str], names: Collection[str]) -> dict[str, s
         options = (f"{name}_filled{number if number > 1 else ''}" for number in range(1, len(taken) + 2))
         flags[name] = next(option for option in options if option.casefold() not in taken)
     return flags
-
-
-def _stored(cells: Cells, variable: Variable, target: Path, decimal: str | None) -> Any:
-    """A column for a file of another kind. Numbers that a text file spelt out become numbers."""
-    values = cells.values
-    if values.dtype != object:
-        return values
-    if cells.format:
-        # Outside Stata and SPSS, a missing value such as .a needs its dot.
-        letters = {code: f".{code}" for code in cells.missing if isinstance(code, str) and not variable.text}
-        plain = target.suffix.lower() not in (".sav", ".zsav", ".dta")
-        return objects([letters.get(value, value) for value in values]) if plain else values
-    tally = tally_of(cells, decimal)
-    padded = any(len(text) > 1 and text[0] == "0" and text.isdecimal() for text in tally.texts)
-    return values if tally.words() or tally.unclear or padded else tally.by_row(tally.numbers)

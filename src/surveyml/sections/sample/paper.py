@@ -18,7 +18,7 @@ def sample_sentences(result: Result) -> list[str]:
         f"We modelled {words[summary['outcome']]}{event} from {counted(len(predictors), 'predictor')}: "
         f"{listed([words[row['variable']] for row in predictors], most=15)}.",
         *derived_sentences(result),
-        _rows_sentence(result),
+        rows_sentence(result),
     ]
     rated = [row for row in predictors if row["kind"] == "ordered"]
     if is_numeric(result):
@@ -53,7 +53,7 @@ def _variable_words(result: Result) -> dict[str, str]:
     }
 
 
-def _rows_sentence(result: Result) -> str:
+def rows_sentence(result: Result) -> str:
     used, total = result.summary["rows"], result.summary["rows_in_file"]
     reasons = {
         "outside the subpopulation": f"outside the subpopulation {result.study.where}",
@@ -73,4 +73,5 @@ def _rows_sentence(result: Result) -> str:
 
 def software_sentence(result: Result) -> str:
     version = result.summary.get("versions", {}).get("surveyml", __version__)
-    return f"Analyses used surveyml {version} with seed {result.study.seed}."
+    seed = f" with seed {result.study.seed}" if "seed" in result.study.options() else ""
+    return f"Analyses used surveyml {version}{seed}."

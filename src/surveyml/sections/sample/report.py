@@ -39,7 +39,8 @@ def sample_lead(result: Result) -> list[Block]:
     }
     sentences = [
         codes and f"Read as missing: {listed(codes)}.",
-        left_out and f"Not used as predictors: {listed(left_out)}.",
+        left_out
+        and f"{'Not used as predictors' if 'outcome' in result.summary else 'Left out'}: {listed(left_out)}.",
         alphas and f"Cronbach's alpha: {listed([f'{name} {bounded(a, 2)}' for name, a in alphas.items()])}.",
     ]
     blocks: list[Block] = [Paragraph(text)] if (text := " ".join(s for s in sentences if s)) else []
@@ -67,7 +68,7 @@ def _variables(result: Result) -> Chapter:
     note = "An ordered predictor enters as one slope on its codes. Missing counts are for the whole file."
     table = Table("variables", "How each variable was read", columns, rows, note)
     used = sum(row["role"] == "predictor" for row in variables)
-    return Chapter("Variables", [table] if rows else [], counted(used, "predictor"))
+    return Chapter("Variables", [table] if rows else [], counted(used, "predictor") if used else "")
 
 
 def _reading(row: Record) -> list[Cell]:
