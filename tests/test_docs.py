@@ -30,7 +30,7 @@ def text_of(page):
 
 def examples(page):
     """The blocks that must run. One that cannot, such as a server or a private file, is fenced as `text`."""
-    return [(kind, code) for kind, code in FENCED.findall(text_of(page)) if kind in ("sh", "python")]
+    return [(kind, code) for kind, code in FENCED.findall(text_of(page)) if kind in ("sh", "python", "toml")]
 
 
 def run_shell(code):
@@ -51,6 +51,8 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     for number, (kind, code) in enumerate(examples(page)):
         if kind == "sh":
             run_shell(code)
+        elif kind == "toml":
+            Path("study.toml").write_text(code, encoding="utf-8")
         else:
             (script := tmp_path / f"example_{number}.py").write_text(code, encoding="utf-8")
             names = runpy.run_path(str(script), names)

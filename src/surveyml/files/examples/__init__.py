@@ -72,9 +72,9 @@ EXAMPLES = {
         {
             "vote": "Expected vote",
             "PID": "Party identification (Democrat to Republican)",
-            "selfLR": "Own position (liberal to conservative)",
-            "ClinLR": "Clinton's perceived position",
-            "DoleLR": "Dole's perceived position",
+            "selfLR": "Own position",
+            "ClinLR": "Clinton's position",
+            "DoleLR": "Dole's position",
             "age": "Age",
             "educ": "Education (7 levels)",
             "income": "Household income (24 bands)",

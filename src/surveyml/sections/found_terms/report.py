@@ -33,7 +33,7 @@ def found_sentences(result: Result) -> list[str]:
             "regression has no clear gain on held-out rows, so no term is advised."
         ]
     if result.summary.get("cause") == "missing_terms":  # The verdict has just named them.
-        return [f"That extended regression raises held-out R² by {bounded(own['gain'])}.", *_recovery(result)]
+        return [f"With those terms the extended regression gains {bounded(own['gain'])}.", *_recovery(result)]
     gain = f", which raises held-out R² by {bounded(own['gain'])}" if own["gain"] is not None else ""
     return [
         f"A search extended the regression with {listed(advised, most=_MAX_NAMED)}{gain}.",

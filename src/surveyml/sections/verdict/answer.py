@@ -1,8 +1,8 @@
 """The verdict in words: a headline that names the cause, and the sentences that give the figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from surveyml.errors import listed
+from surveyml.errors import counted, listed
 from surveyml.render.numbers import bounded, count
 from surveyml.sections.found_terms.wording import advised_terms
 from surveyml.sections.records import Record, deciding_model, records, the_model
@@ -10,6 +10,7 @@ from surveyml.sections.result import Result
 from surveyml.validation.verdict import FARTHEST
 
 _SMALLEST_SHOWN = 0.001
+_LONGEST_HEADLINE = 100
 
 
 def headline(result: Result) -> str:
@@ -23,13 +24,20 @@ def headline(result: Result) -> str:
         return f"No model adds more than {_bound(summary)} to the regression's R²{ending}"
     finding = {
         "overfitting": "The regression overfits, and shrinkage helps",
-        "missing_terms": f"The regression lacks {listed(advised_terms(result), most=3)}",
+        "missing_terms": f"The regression lacks {_foremost(advised_terms(result))}",
         "flexible": "A flexible model finds more than "
         + ("added terms do" if advised_terms(result) else "the regression does"),
     }.get(summary.get("cause", ""), "Machine learning beats the regression")
     return finding + (
         ", but the gain is too small to matter" if summary["high"] < result.study.margin else ""
     )
+
+
+def _foremost(terms: Sequence[str]) -> str:
+    """The terms if they fit a headline, or else the largest."""
+    if len(every := listed(terms)) <= _LONGEST_HEADLINE or len(terms) == 1:
+        return every
+    return f"{terms[0]}, and {counted(len(terms) - 1, 'smaller term')}"
 
 
 def answer(result: Result) -> str:
