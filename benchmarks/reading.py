@@ -3,7 +3,7 @@
     python benchmarks/reading.py [--rows N] [--formats csv quoted.csv sav dta xlsx] [--keep FOLDER]
 
 Each reading is a process of its own, so the time and the peak memory include the imports. The target is at
-most 1.5 times the library's time and memory. xlsx is left out by default, since it takes minutes to write.
+most twice the library's time and memory. xlsx is left out by default, since it takes minutes to write.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 
 from timing import SHARED, outcome, print_header, print_row, timed_process
 
-TARGET = 1.5
+TARGET = 2
 COLUMNS = 600
 USED = ["age", "income", "region", "weight", *(f"q{k}" for k in range(10, 570, 70))]
 

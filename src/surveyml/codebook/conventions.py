@@ -10,7 +10,7 @@ import numpy as np
 
 from surveyml.codebook.apart import standing_apart
 from surveyml.codebook.order import MAX_STEPS, reads_as_scale, scale_codes
-from surveyml.codebook.tally import tally_of, value_labels
+from surveyml.codebook.tally import Code, tally_of, value_labels
 from surveyml.files.cells import Cells
 from surveyml.files.spelling import folded, spelt_number
 from surveyml.files.words import is_non_answer, plain
@@ -25,8 +25,18 @@ class _Column:
     """The values that stand apart, each with its share of the rows."""
     top: float
     """Its highest value that does not stand apart."""
-    labels: Mapping[float, str]
-    is_scale: bool
+    cells: Cells
+    rest: list[float]
+    """Its first other values."""
+
+    @cached_property
+    def labels(self) -> dict[Code, str]:
+        return value_labels(self.cells)
+
+    @cached_property
+    def is_scale(self) -> bool:
+        named = tuple(self.labels[code] for code in self.rest if code in self.labels)
+        return len(named) < len(self.rest) / 2 or reads_as_scale(named)
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Conventions:
     def label_uses(self, label: str) -> tuple[int, int]:
         """How many different sets of answers a label stands apart from, and how many are scales."""
         uses = self._label_uses[plain(label)]
-        return len(uses), sum(uses.values())
+        return len(uses), sum(column.is_scale for column in uses.values())
 
     def siblings_end_at(self, name: str, top: float) -> bool:
         """Whether nearly all the items that are named like this one, such as q7a and q7b, end at `top`."""
@@ -71,7 +81,6 @@ class Conventions:
         for name, cells in self.head(False).items():
             values, counts = tally_of(cells).distinct()
             apart = {code for code, shape in standing_apart(values, counts).items() if shape != "no gap"}
-            labels = {code: text for code, text in value_labels(cells).items() if not isinstance(code, str)}
             rest, rows = values[kept := ~np.isin(values, list(apart))], counts[kept]
             if len(rest) < 2:
                 continue
@@ -79,10 +88,8 @@ class Conventions:
             firm = {
                 c for c in apart if abs(c) > 2 * max(rest[-1], 10) or (rows[-(c > 0)] >= 3 and rest[0] >= 0)
             }
-            named = tuple(labels[code] for code in rest[:200].tolist() if code in labels) if firm else ()
-            is_scale = len(named) < len(rest[:200]) / 2 or reads_as_scale(named)
             shares = {code: counts[values == code].sum() / counts.sum() for code in firm}
-            columns[name] = _Column(shares, rest[-1], labels, is_scale)
+            columns[name] = _Column(shares, rest[-1], cells, rest[:200].tolist())
         return columns
 
     @cached_property
@@ -94,12 +101,12 @@ class Conventions:
         return uses
 
     @cached_property
-    def _label_uses(self) -> dict[str, dict[frozenset[str], bool]]:
-        uses: dict[str, dict[frozenset[str], bool]] = defaultdict(dict)
-        for column in self._columns.values():
+    def _label_uses(self) -> dict[str, dict[frozenset[str], _Column]]:
+        uses: dict[str, dict[frozenset[str], _Column]] = defaultdict(dict)
+        for column in (column for column in self._columns.values() if column.apart):
             answers = frozenset(text for code, text in column.labels.items() if code not in column.apart)
             for code in column.apart.keys() & column.labels.keys():
-                uses[plain(column.labels[code])][answers] = column.is_scale
+                uses[plain(column.labels[code])][answers] = column
         return uses
 
     @cached_property

@@ -39,8 +39,10 @@ def read_tick_box(draft: Draft) -> None:
 
 def list_separator(cells: Cells) -> str | None:
     """The mark between the options, if the answers are combinations of a smaller number of options."""
-    answers = [text for text in tally_of(cells).texts if text and not is_non_answer(text)]
-    for mark in ";|, ":
+    typed = "".join(cell for cell in cells.values.tolist() if isinstance(cell, str))
+    marks = [mark for mark in ";|, " if mark in typed]
+    answers = [text for text in tally_of(cells).texts if text and not is_non_answer(text)] if marks else []
+    for mark in marks:
         lists = [_parts(answer, mark) for answer in answers]
         several = [parts for parts in lists if len(parts) > 1]
         options = {part for parts in lists for part in parts}
@@ -106,4 +108,5 @@ def with_baseline(cells: dict[str, Cells], table: Table, outcome: str) -> dict[s
 
 
 def _parts(text: str, mark: str) -> list[str]:
-    return [part.strip() for part in re.split(rf"[{mark}](?![^(]*\))", text) if part.strip()]
+    parts = re.split(rf"[{mark}](?![^(]*\))", text) if ")" in text else text.split(mark)
+    return list(filter(None, map(str.strip, parts)))

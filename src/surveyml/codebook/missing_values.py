@@ -1,7 +1,7 @@
 """Which values of a variable are missing: a few rules that act on evidence, and a question about the rest."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -69,28 +69,33 @@ def take_non_answers(draft: Draft) -> None:
 
 def _words(draft: Draft) -> dict[Code, str]:
     """The label or text of each value that is not missing yet, unless the user lists it as an answer."""
-    values = draft.tally.distinct()[0]
-    words: dict[Code, str] = {c: t for c, t in draft.labels.items() if not isinstance(c, str) and c in values}
-    words |= {word: draft.labels.get(word, word) for word in draft.tally.words().values()}
+    tally, typed = draft.tally, draft.tally.words()
+    values = set(tally.numbers[tally.live].tolist()) if draft.labels else ()
+    words = {code: text for code, text in draft.labels.items() if code in values}
+    words |= {
+        w: draft.labels.get(w, w) for k, w in typed.items() if len(typed) < MAX_WORDS or tally.counts[k] > 1
+    }
     listed = set(map(folded, draft.override.levels))
-    return {code: text for code, text in words.items() if folded(text) not in listed}
+    return {code: text for code, text in words.items() if not listed or folded(text) not in listed}
 
 
 def _doubtful_words(draft: Draft) -> list[Code]:
     """Such as "Declined", unless it is a step of a scale, and "DK", unless it is one country among others."""
     words = _words(draft)
-    if len(words) > MAX_WORDS or scale_codes(texts := tuple(words.values())):
-        return []
     doubtful = {code: text for code, text in words.items() if _may_be_non_answer(text)}
+    if not doubtful or scale_codes(texts := tuple(words.values())):
+        return []
     return [c for c, text in doubtful.items() if len(text) > 3 or is_empty(text) or not are_initials(texts)]
 
 
-@lru_cache(maxsize=8192)
 def _may_be_non_answer(text: str) -> bool:
-    starts = known("non_answers"), frozenset(phrase for phrase in known("doubtful") if " " in phrase)
-    return plain(text) in known("doubtful") or (
-        plain(text) not in rungs() and any(starts_with(text, s) for s in starts)
-    )
+    is_longer = starts_with(text, known("non_answers")) or starts_with(text, _doubtful_phrases())
+    return plain(text) in known("doubtful") or (is_longer and plain(text) not in rungs())
+
+
+@cache
+def _doubtful_phrases() -> frozenset[str]:
+    return frozenset(phrase for phrase in known("doubtful") if " " in phrase)
 
 
 def negative_label(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
@@ -153,16 +158,14 @@ def take_codes(draft: Draft) -> None:
     """Apply the rules to the numbers that stand apart, and ask about those that are left."""
     values, counts = draft.tally.distinct()
     labels = {code: text for code, text in _words(draft).items() if not isinstance(code, str)}
-    named = tuple(labels[code] for code in sorted(labels))
-    is_whole_scale = len(named) == len(values) and is_monotone(scale_codes(named) or ())
-    found = {} if is_whole_scale else standing_apart(values, counts)
-    negative = values[values < 0].tolist()
-    if not is_whole_scale and len(negative) <= MAX_CODES:
-        # Negative numbers that could be answers still count if all of them are codes elsewhere in the file.
-        rest = [code for code in negative if code not in found]
+    named, found = tuple(labels[code] for code in sorted(labels)), standing_apart(values, counts)
+    # Negative numbers that could be answers still count if all of them are codes elsewhere in the file.
+    if len(rest := [code for code in values[values < 0][:20].tolist() if code not in found]) <= MAX_CODES:
         are_codes = [code % 1 == 0 and draft.conventions.has_code(draft.name, code) for code in rest]
         if any(are_codes) and (all(are_codes) or values[-1] < 0):
             found |= dict.fromkeys(rest, "no gap" if values[-1] > 0 else "negative")
+    if found and len(named) == len(values) and is_monotone(scale_codes(named) or ()):
+        found = {}
     apart = {code: shape for code, shape in found.items() if not _is_spoken_for(code, draft.labels)}
     scale = values[~np.isin(values, list(apart)) & np.isfinite(values)]
     for rule, reason in RULES.items():

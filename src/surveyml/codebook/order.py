@@ -121,7 +121,7 @@ def _ranks(places: Sequence[Any], steps: Sequence[Any] = ()) -> tuple[float, ...
 def _graded(texts: Sequence[str], grammar: _Grammar) -> tuple[float, ...] | None:
     """One word or two opposites, with degrees. A step whose mirror was chosen keeps its place."""
     words = {t: frozenset(t.split()) - grammar.fillers for t in texts if not starts_with(t, grammar.middle)}
-    if len(words) < 2:
+    if not 1 < len(words) <= 12:
         return None
     modifiers = grammar.modifiers - frozenset.intersection(*words.values())
     tiers = {text: grammar.degrees.get(own & modifiers, 0) for text, own in words.items()}

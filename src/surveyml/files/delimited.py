@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -43,9 +43,10 @@ class Delimited(Table):
         self.layout = layout = find_layout(head, path.name, study.header_row)
         super().__init__(path.name, layout.names, layout.labels)
         layout.describe(self, head)
-        self.header, self.body = head[layout.header], [row for row in head[layout.start :] if any(row)]
+        self.header, body = head[layout.header], head[layout.start :]
         self.width = max(len(self.header), layout.columns[-1] + 1)
-        cells = set(chain.from_iterable(self.body))
+        self.first_cells = dict(enumerate(map(set, zip_longest(*body, fillvalue=""))))
+        cells = set[str]().union(*self.first_cells.values())
         european = self.dialect.delimiter == ";" and not any(layout.labels)
         self.decimal = study.decimal or decimal_of_table(cells, self.dialect.delimiter == ";", european)
         if not (study.encoding or self.encoding.lower().startswith("utf")):
@@ -75,8 +76,7 @@ class Delimited(Table):
 
     def may_hold_words(self, name: str) -> bool:
         """Not if it starts with plain numbers, which pandas parses faster than they are tallied."""
-        column = int(self._key(name))
-        cells = {row[column] for row in self.body if len(row) > column} - {"", "NA"}
+        cells = self.first_cells.get(int(self._key(name)), set()) - {"", "NA"}
         return not (self.decimal in (None, "point") and cells and all(map(_PLAIN.fullmatch, cells)))
 
     def _parse(self, file: TextIO, names: Sequence[str], as_text: Collection[str], **options: Any) -> Any:

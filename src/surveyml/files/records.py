@@ -9,7 +9,7 @@ import io
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from typing import TextIO
 
 from surveyml.errors import InputError, counted
@@ -95,21 +95,22 @@ class Records:
 
     def _is_regular(self, lines: list[str], text: str) -> bool:
         """Whether each line is one full row of data."""
-        delimiter = self.dialect.delimiter
-        if "\0" in text or "\ufeff" in text or delimiter == " ":
+        if "\0" in text or "\ufeff" in text or not self._are_full(lines, text):
             return False
-        if '"' in text or set(map(str.count, lines, repeat(delimiter))) != {self.width - 1}:
-            return all(self._is_full(line) and not self._is_no_data(line) for line in lines)
         # A row that is empty or the header again shows it in its first character.
-        telling = f"{delimiter} \t\n\xa0\x1a{self.header[0][:1]}"
-        return not any(self._is_no_data(line) for line in lines if line[0] in telling)
+        telling = f'{self.dialect.delimiter} "\t\n\xa0\x1a{self.header[0][:1]}'
+        starts = tuple(quote + first for quote in ("", '"') for first in telling if quote + first != '"')
+        return not any(map(self._is_no_data, compress(lines, map(str.startswith, lines, repeat(starts)))))
 
-    def _is_full(self, line: str) -> bool:
-        """Whether a line closes its quotations and has a cell for each column."""
-        delimiter, wanted = self.dialect.delimiter, self.width - 1
-        return line.count('"') % 2 == 0 and (
-            line.count(delimiter) == wanted or "".join(line.split('"')[::2]).count(delimiter) == wanted
-        )
+    def _are_full(self, lines: list[str], text: str) -> bool:
+        """Whether lines close their quotations and have a cell for each column."""
+        delimiters, wanted = repeat(self.dialect.delimiter), {self.width - 1}
+        if self.dialect.delimiter == " " or text.count('"') % 2:
+            return False
+        if set(map(str.count, lines, delimiters)) == wanted:
+            return '"' not in text or not any(line.count('"') % 2 for line in lines)
+        unquoted = "".join(text.split('"')[::2]).removesuffix("\n").split("\n")
+        return len(unquoted) == len(lines) and set(map(str.count, unquoted, delimiters)) == wanted
 
     def _is_no_data(self, line: str) -> bool:
         first = line.lstrip(f'{self.dialect.delimiter}" \t\n\xa0\x1a\0')
@@ -120,7 +121,7 @@ class Records:
     def _checked(self, line: str, rest: Iterator[str]) -> Run | None:
         """The record that starts with a line; None for one to pass over."""
         number = self._line + 1
-        if self._is_full(line):
+        if self._are_full([line], line):
             self._line, cells = number, None
         else:
             line, cells = self._record(line, rest)

@@ -80,9 +80,9 @@ def number_in(text: str, decimal: str) -> float | None:
     """The number that text spells with this decimal mark, perhaps with thousands marks, a currency or %."""
     if _INFINITE.fullmatch(text):
         return float(text)
-    if len(text) > 64:
-        return None
-    found = _DRESSED.fullmatch(_evened(text))
+    if not text.isascii() or "-" in text:
+        text = re.sub(r"(?<=\d)([.,])--?(?!\d)", r"\g<1>00", text.translate(_SIGNS))  # a price such as 1200,-
+    found = len(text) <= 64 and _DRESSED.fullmatch(f"-{text[:-1]}" if text.endswith("-") else text)
     if not found or not _DIGITS[decimal].fullmatch(found["digits"]):
         return None
     mark = "." if decimal == "point" else ","
@@ -99,12 +99,6 @@ def unit_in(number: str) -> str:
     return (
         {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$"}.get(found[0], found[0].rstrip(".")) if found else ""
     )
-
-
-def _evened(number: str) -> str:
-    number = number if number.isascii() else number.translate(_SIGNS)
-    number = re.sub(r"(?<=\d)([.,])--?(?!\d)", r"\g<1>00", number)  # a round price, such as 1200,-
-    return f"-{number[:-1]}" if number.endswith("-") else number
 
 
 def is_number(text: str) -> bool:

@@ -5,6 +5,7 @@ import tomllib
 import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import accumulate
 from typing import Any
 
 _BRACKETED = re.compile(r"[(\[][^()\[\]]*[)\]]")
@@ -42,9 +43,9 @@ def known(key: str) -> frozenset[str]:
     return phrases("|".join(language[key] for language in languages())) - {""}
 
 
+@lru_cache(maxsize=1 << 15)
 def starts_with(text: str, starts: frozenset[str]) -> bool:
-    words = plain(text).split()[:8]
-    return any(" ".join(words[:end]) in starts for end in range(1, len(words) + 1))
+    return not starts.isdisjoint(accumulate(plain(text).split()[:8], "{} {}".format))
 
 
 def yes_or_no(label: str) -> bool | None:
