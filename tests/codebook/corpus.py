@@ -97,6 +97,9 @@ KEPT = {
 ASKED_AT_MOST = {
     "prices": Column(among(0, 9, 19, 99)),
     "none of these for most": Column(np.append(steps(1, 6), [88] * 900)),
+    "two-sided without a middle": Column(
+        np.append(steps(1, 2), [-2, -1]), (), {-2: "W", -1: "X", 1: "Y", 2: "Z"}
+    ),
     "a count with an outlier": Column(np.append(COUNT, 60)),
 }
 # None may even raise a question.
@@ -125,6 +128,7 @@ CLEAN = {
         among(1, 2, 3, 6, 7), (), dict(zip((1, 2, 3, 6, 7), "VWXYZ", strict=True))
     ),
     "bands on top of a count": Column(steps(0, 6), (), {0: "None", 4: "4-6", 5: "7-9", 6: "10 or more"}),
+    "a lopsided two-sided scale": Column(np.append(steps(0, 2), [-2, -1]), (), dict(enumerate("VWXYZ", -2))),
     "labelled two-sided": Column(steps(-3, 3), (), {-3: "Left", 0: "Centre", 3: "Right"}),
     "a scale from -1": Column(steps(-1, 2), (), {-1: "Never", 0: "Rarely", 1: "Often", 2: "Always"}),
 }

@@ -56,6 +56,14 @@ def test_a_column_is_no_list_for_the_names_of_its_neighbours():
     assert [variable.left_out for variable in kobo.variables.values()] == ["ticked list", None, None]
 
 
+def test_a_list_under_a_qualtrics_header_is_no_decimal(tmp_path):
+    header = 'n,Q1\nNumber,Which pets?\n"{""ImportId"":""n""}","{""ImportId"":""QID1""}"\n'
+    survey = read(saved(tmp_path, header + '4,1\n5,2\n6,"1,2"\n' * 6))
+    assert (cells(survey, "Q1___2")[:3], survey.variables["Q1___2"].label) == ([0, 1, 1], "Which pets?: 2")
+    late = read(saved(tmp_path, header + "4,1\n5,2\n" * 100 + '6,"1,2"\n')).variables["Q1"]
+    assert [question.code for question in late.questions] == ["decimal_mark"]
+
+
 def test_grades_in_a_semicolon_file_are_decimals(tmp_path):
     survey = read(saved(tmp_path, "n;grade\n1;1,3\n2;1,7\n3;2,3\n4;1\n5;3\n"))
     assert cells(survey, "grade") == [1.3, 1.7, 2.3, 1, 3]

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from surveyml.codebook import read_variable
 from surveyml.codebook.matching import Matcher
+from surveyml.codebook.override import Override
 from surveyml.files.cells import Cells
 from surveyml.files.frames import cells_of
 from surveyml.study import Study
@@ -50,3 +52,21 @@ def test_a_box_is_read_from_a_list_too_short_to_show_that_it_is_one():
 def test_a_step_that_no_training_row_chose_is_on_the_scale():
     steps = ["Never", "Rarely", "Often", "Always"]
     assert matched(column(steps[1:] * 9, levels={"x": steps})[0], ["never", "Often"])[0] == [1, 3]
+
+
+CODES = [*range(-3, 10), -9, -99, 13, 14, 55, 77, 88, 97, 99, 999, 0.5]
+LABELS = "Never|Rarely|Often|Always|Yes|No|Other|Refused|Declined|18-24|25-34|90+|None|Agree|Sehr gut|Kevés"
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_labelled_column_is_matched_as_it_was_read():
+    for seed in range(400):
+        random = np.random.default_rng(seed)
+        codes = random.choice(CODES, random.integers(1, 9), replace=False).tolist()
+        named = random.choice([*codes, 1, 5], random.integers(len(codes) + 2)).tolist()
+        labels = {code: str(random.choice(LABELS.split("|"))) for code in named}
+        cells = Cells(np.array(codes * 6), "", labels)
+        variable, values, _ = read_variable("x", cells, Override())
+        if not (variable.questions or variable.left_out):
+            found = Matcher(variable, Study()).codes(cells).values
+            np.testing.assert_array_equal(found, values, err_msg=f"{codes} labelled {labels}")

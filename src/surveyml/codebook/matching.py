@@ -4,6 +4,7 @@ A category is known by its label where both files have one, and else by its code
 """
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -86,8 +87,9 @@ class Matcher:
         missing_values.take_declared(Draft(variable.name, cells, Override(), tally, labels))
         known = self._by_label(tally, labels)
         self._take_missing(replace(cells, missing_ranges=variable.missing_ranges), tally, labels)
-        values, refused = tally.numbers.copy(), dict[int, str]()
-        renumbered = any(self._labelled.get(folded(label), code) != code for code, label in labels.items())
+        values, refused, uses = tally.numbers.copy(), dict[int, str](), Counter(labels.values())
+        unique = {label: code for code, label in labels.items() if uses[label] == 1}
+        renumbered = any(self._labelled.get(folded(label), code) != code for label, code in unique.items())
         low, high = variable.span or (-LARGEST_VALUE, LARGEST_VALUE)
         inside = (
             (values >= low)

@@ -9,6 +9,7 @@ from surveyml.arrays import Floats
 from surveyml.codebook.amounts import amount_in
 from surveyml.codebook.apart import (
     MAX_CODES,
+    SHORT_SCALE,
     Pattern,
     is_aside,
     is_usual,
@@ -100,7 +101,7 @@ def _doubtful_phrases() -> frozenset[str]:
 
 def negative_label(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
     labelled = sorted(code for code in draft.labels if not isinstance(code, str) and code >= 0)
-    if len(labelled) < 2 or labelled[0] > 1:
+    if len(labelled) < 2 or labelled[0] > 1 or _is_two_sided(draft.labels):
         return []
     return [code for code, shape in apart.items() if shape == "negative" and code in draft.labels]
 
@@ -188,13 +189,23 @@ def take_codes(draft: Draft) -> None:
     ask(draft, words | doubts)
 
 
+def _is_two_sided(labels: Mapping[Code, str]) -> bool:
+    """Whether the labelled answers run as far below zero as above it."""
+    codes = {code for code, text in labels.items() if not (isinstance(code, str) or is_non_answer(text))}
+    return {-2, 2} <= codes and all(-code in codes for code in codes if abs(code) <= 5)
+
+
 def _is_spoken_for(code: float, labels: Mapping[Code, str]) -> bool:
     """Whether a code's label gives its amount ("99 or older"), or it lies within a labelled short scale."""
+    if code in labels and -code in labels and 0 in labels and _is_two_sided(labels):
+        return True
     if code in labels:
         amount = amount_in(labels[code])
         return amount is not None and amount.size in (code, code / 365)
     ends = [
-        c for c, text in labels.items() if not (isinstance(c, str) or is_non_answer(text)) and abs(c) <= 20
+        c
+        for c, text in labels.items()
+        if not (isinstance(c, str) or is_non_answer(text)) and abs(c) <= SHORT_SCALE
     ]
     return bool(ends) and max(min(ends), -max(ends)) < code < max(ends) and (code > 0 or -max(ends) in ends)
 

@@ -119,11 +119,7 @@ def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: s
     own = decimal_shown(texts[k] for k in marked)
     tally.decimal = own or (None if decimal == "either" else decimal)
     # Decimals would not all rise as the codes of ticked boxes do, unless all are halves.
-    if (
-        decimal != "comma"
-        and all(map(is_code_list, commas))
-        and len({t.split(",", 1)[1] for t in commas}) > 1
-    ):
+    if decimal != "comma" and all(map(is_code_list, commas)) and any(text[-2:] != ",5" for text in commas):
         tally.unclear = None if given else commas[0]
         return
     mark, other = ("comma", "point") if tally.decimal == "comma" else ("point", "comma")

@@ -42,7 +42,7 @@ def read_typed_codes(draft: Draft) -> None:
         # A few "6 months" among bare ages are not in the unit of the rest.
         if counts.sum() <= tally.counts[list(words)].sum() or units <= {"year", "yr"}:
             _as_numbers(draft, {w: float(found["number"].replace(",", ".")) for w, found in measures.items()})
-            tally.units = units
+            tally.units |= units
         return
     coded = {word: split for word in answers if (split := code_and_label(word))}
     if all(word.lower() in _TRUTHS for word in answers) and len(bare) <= 2:
