@@ -46,11 +46,13 @@ def regression(data, checked=False, **options):
 
 
 def of_survey(outcome, predictors=TERMS, data=None, **options):
-    """With R's reference levels."""
+    """With R's reference levels, and only the design that is declared."""
     reference = {"region": "East"} if "region" in predictors else {}
     reference |= {"party": "Blue"} if outcome == "party" else {}
     data = survey() if data is None else data
-    return regression(data, outcome=outcome, predictors=predictors, reference=reference, **options)
+    return regression(
+        data, outcome=outcome, predictors=predictors, reference=reference, unrelated="*", **options
+    )
 
 
 def fit_statistics(result):

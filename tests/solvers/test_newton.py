@@ -44,9 +44,9 @@ def test_separation_is_found_exactly_when_a_linear_programme_finds_it(kind):
         verdicts.append(isinstance(maximise(likelihood), Separated))
         assert verdicts[-1] == separable(likelihood), seed
         if verdicts[-1]:
-            point = with_pseudo_observations(likelihood) if kind == "ordered" else firth(likelihood)
-            assert np.abs(point.parameters).max() < 100
-            assert kind == "ordered" or np.abs(penalised(likelihood, point.parameters).gradient).max() < 1e-7
+            found = with_pseudo_observations(likelihood) if kind == "ordered" else firth(likelihood)
+            assert np.abs(found).max() < 100
+            assert kind == "ordered" or np.abs(penalised(likelihood, found).gradient).max() < 1e-7
     assert 10 < sum(verdicts) < 55
 
 
@@ -85,5 +85,29 @@ def test_a_tiny_category_beside_a_rare_outcome_is_judged_rightly(events, rate, w
 
 def test_firth_adds_a_half_to_each_cell_of_a_two_by_two_table():
     matrix = np.array([[1.0, 0], [1, 0], [1, 1]])
-    point = firth(Logit(matrix, np.array([0, 1, 1]), np.array([7.0, 3, 12])))
-    assert_allclose(point.parameters, [np.log(3.5 / 7.5), np.log(12.5 / 0.5 * 7.5 / 3.5)], rtol=1e-8)
+    found = firth(Logit(matrix, np.array([0, 1, 1]), np.array([7.0, 3, 12])))
+    assert_allclose(found, [np.log(3.5 / 7.5), np.log(12.5 / 0.5 * 7.5 / 3.5)], rtol=1e-8)
+
+
+@pytest.mark.parametrize(("classes", "separated"), [(2, False), (2, True), (3, True)])
+def test_sparse_columns_give_the_fit_of_dense_ones(monkeypatch, classes, separated):
+    random = np.random.default_rng(0)
+    values = np.column_stack([random.integers(12, size=(900, 2)), random.normal(size=900)])
+    outcome = np.digitize(values[:, 2] + random.logistic(size=900), [0, 1][: classes - 1])
+    outcome[(values[:, 0] == 5) & separated] = 0
+    given = arrays(
+        values,
+        outcome,
+        ["factor(x0)", "factor(x1)", "x2", "x0"],
+        "nominal",
+        classes,
+        random.gamma(4, size=900),
+    )
+    dense = fit_regression(*given)
+    monkeypatch.setattr("surveyml.solvers.logit._WORTH_COMPILING", 0)
+    sparse = fit_regression(*given)
+    assert sparse.likelihood.on_sparse_columns()
+    assert sparse.dropped == ["x0"]
+    assert_allclose(sparse.estimates, dense.estimates, atol=1e-8)
+    assert sparse.ruled_out.any() == separated
+    assert (sparse.ruled_out == dense.ruled_out).all()

@@ -11,7 +11,7 @@ from surveyml.inference.estimates import Estimates
 from surveyml.outcomes.family import Family
 from surveyml.sample.sample import Rows
 from surveyml.solvers.matrices import quadratic_forms
-from surveyml.solvers.newton import RowSum, ruled_out
+from surveyml.solvers.newton import Point, RowSum, ruled_out
 
 FULL_LEVERAGE = 1 - 1e-8
 
@@ -22,14 +22,29 @@ class LikelihoodFit:
     rows: Rows
     likelihood: RowSum
     parameters: Floats
-    information: Floats
-    """Minus the Hessian of the weighted log-likelihood; X'WX for least squares."""
-    deviance: float
-    """Weighted; the residual sum of squares for least squares."""
+    point: Point | None
+    """The likelihood at the parameters. A fit that only predicts never needs it, so it may be left out."""
     separation: Floats | None
     """Where the likelihood has no maximum, and the fit is penalised: the direction of its rise."""
     width: int
     """The number of columns, with the intercept; cut points count as one."""
+
+    @property
+    def information(self) -> Floats:
+        """Minus the Hessian of the weighted log-likelihood; X'WX for least squares."""
+        return self._point.information
+
+    @property
+    def deviance(self) -> float:
+        """Weighted; the residual sum of squares for least squares."""
+        return self._point.deviance
+
+    @property
+    def _point(self) -> Point:
+        # Not a cached_property, whose lock in Python 3.11 would make all the threads take turns.
+        point = self.point or self.likelihood.at(self.parameters)
+        object.__setattr__(self, "point", point)
+        return point
 
     def scores(self, block: slice = slice(None)) -> Floats:
         """Rows × parameters: each row's weighted share of the gradient."""

@@ -39,10 +39,14 @@ class Categorical(Family):
 
     def maximise(self, likelihood: RowSum, gram: Floats) -> Maximum:
         assert isinstance(likelihood, Logit)
-        found = maximise(likelihood, likelihood.approach(gram))
+        logit, back = likelihood.on_sparse_columns() or (likelihood, np.eye(len(gram) * likelihood.equations))
+        start, is_maximum = logit.approach(gram) if logit is likelihood else (logit.start(), False)
+        if is_maximum:
+            return Maximum(likelihood, start)
+        found = maximise(logit, start, small_step=1e-6)
         if isinstance(found, Separated):
-            return Maximum(likelihood, firth(likelihood), found.direction)
-        return Maximum(likelihood, found)
+            return Maximum(likelihood, back @ firth(logit), separation=back @ found.direction)
+        return Maximum(likelihood, back @ found.parameters)
 
     def log_density(
         self, likelihood: RowSum, deviance: float, outcome: Floats, predictions: Floats

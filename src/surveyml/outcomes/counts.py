@@ -152,11 +152,11 @@ class NegativeBinomial(Poisson):
         counts = _of_counts(likelihood)
         found = _maximum(counts)
         for _ in range(_MAX_ROUNDS):
-            theta = counts.best_theta(_exp(counts.index(found.point.parameters)))
+            theta = counts.best_theta(_exp(counts.index(found.parameters)))
             if abs(1 / theta - 1 / counts.theta) < 1e-10 * (1 + 1 / theta):
                 return found
             counts = replace(counts, theta=theta)
-            found = _maximum(counts, found.point.parameters)
+            found = _maximum(counts, found.parameters)
         raise FitError("its likelihood did not converge")
 
     def fit_statistics(self, likelihood: RowSum, parameters: Floats, deviance: float) -> dict[str, float]:
@@ -168,11 +168,11 @@ class NegativeBinomial(Poisson):
 def _maximum(likelihood: CountLikelihood, start: Floats | None = None) -> Maximum:
     found = maximise(likelihood, start)
     if isinstance(found, Separated):
-        return Maximum(likelihood, _firth(likelihood), found.direction)
-    return Maximum(likelihood, found)
+        return Maximum(likelihood, _firth(likelihood), separation=found.direction)
+    return Maximum(likelihood, found.parameters, found)
 
 
-def _firth(likelihood: CountLikelihood) -> Point:
+def _firth(likelihood: CountLikelihood) -> Floats:
     """Firth's (1993) estimates: those of the counts with half of each row's leverage added."""
     matrix, weights = likelihood.matrix, likelihood.weights
     added, parameters = np.full(len(matrix), matrix.shape[1] / weights.sum() / 2), None
@@ -181,7 +181,7 @@ def _firth(likelihood: CountLikelihood) -> Point:
         if isinstance(point, Separated):
             break
         if parameters is not None and np.abs(point.parameters - parameters).max() < 1e-10:
-            return likelihood.at(point.parameters)
+            return point.parameters
         parameters, mean = point.parameters, _exp(likelihood.index(point.parameters))
         spreads = quadratic_forms(matrix, np.linalg.inv(point.information))
         added = spreads * mean / (1 + mean / likelihood.theta) / 2

@@ -19,9 +19,11 @@ Classes = tuple[int, ...]
 @dataclass(frozen=True)
 class Maximum:
     likelihood: RowSum
-    point: Point
+    parameters: Floats
+    point: Point | None = None
+    """The likelihood there, if the search worked it out."""
     separation: Floats | None = None
-    """Where the likelihood has no maximum, so that `point` is a penalised one: the direction of its rise."""
+    """Where the likelihood has no maximum, so that `parameters` are penalised: the direction of its rise."""
 
 
 class Family(ABC):

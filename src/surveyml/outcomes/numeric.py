@@ -27,7 +27,8 @@ class Numeric(Family):
 
     def maximise(self, likelihood: RowSum, gram: Floats) -> Maximum:
         assert isinstance(likelihood, Squares)
-        return Maximum(likelihood, likelihood.minimum(gram))
+        point = likelihood.minimum(gram)
+        return Maximum(likelihood, point.parameters, point)
 
     def log_density(
         self, likelihood: RowSum, deviance: float, outcome: Floats, predictions: Floats

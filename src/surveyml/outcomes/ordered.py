@@ -31,8 +31,8 @@ class Ordered(Categorical):
         assert isinstance(likelihood, OrderedLogit)
         found = maximise(likelihood)
         if isinstance(found, Separated):
-            return Maximum(likelihood, with_pseudo_observations(likelihood), found.direction)
-        return Maximum(likelihood, found)
+            return Maximum(likelihood, with_pseudo_observations(likelihood), separation=found.direction)
+        return Maximum(likelihood, found.parameters, found)
 
     def predict(self, index: Floats, constants: Floats) -> Floats:
         return np.asarray(np.diff(expit(constants - index), axis=1, prepend=0.0, append=1.0))

@@ -1,8 +1,8 @@
 """Turn a model matrix into well-conditioned working columns, leaving out those that repeat earlier ones.
 
-Most matrices need only centring and scaling, after which their cross-products lose nothing. The others,
-such as high powers, are rotated to orthogonal columns by a QR factor. Either way the solvers can then work
-from cross-products, a block of rows at a time, and no second copy of the matrix is made.
+Most matrices need only centring, scaling and the removal of exact repeats, after which their cross-products
+lose nothing. The others, such as high powers, are rotated to orthogonal columns by a QR factor. Either way
+the solvers can then work from cross-products, a block of rows at a time, with no second copy of the matrix.
 """
 
 from dataclasses import dataclass
@@ -55,9 +55,14 @@ def condition(matrix: Floats, weights: Floats, intercept: bool) -> Conditioned:
     gram *= np.outer(inverse_scale, inverse_scale)
     transform = np.diag(inverse_scale)
     spreads = np.sqrt(np.maximum(variances - (means - centre) ** 2, 0))
-    eigenvalues = np.linalg.eigvalsh(gram)
-    if not width or eigenvalues[0] * _WELL_CONDITIONED > eigenvalues[-1]:
+    if _is_well_conditioned(gram):
         return Conditioned(matrix, _uncentred(transform, centre), varies, spreads, gram)
+    if (kept := _plainly_independent(matrix, weights, gram)) is not None:
+        own = np.ix_(kept, kept)
+        for place, column in enumerate(np.flatnonzero(kept).tolist()):
+            matrix[:, place] = matrix[:, column]
+        transform = _uncentred(transform[own], centre[kept])
+        return Conditioned(matrix[:, : kept.sum()], transform, kept, spreads[kept], gram[own])
     kept, factor = _independent(_triangle(matrix, weights / total), sizes * inverse_scale, specimen)
     for block in row_blocks(*matrix.shape):
         matrix[block, : len(factor)] = dtrsm(1.0, factor, matrix[block][:, kept], side=1)
@@ -65,6 +70,27 @@ def condition(matrix: Floats, weights: Floats, intercept: bool) -> Conditioned:
     transform = solve_triangular(factor, transform[np.ix_(kept, kept)].T, trans="T").T
     gram = cross_products(matrix, weights)
     return Conditioned(matrix, _uncentred(transform, centre[kept]), kept, spreads[kept], gram)
+
+
+def _is_well_conditioned(gram: Floats) -> bool:
+    eigenvalues = np.linalg.eigvalsh(gram)
+    return not len(gram) or bool(eigenvalues[0] * _WELL_CONDITIONED > eigenvalues[-1])
+
+
+def _plainly_independent(matrix: Floats, weights: Floats, gram: Floats) -> Flags | None:
+    """The columns to keep, if the others repeat them exactly and they need no rotation; otherwise None."""
+    rest, kept = gram / weights.sum(), np.zeros(len(gram), dtype=bool)
+    for column in range(len(gram)):
+        if rest[column, column] > _SUSPECT**2:
+            kept[column], later = True, rest[column, column:]
+            rest[column:, column:] -= np.outer(later, later / later[0])
+    own = gram[np.ix_(kept, kept)]
+    if not _is_well_conditioned(own):
+        return None
+    combinations = np.eye(len(gram))[:, ~kept]
+    combinations[kept] = -np.linalg.solve(own, gram[np.ix_(kept, ~kept)])
+    squares = sum(weights[block] @ (matrix[block] @ combinations) ** 2 for block in row_blocks(*matrix.shape))
+    return kept if np.all(squares < COLLINEAR**2 * weights.sum()) else None
 
 
 def _uncentred(transform: Floats, centre: Floats) -> Floats:

@@ -10,23 +10,23 @@ from scipy.linalg import cho_factor, cho_solve
 
 from surveyml.arrays import Floats
 from surveyml.errors import FitError
-from surveyml.solvers.logit import Logit, add_information
-from surveyml.solvers.matrices import row_blocks
+from surveyml.solvers.logit import Logit, add_information, softmax_beyond_base
+from surveyml.solvers.matrices import blocks_of, quadratic_forms
 from surveyml.solvers.newton import Point
 from surveyml.solvers.secant import lbfgs
 
 _MAX_STEPS = 1000
 
 
-def firth(logit: Logit) -> Point:
-    """The unpenalised likelihood at the penalised maximum.
+def firth(logit: Logit) -> Floats:
+    """The parameters at the penalised maximum.
 
     The penalty's exact curvature is costly, so secant (BFGS) updates learn what `penalised` leaves out.
     """
     parameters, converged = lbfgs(logit, partial(penalised, logit), _MAX_STEPS)
     if not converged:
         raise FitError("Firth's penalised likelihood did not converge")
-    return logit.at(parameters)
+    return parameters
 
 
 def penalised(logit: Logit, parameters: Floats) -> Point:
@@ -40,14 +40,14 @@ def penalised(logit: Logit, parameters: Floats) -> Point:
     except np.linalg.LinAlgError:
         return Point(parameters, np.inf, point.gradient, point.information)
     equations, width = logit.equations, logit.matrix.shape[1]
-    inverse = cho_solve(factor, np.eye(len(parameters))).reshape(equations, width, -1)
+    inverse = cho_solve(factor, np.eye(len(parameters))).reshape((equations, width) * 2)
     adjustment, added = np.zeros((equations, width)), np.zeros((equations, width) * 2)
-    for block in row_blocks(*logit.matrix.shape):
-        x, p = logit.matrix[block], logit.probabilities(parameters, block)
+    for block, x in blocks_of(logit.matrix):
+        p = softmax_beyond_base(parameters.reshape(equations, width) @ x.T)[0]
         # The covariance of each row's log odds: equations × equations × rows.
-        spread = np.stack(
-            [np.einsum("nsk,nk->sn", (x @ a).reshape(-1, equations, width), x) for a in inverse]
-        )
+        spread = np.empty((equations, *p.shape))
+        for r, s in zip(*np.tril_indices(equations), strict=True):
+            spread[r, s] = spread[s, r] = quadratic_forms(x, inverse[r, :, s])
         own, mixed = np.einsum("ssn->sn", spread), np.einsum("rsn,sn->rn", spread, p)
         pull = own - 2 * mixed
         adjustment += (logit.weights[block] * p * (pull - (p * pull).sum(axis=0)) / 2) @ x

@@ -1,16 +1,18 @@
 """The logit likelihood for two or more unordered classes. Class 0 is the base."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.solvers.matrices import row_blocks, row_products
+from surveyml.solvers.matrices import blocks_of, cross_products, less_commonest, row_products
 from surveyml.solvers.newton import Point, RowSum
 from surveyml.solvers.secant import lbfgs
 
 _WORTH_APPROACHING = 100_000
+_WORTH_COMPILING = 5e7
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,27 @@ class Logit(RowSum):
             start[:, 0] = np.log(totals[1:] / totals[0])
         return start.ravel()
 
-    def approach(self, gram: Floats) -> Floats:
-        """A start near the maximum, often at it, by passes that need none of the rows' cross-products."""
+    def approach(self, gram: Floats) -> tuple[Floats, bool]:
+        """A start near the maximum, and whether it is there, by passes that need no cross-products."""
         if self.matrix.size * self.equations**2 < _WORTH_APPROACHING:
-            return self.start()
+            return self.start(), False
         try:
-            return lbfgs(self, partial(self.at, gram=gram), 30, patience=2)[0]
+            return lbfgs(self, partial(self.at, gram=gram), 30, patience=2)
         except np.linalg.LinAlgError:
-            return self.start()
+            return self.start(), False
+
+    def on_sparse_columns(self) -> tuple[Self, Floats] | None:
+        """The same model on shifted columns that are mostly zero, where that is faster.
+
+        Also gives the matrix that takes its parameters to this one's.
+        """
+        rows, width = self.matrix.shape
+        is_large = rows * (width * self.equations) ** 2 >= _WORTH_COMPILING
+        if not (self.intercept and is_large and (found := less_commonest(self.matrix))):
+            return None
+        shift = np.eye(width)
+        shift[0] -= found[1]
+        return replace(self, matrix=found[0]), np.kron(np.eye(self.equations), shift)
 
     def at(self, parameters: Floats, gram: Floats | None = None) -> Point:
         """One pass over the rows gives the deviance and both its derivatives.
@@ -42,34 +57,35 @@ class Logit(RowSum):
         Given the columns' weighted cross-products, the information is that of rows with the mean variance.
         """
         equations, width = self.equations, self.matrix.shape[1]
-        deviance, gradient, variance = 0.0, np.zeros((equations, width)), np.zeros((equations, equations))
+        slopes, deviance = parameters.reshape(equations, width), 0.0
+        gradient, variance = np.zeros((equations, width)), np.zeros((equations, equations))
         information = np.zeros((equations, width) * 2)
-        for block in row_blocks(len(self.matrix), width if gram is None else width // 4):
-            x, weights, observed = self.matrix[block], self.weights[block], self.observed(block)
-            index = self.index(parameters, block)
-            probabilities, log_total = _softmax(index)
-            expected, observed = weights * probabilities, weights * observed
+        for block, x in blocks_of(self.matrix, 1 if gram is None else 4):
+            weights, observed, index = self.weights[block], self._weighted_classes[:, block], slopes @ x.T
+            probabilities, log_total = softmax_beyond_base(index)
+            expected = weights * probabilities
             deviance += 2 * float(weights @ log_total - np.vdot(observed, index))
             gradient += (observed - expected) @ x
             if gram is None:
                 add_information(information, x, weights, probabilities)
             else:
-                variance += np.diag(expected.sum(axis=1)) - expected @ probabilities.T
+                variance -= expected @ probabilities.T
+                variance.flat[:: equations + 1] += expected.sum(axis=1)
         if gram is not None:
             information = (variance / self.weights.sum())[:, None, :, None] * gram[:, None]
         return Point(parameters, deviance, gradient.ravel(), information.reshape(2 * [len(parameters)]))
 
-    def index(self, parameters: Floats, block: slice = slice(None)) -> Floats:
+    def index(self, parameters: Floats) -> Floats:
         """Equations × rows: the log odds against the base class."""
-        return parameters.reshape(self.equations, -1) @ self.matrix[block].T
+        return np.asarray(parameters.reshape(self.equations, -1) @ self.matrix.T)
 
-    def observed(self, block: slice = slice(None)) -> Floats:
+    def observed(self) -> Floats:
         """Equations × rows: 1 for each row's own class."""
-        return np.asarray(self.outcome[block] == np.arange(1, self.equations + 1)[:, None], dtype=float)
+        return np.asarray(self.outcome == np.arange(1, self.equations + 1)[:, None], dtype=float)
 
-    def probabilities(self, parameters: Floats, block: slice = slice(None)) -> Floats:
-        """Equations × rows."""
-        return _softmax(self.index(parameters, block))[0]
+    @cached_property
+    def _weighted_classes(self) -> Floats:
+        return self.weights * self.observed()
 
     def margins(self, direction: Floats) -> Floats:
         index, observed = self.index(direction), self.observed()
@@ -79,7 +95,7 @@ class Logit(RowSum):
         return margins
 
     def scores(self, parameters: Floats) -> Floats:
-        residuals = (self.weights * (self.observed() - self.probabilities(parameters))).T
+        residuals = (self.weights * (self.observed() - softmax_beyond_base(self.index(parameters))[0])).T
         return row_products(residuals, self.matrix)
 
     def gradients(self, parameters: Floats, factors: Floats | float = 1.0) -> Floats:
@@ -97,20 +113,17 @@ class Logit(RowSum):
 def add_information(information: Floats, x: Floats, weights: Floats, probabilities: Floats) -> None:
     """Add some rows' Fisher information to an array of equations × columns × equations × columns."""
     for first, p in enumerate(probabilities):
-        for second, q in enumerate(probabilities[: first + 1]):
-            rooted = x * np.sqrt(weights * p * (1 - p if first == second else q))[:, None]
-            products = rooted.T @ rooted
-            if first == second:
-                information[first, :, first] += products
-            else:
-                information[first, :, second] -= products
-                information[second, :, first] -= products
+        information[first, :, first] += cross_products(x, weights * p * (1 - p))
+        for second, q in enumerate(probabilities[:first]):
+            products = cross_products(x, weights * p * q)
+            information[first, :, second] -= products
+            information[second, :, first] -= products
 
 
-def _softmax(index: Floats) -> tuple[Floats, Floats]:
+def softmax_beyond_base(index: Floats) -> tuple[Floats, Floats]:
     """The probabilities of the classes beyond the base, and the log of their normalising total."""
-    top = 0.0 if index.max(initial=0.0) < 700 else index.max(axis=0, initial=0.0)
-    odds = np.exp(index - top)
-    total = odds.sum(axis=0) + np.exp(-top)
+    top = None if index.max(initial=0.0) < 700 else index.max(axis=0, initial=0.0)
+    odds = np.exp(index if top is None else index - top)
+    total = (odds[0] if len(odds) == 1 else odds.sum(axis=0)) + (1.0 if top is None else np.exp(-top))
     odds /= total
-    return odds, top + np.log(total)
+    return odds, np.log(total, out=total) if top is None else top + np.log(total)

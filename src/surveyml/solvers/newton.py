@@ -92,8 +92,13 @@ class Separated:
     direction: Floats
 
 
-def maximise(likelihood: Likelihood, start: Floats | None = None) -> Point | Separated:
-    """The maximum to full precision, or the proof that there is none."""
+def maximise(
+    likelihood: Likelihood, start: Floats | None = None, small_step: float = SMALL_STEP
+) -> Point | Separated:
+    """The maximum, or the proof that there is none.
+
+    The parameters are off by about the square of `small_step`, and the information by about `small_step`.
+    """
     first = likelihood.at(likelihood.start() if start is None else start)
     steps = _newton_steps(
         likelihood.at, first, lambda parameters, step: bounded(likelihood, parameters, step)
@@ -101,7 +106,7 @@ def maximise(likelihood: Likelihood, start: Floats | None = None) -> Point | Sep
     step = np.zeros_like(first.parameters)
     try:
         for count, (point, step) in enumerate(islice(steps, _MAX_STEPS)):
-            if np.abs(step).max(initial=0) < SMALL_STEP:
+            if np.abs(step).max(initial=0) < small_step:
                 return replace(point, parameters=point.parameters + step)
             if count < 6:
                 continue

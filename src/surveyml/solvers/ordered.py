@@ -109,7 +109,7 @@ class _Product:
         return np.hstack([part.margins(direction) for part in self.parts])
 
 
-def with_pseudo_observations(likelihood: OrderedLogit) -> Point:
+def with_pseudo_observations(likelihood: OrderedLogit) -> Floats:
     """A finite fit to separated classes, by adding as many pseudo-observations as there are parameters.
 
     They are spread over the rows by weight, and over the classes by their overall shares.
@@ -123,4 +123,4 @@ def with_pseudo_observations(likelihood: OrderedLogit) -> Point:
     point = maximise(_Product((likelihood, *pseudo)))
     if isinstance(point, Separated):
         raise FitError("its likelihood did not converge")
-    return likelihood.at(point.parameters)
+    return point.parameters

@@ -184,8 +184,8 @@ def _analyse(
     schema: Schema, imputations: Imputations, basis: Basis, kept: Flags | None, number: int
 ) -> _Analysis:
     fit = fit_on_basis(schema, imputations[number], basis, kept)
-    light = fit.with_values(fit.rows.values[:0].copy()) if number else fit
-    return _Analysis(light, estimate_all(fit), fit.statistics())
+    estimates, statistics = estimate_all(fit), fit.statistics()
+    return _Analysis(fit.with_values(fit.rows.values[:0].copy()) if number else fit, estimates, statistics)
 
 
 def _comparable(analyses: Sequence[_Analysis], prefix: str) -> list[Estimates]:

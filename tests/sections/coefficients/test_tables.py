@@ -54,7 +54,7 @@ def test_hc3_matches_sandwich():
 def test_hc3_stays_finite_for_a_category_of_one_row():
     data = survey()
     data.loc[0, "region"] = "Abroad"
-    table = of_survey("score", data=data).tables["coefficients"].set_index("term")
+    table = of_survey("score", data=data, categorical="region").tables["coefficients"].set_index("term")
     assert table.loc["region[Abroad]", "robust_se"] == pytest.approx(table.loc["region[Abroad]", "se"], 0.02)
 
 

@@ -18,7 +18,7 @@ from surveyml.solvers.matrices import row_blocks
 from surveyml.solvers.newton import Point, RowSum, maximise
 from surveyml.stats.replicates import ReplicateDesign
 
-_CONVERGED = 1e-15
+_CONVERGED = 1e-13
 """The squared length of a replicate's last step, over that of the mean first step."""
 _SLOWEST = 0.25
 _MIN_INFORMATION = 1e-8
@@ -61,9 +61,7 @@ def replicate(fit: LikelihoodFit) -> Estimates:
 
 def _refit_together(fit: LikelihoodFit, design: ReplicateDesign) -> tuple[Floats, Flags]:
     """Replicates × parameters, and which of them converged. A slow replicate is given up."""
-    informations = np.array(
-        [_reweighted(fit, design, number).at(fit.parameters).information for number in range(design.count)]
-    )
+    informations = _informations(fit, design)
     active = np.flatnonzero([_is_estimable(fit, information) for information in informations])
     informations[active] = np.linalg.inv(informations[active])
     parameters, lengths = np.tile(fit.parameters, (design.count, 1)), np.full(design.count, np.inf)
@@ -80,8 +78,23 @@ def _refit_together(fit: LikelihoodFit, design: ReplicateDesign) -> tuple[Floats
     return parameters, lengths <= enough
 
 
+def _informations(fit: LikelihoodFit, design: ReplicateDesign) -> Floats:
+    """Each replicate's at the full sample's estimates. With a single index, one product gives them all."""
+    if not fit.family.single_index:
+        each = (_reweighted(fit, design, number) for number in range(design.count))
+        return np.array([likelihood.at(fit.parameters).information for likelihood in each])
+    weights, size = fit.rows.weights * fit.family.curvature(fit.likelihood, fit.fitted), len(fit.parameters)
+    first, second = np.triu_indices(size)
+    upper, informations = np.zeros((len(first), design.count)), np.empty((design.count, size, size))
+    for block in row_blocks(len(weights), design.count):
+        columns = fit.likelihood.matrix[block].T
+        upper += columns[first] * columns[second] @ (design.factors(block) * weights[block]).T
+    informations[:, first, second] = informations[:, second, first] = upper.T
+    return informations
+
+
 def _reweighted(fit: LikelihoodFit, design: ReplicateDesign, number: int) -> RowSum:
-    """The likelihood under one replicate. The few negative weights of some files count only in gradients."""
+    """The likelihood under one replicate. The rare negative weights of some files count as zero here."""
     factors = np.maximum(design.all_factors[number, design.places], 0)
     return replace(fit.likelihood, weights=fit.likelihood.weights * factors)
 

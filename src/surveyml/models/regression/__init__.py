@@ -165,9 +165,8 @@ def fit_on_basis(schema: Schema, rows: Rows, basis: Basis, wanted: Flags | None 
         family=schema.family,
         rows=rows,
         likelihood=found.likelihood,
-        parameters=found.point.parameters,
-        information=found.point.information,
-        deviance=found.point.deviance,
+        parameters=found.parameters,
+        point=found.point,
         separation=found.separation,
         width=len(columns.gram),
         basis=basis,
@@ -212,7 +211,7 @@ def _lay_out(
     matrix = np.empty((len(rows), intercept + len(basis.headings)), order="F")
     matrix[:, : int(intercept)] = 1
     with np.errstate(all="ignore"):
-        for block in row_blocks(len(rows), rows.values.shape[1] // 2):
+        for block in row_blocks(len(rows), rows.values.shape[1]):
             basis.fill(rows.values[block], matrix[block, int(intercept) :])
     if wanted is not None:
         matrix[:, intercept + np.flatnonzero(~wanted)] = 0
