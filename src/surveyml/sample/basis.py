@@ -82,8 +82,12 @@ class Basis:
     def fill(self, values: Floats, out: Floats) -> None:
         """Write the columns into `out`, neither centred nor scaled."""
         start = 0
-        for block in self.blocks:
-            columns = reduce(row_products, (coding.columns(values) for coding in block))
+        for first, *rest in self.blocks:
+            if first.kind == "power" and first.power == 1 and not rest:
+                out[:, start] = values[:, first.position]
+                start += 1
+                continue
+            columns = reduce(row_products, (coding.columns(values) for coding in (first, *rest)))
             out[:, start : start + columns.shape[1]] = columns
             start += columns.shape[1]
 
