@@ -38,6 +38,7 @@ _MODULES = {
         "PropensityResults",
         "RakeResults",
         "ImputeResults",
+        "FittedModel",
     ],
     "codebook.survey": ["Survey"],
 }

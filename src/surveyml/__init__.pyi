@@ -25,13 +25,14 @@ from surveyml.api.results import Subset as Subset
 from surveyml.api.results import PropensityResults as PropensityResults
 from surveyml.api.results import RakeResults as RakeResults
 from surveyml.api.results import ImputeResults as ImputeResults
+from surveyml.api.results import FittedModel as FittedModel
 from surveyml.codebook.survey import Survey as Survey
 from surveyml.study import Study as Study
 from surveyml.errors import InputError as InputError
 from surveyml.errors import OpenQuestions as OpenQuestions
 
 __version__: str
-__all__ = ['read', 'inspect', 'describe', 'compare', 'select', 'propensity', 'rake', 'impute', 'run', 'load', 'Results', 'InspectResults', 'DescribeResults', 'CompareResults', 'SelectResults', 'Ranking', 'Subset', 'PropensityResults', 'RakeResults', 'ImputeResults', 'Survey', 'Study', 'InputError', 'OpenQuestions']
+__all__ = ['read', 'inspect', 'describe', 'compare', 'select', 'propensity', 'rake', 'impute', 'run', 'load', 'Results', 'InspectResults', 'DescribeResults', 'CompareResults', 'SelectResults', 'Ranking', 'Subset', 'PropensityResults', 'RakeResults', 'ImputeResults', 'FittedModel', 'Survey', 'Study', 'InputError', 'OpenQuestions']
 
 def read(
     data: Any,

@@ -68,6 +68,45 @@ def test_each_command_has_only_what_works(people, tmp_path):
     assert not {"predict", "coef"} & set(dir(surveyml.inspect(people)))
 
 
+def test_a_model_predicts_a_frame_fresh_or_loaded(people, tmp_path):
+    results = surveyml.compare(people, "score", **REGRESSION)
+    expected = smf.ols("score ~ age + trust", people).fit().predict(people[5:9])
+    for each in (results, surveyml.load(results.save(tmp_path))):
+        predictions = each.models["regression"].predict(people[5:9])["prediction"]
+        pd.testing.assert_series_equal(predictions, expected, check_names=False)
+
+
+def test_coef_vcov_and_tidy_are_those_of_statsmodels(people, tmp_path):
+    results = surveyml.load(surveyml.compare(people, "score", **REGRESSION).save(tmp_path))
+    model = smf.ols("score ~ age + trust", people)
+    for robust, expected in ((False, model.fit()), (True, model.fit(cov_type="HC3", use_t=True))):
+        pd.testing.assert_series_equal(results.coef(), expected.params, check_names=False)
+        pd.testing.assert_frame_equal(results.vcov(robust=robust), expected.cov_params(), check_names=False)
+        figures = np.column_stack([expected.tvalues, expected.pvalues, expected.conf_int()])
+        np.testing.assert_allclose(results.tidy(robust=robust)[["statistic", "p", "low", "high"]], figures)
+
+
+def test_a_multinomial_logit_is_indexed_by_class_and_term(people):
+    results = surveyml.compare(people, "region", **REGRESSION)
+    assert results.coef().index.names == ["class", "term"]
+    np.testing.assert_allclose(np.diag(results.vcov()), results.tidy().se ** 2)
+    np.testing.assert_allclose(
+        results.tidy().query("term == 'age'").odds_ratio, np.exp(results.coef()[:, "age"])
+    )
+    with pytest.raises(surveyml.InputError, match="no coefficients of 'forest'"):
+        results.coef("forest")
+
+
+def test_read_gives_derived_variables_with_their_labels(people):
+    survey = surveyml.read(people, columns=["score"], derive={"band": "cut(age, 40)"})
+    assert list(survey.data) == ["score", "band"]
+    levels = surveyml.describe(survey, "band").tables["descriptives"]
+    assert dict(zip(levels.level, levels.n, strict=True)) == {
+        "under 40": (people.age < 40).sum(),
+        "40+": (people.age >= 40).sum(),
+    }
+
+
 def test_a_notebook_shows_the_answer_and_the_coefficients_without_charts(people):
     shown = surveyml.compare(people, "voted", **REGRESSION)._repr_html_()
     assert "The regression alone" in shown

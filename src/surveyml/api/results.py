@@ -1,7 +1,7 @@
 """What the Python functions return: one class for each command."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -22,7 +22,7 @@ _RATIOS = [f"{effect}_ratio{end}" for effect in ("odds", "rate") for end in ("",
 class _Public(Result):
     @classmethod
     def of(cls, result: Result) -> Self:
-        return cls(*(getattr(result, field.name) for field in fields(Result)))
+        return cls(*(getattr(result, each.name) for each in fields(Result)))
 
     def __repr__(self) -> str:
         text = f"{self.summary['text']} " if "text" in self.summary else ""
@@ -66,7 +66,24 @@ class Results(_Public):
         return self.live[name]
 
 
+@dataclass(frozen=True)
+class FittedModel:
+    """One model of some results, as `results.models[name]` gives it."""
+
+    name: str
+    _results: "_Predicting" = field(repr=False)
+
+    def predict(self, data: Any, ids: Sequence[str] = (), **file_options: Any) -> pd.DataFrame:
+        """This model's predictions for a file or frame, as the results' own `predict` gives them."""
+        return self._results.predict(data, self.name, ids, **file_options)
+
+
 class _Predicting(Results):
+    @property
+    def models(self) -> dict[str, FittedModel]:
+        """The fitted models by name, with the favoured one first."""
+        return {name: FittedModel(name, self) for name in self.pipelines}
+
     def predict(
         self, data: Any, model: str | None = None, ids: Sequence[str] = (), **file_options: Any
     ) -> pd.DataFrame:
@@ -145,8 +162,6 @@ class InspectResults(Results):
 
 class DescribeResults(Results):
     """From `describe`. The tables are `descriptives`, `descriptive_tests` and `correlations`."""
-
-    _notebook_tables = ("correlations",)
 
 
 class CompareResults(_Regression, _Predicting):

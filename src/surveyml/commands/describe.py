@@ -61,7 +61,7 @@ def _described(draft: Draft, name: str, columns: Sequence[str]) -> Iterator[Desc
     draws = np.array([draft.survey.codes(column)[kept] for column in columns])
     draws[:, np.isnan(draws).any(axis=0)] = np.nan
     if variable.kind in ("numeric", "ordered") or np.isnan(draws).all():
-        yield Described(Column(name, label, "numeric"), list(draws))
+        yield Described(Column(name, label, "numeric"), list(draws), variable.direction)
     if variable.kind != "numeric" and (levels := levels_present(variable, draws.ravel())):
         words = tuple(level.label for level in levels)
         yield Described(Column(name, label, variable.kind, words), list(level_indexes(levels, draws)))

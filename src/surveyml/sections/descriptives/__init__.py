@@ -1,7 +1,7 @@
 """Table 1: each variable's mean or shares, for everyone and by group, and the correlations."""
 
 TABLES = {
-    "descriptives": "variable label level group n missing mean sd se",
+    "descriptives": "variable level group n missing mean sd se label direction",
     "descriptive_groups": "variable label group n share",
     "descriptive_tests": "variable test statistic df df_residual p",
     "correlations": "variable other r n",

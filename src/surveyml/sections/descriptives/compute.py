@@ -30,11 +30,11 @@ def sample_findings(run: _Modelled, _: Findings) -> list[Findings]:
     """The outcome and the predictors in the rows that a model used, before any gap was filled."""
     schema, rows = run.sample.schema, run.sample.rows
     in_order = dict.fromkeys(name for term in schema.terms for name in term.variables)
-    predictors = [
-        Described(schema.predictors[place], [np.ascontiguousarray(rows.values[:, place])])
-        for place in map(schema.position, in_order)
+    columns = [(schema.outcome, rows.outcomes)]
+    columns += [(schema.predictors[k], [rows.values[:, k].copy()]) for k in map(schema.position, in_order)]
+    variables = [
+        Described(column, draws, run.sample.variables[column.name].direction) for column, draws in columns
     ]
-    variables = [Described(schema.outcome, rows.outcomes), *predictors]
     population = Population(variables, rows.weights, rows.design, rows.design_based, run.sample.by)
     return [_findings(population, MAX_VARIABLES_IN_MATRIX)]
 
@@ -80,12 +80,13 @@ def _records(variable: Described, summary: Summary, population: Population) -> R
         answered = round(summary.counts[row].sum())
         figures = {"mean": summary.means[row], "sd": summary.sds[row], "se": summary.ses[row]}
         records += [
-            {"variable": column.name, "label": column.title, "level": level, "group": group}
+            {"variable": column.name, "level": level, "group": group}
             | {"n": round(summary.counts[row, place]), "missing": round(sizes[row]) - answered}
             | {
                 name: float(each[place]) if answered >= MIN_ROWS_SHOWN else np.nan
                 for name, each in figures.items()
             }
+            | {"label": column.title, "direction": variable.direction or None}
             for place, level in enumerate(column.levels or [None])
         ]
     return records

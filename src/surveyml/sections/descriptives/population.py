@@ -18,6 +18,8 @@ class Described:
     column: Column
     draws: Sequence[Floats]
     """One array, or one for each plausible value."""
+    direction: str = ""
+    """Which way a rating scale runs, in the words of its ends."""
 
 
 @dataclass(frozen=True)

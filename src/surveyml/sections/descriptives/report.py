@@ -44,7 +44,8 @@ def table_one(result: Result) -> Table:
         if groups:
             closing.append(p_value(tests.get(name, {}).get("p")))
         if None in levels:
-            rows.append(Row([first["label"], *_cells(levels[None]), *closing]))
+            label = f"{first['label']} ({first['direction']})" if first["direction"] else first["label"]
+            rows.append(Row([label, *_cells(levels[None]), *closing]))
         else:
             rows.append(
                 Row([first["label"], *[""] * len(_cells(levels[first["level"]])), *closing], "heading")
@@ -115,7 +116,7 @@ def _tests_used(result: Result) -> str:
     return listed([words for test, words in _TESTS.items() if test in used], "or")
 
 
-def correlation_blocks(result: Result) -> list[Block]:
+def _correlations(result: Result) -> list[Table]:
     """The lower triangle; where that would not fit a page, the strongest pairs."""
     if not (pairs := records(result, "correlations")):
         return []
@@ -191,19 +192,18 @@ def answer(result: Result) -> str:
 def _beside_a_model(result: Result) -> list[Chapter]:
     if "descriptives" not in result.tables:
         return []
-    return [
-        Chapter("Descriptive statistics", [table_one(result), *correlation_blocks(result)], "correlations")
-    ]
+    return [Chapter("Descriptive statistics", [table_one(result), *_correlations(result)], "correlations")]
+
+
+def _lead(result: Result) -> list[Block]:
+    return [table_one(result), *(replace(table, for_paper=True) for table in _correlations(result))]
 
 
 def _detail(result: Result) -> list[Chapter]:
-    tables = [
-        replace(table, for_paper=True) for table in correlation_blocks(result) if isinstance(table, Table)
-    ]
-    return [Chapter("Correlations", tables), Chapter("Tests", _tests_table(result), "statistics and df")]
+    return [Chapter("Tests", _tests_table(result), "statistics and degrees of freedom")]
 
 
 DESCRIPTIVES = Section(TABLES, sample_findings, chapters=_beside_a_model, method=_method)
 """Opens the paper of a model with the rows that it used."""
-DESCRIPTION = Section(TABLES, population_findings, lambda result: [table_one(result)], _detail, _described)
+DESCRIPTION = Section(TABLES, population_findings, _lead, _detail, _described)
 """The answer of `describe`."""
