@@ -44,9 +44,9 @@ def test_odd_data_gives_a_result_or_a_message(seed, tmp_path):
         assert (np.isfinite(scores["value"]) | scores["reason"].notna()).all()
     loaded = surveyml.load(results.save(tmp_path / "out", ["docx", "tex", "xlsx"] * (seed % 50 == 2)))
     assert not UNREADABLE.search(shown(loaded))
-    for name in results.models:
+    for name in results.pipelines:
         predicted = loaded.predict(frame, name)
         pd.testing.assert_frame_equal(predicted, results.predict(frame, name))
         assert (predicted["prediction"].isna() == predicted["reason"].notna()).all()
-    if results.models:
+    if results.pipelines:
         assert predict_file(loaded, data, written).rows <= len(frame)

@@ -131,7 +131,7 @@ def test_a_code_that_the_first_file_declared_but_never_used_is_missing(tmp_path)
 def test_words_read_as_numbers_are_read_so_again():
     data = survey().assign(day=lambda frame: [f"2020-01-{1 + age % 28:02}" for age in frame["age"]])
     model = fitted(data, predictors=["trust", "day", "mood"], numeric=["trust", "day"])
-    expected = model.models["regression"].predict(model.sample.rows.values)[:, 0]
+    expected = model.pipelines["regression"].predict(model.sample.rows.values)[:, 0]
     np.testing.assert_allclose(predict(model, data[:2])["prediction"], expected[:2], rtol=1e-9)
 
 
@@ -149,7 +149,7 @@ def test_a_model_fitted_with_filling_fills_and_says_so():
     table = predict(model, new)
     assert table["filled"].fillna("").tolist() == ["age", ""]
     assert table["prediction"].isna().tolist() == [False, True]
-    same(table[:1], predict(model, new[:1].assign(age=model.models["regression"].filling.typical[0])))
+    same(table[:1], predict(model, new[:1].assign(age=model.pipelines["regression"].filling.typical[0])))
 
 
 def test_an_absent_column_or_model_is_named():

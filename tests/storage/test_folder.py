@@ -155,7 +155,7 @@ def test_saves_and_loads_at_once_never_mix_a_folder(tmp_path):
     results = [result(**{f"only_{number}": [{"x": number}]}) for number in range(4)]
 
     def save_and_load(saved):
-        return list(load_result(save_result(saved, tmp_path / "out")).models)
+        return list(load_result(save_result(saved, tmp_path / "out")).pipelines)
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(save_and_load, results * 3)) == [["regression"]] * 12

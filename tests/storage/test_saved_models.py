@@ -34,9 +34,9 @@ def test_a_loaded_model_predicts_exactly_as_before(tmp_path, name, outcome):
 
 def test_an_own_estimator_is_reported_as_not_saved(tmp_path):
     result = fitted(survey())
-    regression = result.models["regression"]
+    regression = result.pipelines["regression"]
     own = replace(regression, model=replace(regression.model, form=object()))
-    save_result(replace(result, models={"../Mine": own, "regression": regression}), tmp_path)
+    save_result(replace(result, pipelines={"../Mine": own, "regression": regression}), tmp_path)
     assert json.loads((tmp_path / "models/index.json").read_text())["not_saved"] == ["../Mine"]
     with pytest.raises(InputError, match="your own estimator and was not saved"):
         predict(load_result(tmp_path), survey(), "../Mine")

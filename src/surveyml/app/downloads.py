@@ -26,8 +26,8 @@ def offered(result: Result, data: Path | None, sealed: bool) -> dict[str, tuple[
         "report.docx": ("Word tables", "The report with tables that you can edit, for a paper."),
         "report.xlsx": ("Excel tables", "The report's tables, with unrounded numbers."),
     }
-    if result.models and data:
-        model = next(iter(result.models))
+    if result.pipelines and data:
+        model = next(iter(result.pipelines))
         about = f"For each row of {data.name}, from the {model} model. Its training rows will fit too well."
         files["predictions.csv"] = ("Predictions", about)
     folder = ("Results folder", "A zip of everything, with the fitted models. Unzip it to reopen it here.")

@@ -122,14 +122,14 @@ class _Predictor:
         ids: Iterable[str],
         file_options: Mapping[str, Any],
     ) -> None:
-        if not result.models or result.sample is None:
+        if not result.pipelines or result.sample is None:
             raise InputError("These results hold no model to predict with. Use those of compare or select.")
-        self.name = _model_name(model, list(result.models))
-        self.pipeline, self.outcome = result.models[self.name], result.sample.schema.outcome
+        self.name = _model_name(model, list(result.pipelines))
+        self.pipeline, self.outcome = result.pipelines[self.name], result.sample.schema.outcome
         if isinstance(form := self.pipeline.model.form, Unsaved):
             raise form.error
         self.fills = self.pipeline.filling is not None and result.study.missing != "drop"
-        regression = result.models.get("regression", self.pipeline).model.basis
+        regression = result.pipelines.get("regression", self.pipeline).model.basis
         self.reader = NewRows.of(result.sample, self.pipeline.model.basis, regression, self.fills)
         self.source = open_source(data, Study.of("inspect", None, file_options))
         self.columns = _locate(self.reader.matchers, self.source)

@@ -156,7 +156,7 @@ class Draft:
         for names, role in (
             ([roles.outcome], "outcome"),
             (roles.plausible, "plausible value"),
-            (roles.targets, "filled" if self.study.analysis == "impute" else "described"),
+            (roles.targets, {"impute": "filled", "rake": "margin"}.get(self.study.analysis, "described")),
             ([name for name in roles.predictors if name not in constant], "predictor"),
             ([name for each in made if each.operator in SCALES for name in each.variables], "scale item"),
             *(([name], option) for option, name in roles.design.items()),

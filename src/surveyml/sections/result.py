@@ -39,7 +39,7 @@ class Result:
     study: Study
     summary: Mapping[str, Any]
     tables: Mapping[str, pd.DataFrame]
-    models: Mapping[str, "Pipeline"] = field(default_factory=dict, repr=False)
+    pipelines: Mapping[str, "Pipeline"] = field(default_factory=dict, repr=False)
     """The fitted models, with the one to predict with by default first."""
     sample: Sample | None = field(default=None, repr=False)
     live: Mapping[str, Any] = field(default_factory=dict, repr=False)
@@ -71,7 +71,7 @@ def joined(pieces: Iterable[Findings]) -> Findings:
 def gather(sample: Sample, pieces: Iterable[Findings], models: Mapping[str, "Pipeline"]) -> Result:
     """One result from the sample's own facts and these pieces."""
     found = joined([Findings(sample.facts, sample.tables, sample.notes), *pieces])
-    return replace(result_of(sample.study, found), models=models, sample=sample)
+    return replace(result_of(sample.study, found), pipelines=models, sample=sample)
 
 
 def result_of(study: Study, found: Findings) -> Result:

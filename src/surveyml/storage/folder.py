@@ -110,7 +110,7 @@ def _loaded(folder: Path, training_data: Any) -> Result:
         return result
     refitter = Refitter(result.study, result.summary.get("data_sha256"), training_data)
     models, sample = load_models(folder / "models", refitter)
-    return replace(result, models=models, sample=sample)
+    return replace(result, pipelines=models, sample=sample)
 
 
 def report_of(result: Result) -> Document:

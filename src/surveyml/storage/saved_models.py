@@ -74,9 +74,9 @@ class _Stored:
 
 def model_files(result: Result, folder: Path) -> Iterator[tuple[str, bytes]]:
     """The name and content of each file, for `folder`. Of the sample, only how it was read is kept."""
-    if not result.models or (sample := result.sample) is None:
+    if not result.pipelines or (sample := result.sample) is None:
         return
-    models, save_rows = result.models, result.study.save_rows
+    models, save_rows = result.pipelines, result.study.save_rows
     if isinstance(models, SavedModels):
         stored = {name: models.stored_again(name, folder, save_rows) for name in models}
     else:

@@ -95,5 +95,5 @@ def test_an_svm_is_drawn_on_two_predictors_with_their_own_words(outcome):
     (chart,) = section.blocks
     assert isinstance(chart, Chart)
     assert "&lt;i&gt;'a'.b" in svg(chart)
-    vectors = len(result.models["svm_rbf"].model.form.vectors)
+    vectors = len(result.pipelines["svm_rbf"].model.form.vectors)
     assert result.tables["svm_planes"].supports.item() == pytest.approx(vectors, abs=2)

@@ -90,7 +90,7 @@ def test_the_test_rows_decide_nothing_but_their_own_score():
     )
     for table in ("subsets", "coefficients", "terms"):
         pd.testing.assert_frame_equal(one.tables[table], other.tables[table])
-    filled = frame.fillna({"a": one.models["selected"].filling.typical[0]})
+    filled = frame.fillna({"a": one.pipelines["selected"].filling.typical[0]})
     model = fit(filled[~is_test], one.summary["terms"])
     predicted = model.predict(np.column_stack([np.ones(100), filled.loc[is_test, one.summary["terms"]]]))
     assert one.summary["held_out_r2"] == pytest.approx(r2_score(frame["y"][is_test], predicted))

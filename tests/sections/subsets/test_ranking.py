@@ -177,7 +177,7 @@ def test_the_winners_p_values_are_the_full_models_with_a_bonferroni_correction()
         min(4 * whole, 1), rel=1e-4
     )
     np.testing.assert_allclose(
-        result.models["selected"].predict(result.sample.rows.values)[:, 0], winner.fittedvalues, atol=1e-7
+        result.pipelines["selected"].predict(result.sample.rows.values)[:, 0], winner.fittedvalues, atol=1e-7
     )
 
 
