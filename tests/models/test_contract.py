@@ -174,6 +174,25 @@ def test_without_predictors_the_mean_is_predicted(name, classes):
 
 
 @every_learner
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+def test_counts_are_predicted_on_their_own_scale_and_never_below_zero(name, family):
+    def counted(rows, seed):
+        sample, random = training(rows, seed=seed), np.random.default_rng(seed + 5)
+        mean = np.exp(sample.rows.values @ [0.7, -0.4, 0, 0.5, 0])
+        schema = replace(sample.schema, outcome=replace(sample.schema.outcome, family=family))
+        return changed(replace(sample, schema=schema), outcome=random.poisson(mean) * 1.0)
+
+    sample, fresh = counted(400, 0), counted(2000, 1).rows
+    found = fit(name, sample)
+    model = codec.decode(*codec.encode(found.model))
+    predicted = model.predict(fresh.values)[:, 0]
+    assert np.square(predicted - fresh.outcome).mean() < 0.75 * fresh.outcome.var()
+    assert predicted.mean() == pytest.approx(fresh.outcome.mean(), rel=0.15)
+    assert model.predict(fresh.values * [5, 5, 5, 1, 1]).min() >= 0
+    assert all(trial.loss / fresh.outcome.var() > 0.1 for trial in found.trials)
+
+
+@every_learner
 def test_a_single_event_gives_low_probabilities_or_a_reason(name):
     sample = changed(training(60, 2), outcome=np.eye(60)[7])
     try:

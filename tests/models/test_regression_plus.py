@@ -173,6 +173,17 @@ def test_a_held_recoding_becomes_a_curve_once_noise_is_added():
     assert names(training_of(y, a=a, b=b), terms=("factor(a) factor(a):b",)) == ["spline(a)", "a:b"]
 
 
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
+@pytest.mark.parametrize(("product", "expected"), [(0, []), (0.3, ["a:b"])])
+def test_counts_are_searched_on_the_log_scale_whatever_their_dispersion(family, product, expected):
+    random = np.random.default_rng(0)
+    a, b, c = random.normal(size=(3, 1500))
+    mean = np.exp(1 + 0.6 * a + 0.5 * b + product * a * b) * random.gamma(2, 0.5, 1500)
+    sample = training_of(random.poisson(mean) * 1.0, a=a, b=b, c=c)
+    schema = replace(sample.schema, outcome=replace(sample.schema.outcome, family=family))
+    assert names(replace(sample, schema=schema)) == expected
+
+
 def test_the_search_stops_at_most_terms():
     assert len(search(sample("numeric", "plain", 0, True), most_terms=(1,))) == 1
 

@@ -117,6 +117,23 @@ def test_the_default_grid_widens_past_its_edge():
     assert fit.setting["C"] > 4 and fit.setting["epsilon"] < 0.3
 
 
+def test_the_approximation_takes_more_landmarks_only_where_they_help():
+    def sample(rows, seed, shape):
+        data = replace(training(rows, seed=seed), exact_rows=1000)
+        return with_rows(data, outcome=shape(*data.rows.values[:, :3].T) + data.rows.outcome / 9)
+
+    def intricate(a, b, c):
+        return np.sin(2 * a) * b * c
+
+    svm, grid = learner("svm_rbf"), {"epsilon": (0.1,), "C": (16,), "gamma": (0.2,)}
+    data, fresh = sample(1500, 0, intricate), sample(3000, 1, intricate)
+    chosen, fewest = svm.fit(data, grid), svm.fit(data, grid | {"landmarks": (128,)})
+    assert chosen.setting["landmarks"] >= 512
+    assert explained(chosen, fresh) > explained(fewest, fresh) + 0.1
+    noisy = sample(1500, 0, lambda a, b, c: a + np.random.default_rng(5).normal(size=len(a)))
+    assert svm.fit(noisy, {}).setting["landmarks"] == 128
+
+
 def test_the_approximation_is_named():
     data, grid = training(200, 2), {"C": (1,), "gamma": (0.1,)}
     assert not learner("svm_rbf").fit(replace(data, exact_rows=200), grid).notes

@@ -20,9 +20,12 @@ from surveyml.solvers.svm.calibration import SCHEMES, class_scores, contrasts, f
 from surveyml.solvers.svm.engine import Engine
 from surveyml.solvers.svm.grid import Axis, default_axes
 from surveyml.solvers.svm.kernels import HIGHEST_DEGREE, NAMES
+from surveyml.solvers.svm.low_rank import Approximation
 from surveyml.solvers.svm.search import TOLERANCE, Effort, HeldOut, Search
 from surveyml.solvers.svm.task import TEST, TRAIN, UNUSED, Cell, Task
 from surveyml.study import DEFAULTS
+
+EXACT_ROWS = 10_000
 
 
 class _TunedSVM(BaseEstimator):  # type: ignore[misc]
@@ -31,9 +34,8 @@ class _TunedSVM(BaseEstimator):  # type: ignore[misc]
     def _tune(self, task: Task, cost_unit: float, fixed: Mapping[str, Axis]) -> tuple[Search, Cell]:
         _check_word("kernel", self.kernel, NAMES)
         memory = _numbers("memory", self.memory)[0] * 1e9
-        engine = Engine(
-            self.kernel, not self.approximate_, memory, check_random_state(self.random_state).randint(2**31)
-        )
+        seed = check_random_state(self.random_state).randint(2**31)
+        engine = Engine(self.kernel, memory, Approximation(seed=seed) if self.approximate_ else None)
         axes = self._axes(task, cost_unit) | dict(fixed)
         # In a small sample one row that changes sides shows in the score, so solve more finely.
         tolerance = TOLERANCE * min(max(len(task) / (1000 if self.race else 2000), 0.25), 1) ** 2
@@ -163,7 +165,7 @@ class SVCCV(ClassifierMixin, _TunedSVM):  # type: ignore[misc]
         degree: Any = 3,
         coef0: Any = 0.0,
         multiclass: str = SCHEMES[0],
-        exact_rows: int = DEFAULTS["exact_rows"],
+        exact_rows: int = EXACT_ROWS,
         memory: float = DEFAULTS["memory"],
         random_state: Any = 0,
     ) -> None:
@@ -227,7 +229,7 @@ class SVRCV(RegressorMixin, _TunedSVM):  # type: ignore[misc]
         degree: Any = 3,
         coef0: Any = 0.0,
         epsilon: Any = 0.1,
-        exact_rows: int = DEFAULTS["exact_rows"],
+        exact_rows: int = EXACT_ROWS,
         memory: float = DEFAULTS["memory"],
         random_state: Any = 0,
     ) -> None:

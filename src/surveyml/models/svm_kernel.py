@@ -9,11 +9,11 @@ from scipy.special import expit
 from surveyml.arrays import Floats
 from surveyml.errors import Note
 from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training
+from surveyml.models.linear import Linear
 from surveyml.models.neutral import neutral_basis
 from surveyml.models.svm_tuning import SETTINGS, tune_svm
 from surveyml.solvers.svm.calibration import fit_sigmoids, probabilities
 from surveyml.solvers.svm.kernels import HIGHEST_DEGREE, Kernel
-from surveyml.solvers.svm.low_rank import LANDMARKS
 from surveyml.solvers.svm.search import HeldOut
 
 
@@ -47,24 +47,26 @@ class KernelSum:
     intercepts: Floats
     exact: bool
     sigmoids: Sigmoids | None
-    """None for a numeric outcome."""
+    """For classes."""
+    means: Linear | None = None
+    """For a count: from the decision value to its mean."""
 
     def decisions(self, matrix: Floats) -> Floats:
         """Rows × machines. With two classes, 0 is the boundary, ±1 the margins, and the event is positive."""
         return self.kernel.expand(matrix, self.vectors, self.weights) + self.intercepts
 
     def predict(self, matrix: Floats) -> Floats:
-        decisions = self.decisions(matrix)
-        return decisions if self.sigmoids is None else self.sigmoids.predict(decisions)
+        decisions, output = self.decisions(matrix), self.sigmoids or self.means
+        return output.predict(decisions) if output else decisions
 
 
 def _fit(kernel: str, training: Training, grid: Grid) -> Fit:
     basis = neutral_basis(training.schema, training.rows)
     tuned = tune_svm(training, basis.matrix(training.rows.values), kernel, grid, Sigmoids.fitted)
     machines, exact = tuned.machines, len(training.rows) <= training.exact_rows
-    sigmoids = Sigmoids.fitted(*tuned.held_out) if tuned.held_out else None
+    outputs = (tuned.output, None) if isinstance(tuned.output, Sigmoids) else (None, tuned.output)
     form = KernelSum(
-        machines.kernel, machines.vectors, machines.weights, machines.intercepts, exact, sigmoids
+        machines.kernel, machines.vectors, machines.weights, machines.intercepts, exact, *outputs
     )
     notes = tuned.notes if exact else (*tuned.notes, _low_rank_note(training.exact_rows))
     return Fit(Model(basis, form), tuned.setting, tuned.trials, notes)
@@ -72,14 +74,14 @@ def _fit(kernel: str, training: Training, grid: Grid) -> Fit:
 
 def _low_rank_note(exact_rows: int) -> Note:
     text = (
-        f"Above {exact_rows:,} training rows, kernel SVMs are a low-rank approximation (Nyström, with up to "
-        f"{LANDMARKS:,} landmark rows). Raise --exact-rows for the exact fit, which takes longer."
+        f"Above {exact_rows:,} training rows, kernel SVMs are a low-rank approximation (Nyström) "
+        "with a smoothed loss. Raise --exact-rows for the exact fit, which takes longer."
     )
     return Note("svm_low_rank", text)
 
 
 def _learner(kernel: str, title: str, **own: Allowed) -> Learner:
-    settings = {**SETTINGS, "gamma": Allowed(1e-9, 1e6), **own}
+    settings = {**SETTINGS, "gamma": Allowed(1e-9, 1e6), "landmarks": Allowed(8, 4_096, whole=True), **own}
     return Learner(f"svm_{kernel}", title, partial(_fit, kernel), settings, cost=4.0)
 
 

@@ -28,7 +28,7 @@ def _fit(training: Training, grid: Grid) -> Fit:
     basis = neutral_basis(training.schema, training.rows)
     tuned = tune_svm(training, basis.matrix(training.rows.values), "linear", grid, _calibration)
     slopes, intercepts = tuned.machines.weights, tuned.machines.intercepts
-    layer = _calibration(*tuned.held_out) if tuned.held_out else Linear(np.eye(1), np.zeros(1), "identity")
+    layer = tuned.output or Linear(np.eye(1), np.zeros(1), "identity")
     form = Linear(slopes @ layer.coefficients, intercepts @ layer.coefficients + layer.intercepts, layer.link)
     return Fit(Model(basis, form), tuned.setting, tuned.trials, tuned.notes)
 

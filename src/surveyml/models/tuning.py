@@ -43,9 +43,9 @@ def tune(
     return best(trials).setting, trials, folds.notes
 
 
-def inner_folds(training: Training, most: int | None = None) -> InnerFolds:
+def inner_folds(training: Training, most: int = MAX_TUNING_ROWS) -> InnerFolds:
     """The tuning folds. A large sample needs fewer of them, and a very large one only `most` of its rows."""
-    rows = tuning_rows(training, most or MAX_TUNING_ROWS)
+    rows = tuning_rows(training, min(most, MAX_TUNING_ROWS))
     folds = training.folds[rows]
     names, sizes = np.unique(folds, return_counts=True)
     if len(names) < 2:
@@ -53,8 +53,8 @@ def inner_folds(training: Training, most: int | None = None) -> InnerFolds:
     needed = min(ENOUGH_HELD_OUT * len(rows) / _effective_size(training, rows), MAX_HELD_OUT)
     used = names[: np.searchsorted(np.cumsum(sizes), needed) + 1]
     text = (
-        f"The sample is large, so models that tune by cross-validation use up to {MAX_TUNING_ROWS:,} rows "
-        "drawn at random. The chosen settings are then fitted to all the training rows."
+        "The sample is large, so models that tune by cross-validation do so on a random part of it. "
+        "The chosen settings are then fitted to all the training rows."
     )
     notes = (Note("large_sample_tuning", text),) if len(rows) < len(training.rows) else ()
     return InnerFolds(rows, tuple(folds == name for name in used), notes)

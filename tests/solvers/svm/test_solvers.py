@@ -9,14 +9,14 @@ from surveyml.runtime.workers import Workers
 from surveyml.solvers.svm.exact import Exact
 from surveyml.solvers.svm.interior_point import Plane
 from surveyml.solvers.svm.kernels import Kernel
-from surveyml.solvers.svm.low_rank import LowRank
+from surveyml.solvers.svm.low_rank import Approximation, LowRank
 from surveyml.solvers.svm.problem import Problem, Start
 from surveyml.solvers.svm.search import TOLERANCE
 
 RADIAL = Kernel("rbf", 0.2)
 SPACES = {
     "exact": lambda points, memory=1e9: Exact(RADIAL, points, memory),
-    "low rank": lambda points, memory=1e9: LowRank(RADIAL, points, memory, 0),
+    "low rank": lambda points, memory=1e9: LowRank(RADIAL, points, memory, Approximation()),
     "linear": Plane,
 }
 TASKS = pytest.mark.parametrize("classes", [True, False], ids=["classes", "numbers"])
@@ -112,11 +112,11 @@ def test_a_held_out_outcome_changes_nothing(kind, classes):
 
 
 @TASKS
-@pytest.mark.parametrize(("kind", "rows"), [("exact", 700), ("low rank", 2100)])
+@pytest.mark.parametrize(("kind", "rows"), [("exact", 700), ("low rank", 4200)])
 def test_the_memory_budget_changes_no_bit(kind, rows, classes):
     points, outcome, weights = sample(rows, classes)
     problem = problem_of(outcome, weights, classes)
-    budgets = (1e9, 1.0, 3e6 if kind == "low rank" else 1e6)
+    budgets = (1e9, 1.0, 6e6 if kind == "low rank" else 1e6)
     whole, *others = (SPACES[kind](points, memory).solve(problem, None, 1e-2) for memory in budgets)
     assert all(np.array_equal(whole.decisions, other.decisions) for other in others)
 

@@ -14,10 +14,10 @@ from scipy import special
 from surveyml.arrays import Floats, Ints
 from surveyml.models.regression import Regression
 from surveyml.models.regression.score_tests import net_scores, whitening
-from surveyml.models.term_search.working import Working, ridged
+from surveyml.models.term_search.working import RIDGE, Working
 from surveyml.sample.sample import Rows
 from surveyml.solvers.matrices import group_sums
-from surveyml.solvers.newton import Point
+from surveyml.solvers.newton import Point, ridged
 
 _NOTHING_NEW = 1e-7
 
@@ -50,15 +50,13 @@ class Evidence:
     @classmethod
     def of(cls, wide: Working, point: Point, added: int, rows: Rows, df: float) -> Self:
         """For the last `added` columns of a widened model, whose likelihood is at `point`."""
-        net, sizes = net_scores(ridged(point.information), len(wide.parameters), added)
+        net, sizes = net_scores(ridged(point.information, RIDGE), len(wide.parameters), added)
         information = net.T @ point.information @ net
         if np.ptp(rows.weights) > 0:
             independent = net.T @ wide.point(rows.weights**2).information @ net
         else:
             independent = information * rows.weights[0]
-        if wide.linear:
-            residual_df = max(len(rows) - len(net) + len(sizes), 1)
-            independent *= point.deviance / rows.weights.sum() * len(rows) / residual_df
+        independent *= wide.dispersion(len(rows) - len(net) + len(sizes))
         covariance = rows.grouping.covariance_of(lambda block: wide.scores(block) @ net, len(sizes))
         covariance *= rows.grouping.degrees_of_freedom / df
         return cls(point.gradient @ net, information, independent, covariance, sizes, df)

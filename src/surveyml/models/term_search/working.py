@@ -11,11 +11,11 @@ import numpy as np
 
 from surveyml.arrays import Floats, Ints
 from surveyml.models.regression import Regression
-from surveyml.solvers.least_squares import Squares
+from surveyml.outcomes.family import Family
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.newton import Point, RowSum, descend
+from surveyml.solvers.newton import Point, RowSum, climb
 
-_RIDGE = 1e-9
+RIDGE = 1e-9
 _CLOSE_ENOUGH = 1.0
 """A step that promises to lower the deviance by less than this is the last."""
 _MAX_STEPS = 12
@@ -23,6 +23,7 @@ _MAX_STEPS = 12
 
 @dataclass(frozen=True)
 class Working:
+    family: Family
     likelihood: RowSum
     parameters: Floats
     """Equations × parameters, with the newest columns last."""
@@ -30,11 +31,17 @@ class Working:
 
     @classmethod
     def of(cls, fit: Regression) -> Self:
-        return cls(fit.likelihood, fit.parameters.reshape(fit.equations, -1), fit.deviance)
+        return cls(fit.family, fit.likelihood, fit.parameters.reshape(fit.equations, -1), fit.deviance)
 
-    @property
-    def linear(self) -> bool:
-        return isinstance(self.likelihood, Squares)
+    def dispersion(self, spare_rows: int) -> float:
+        """Pearson's ratio of a number's variance to the one that the likelihood assumes; 1 for classes."""
+        if not self.family.is_number:
+            return 1.0
+        likelihood = self.likelihood
+        mean = self.family.mean(likelihood.index(self.parameters.ravel()))
+        slope = np.maximum(self.family.derivative(mean), 1e-100)
+        squares = ((likelihood.outcome - mean) / slope) ** 2 * self.family.curvature(likelihood, mean)
+        return float(np.average(squares, weights=likelihood.weights)) * len(mean) / max(spare_rows, 1)
 
     def widened(self, columns: list[Floats]) -> Self:
         """With more columns, whose coefficients are zero."""
@@ -64,16 +71,8 @@ class Working:
 
     def refitted(self, point: Point) -> Self:
         """Newton's steps from the likelihood at the present parameters."""
-        for _ in range(_MAX_STEPS):
-            step = np.linalg.solve(ridged(point.information), point.gradient)
-            if (fall := float(step @ point.gradient)) < _CLOSE_ENOUGH or self.linear:
-                point = replace(point, parameters=point.parameters + step, deviance=point.deviance - fall)
-                break
-            point = descend(self.likelihood.at, point, step)
+        close_enough = np.inf if self.family.least_squares else _CLOSE_ENOUGH
+        point = climb(self.likelihood.at, point, close_enough, RIDGE, _MAX_STEPS)
         return replace(
             self, parameters=point.parameters.reshape(self.parameters.shape), deviance=point.deviance
         )
-
-
-def ridged(information: Floats) -> Floats:
-    return np.asarray(information + _RIDGE * np.median(np.diag(information)) * np.eye(len(information)))

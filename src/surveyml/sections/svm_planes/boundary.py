@@ -8,7 +8,7 @@ import numpy as np
 from surveyml.arrays import Flags, Floats
 from surveyml.models.base import Training
 from surveyml.models.svm_kernel import KernelSum, Sigmoids
-from surveyml.models.svm_tuning import tune_svm
+from surveyml.models.svm_tuning import svm_outcome, tune_svm
 from surveyml.sample.sample import Schema
 from surveyml.solvers.svm.engine import Machines
 from surveyml.solvers.univariate import mean_and_sd
@@ -34,18 +34,20 @@ def plane_of(crossed: CrossFit, training: Training) -> Plane:
     xs, ys = [_axis(schema, rows.values, position) for position in range(2)]
     grid = np.array(list(itertools.product(xs, ys)))
     shape = len(xs), len(ys), -1
-    surface = machines.decisions(basis.matrix(grid)).reshape(shape)
+    predicted = crossed.final.pipeline.predict(grid).reshape(shape)
     decisions = machines.decisions(basis.matrix(rows.values))
     if sides is None:
-        tube = (float(fit.setting["epsilon"]) - _ON_MARGIN) * mean_and_sd(rows.outcome, rows.weights)[1]
-        low, high = np.quantile(decisions, [0.02, 0.98])
+        outcome = svm_outcome(schema, rows)
+        tube = (float(fit.setting["epsilon"]) - _ON_MARGIN) * mean_and_sd(outcome, rows.weights)[1]
+        low, high = np.quantile(fit.model.predict(rows.values), [0.02, 0.98])
         levels = _round_numbers(low, high, 6)[1:-1].tolist()
-        lines = [("contour", level, contour(xs, ys, surface[..., 0] - level)) for level in levels]
-        return Plane(lines, np.abs(rows.outcome - decisions[:, 0]) >= tube)
+        lines = [("contour", level, contour(xs, ys, predicted[..., 0] - level)) for level in levels]
+        return Plane(lines, np.abs(outcome - decisions[:, 0]) >= tube)
     signs = sides[rows.outcome.astype(np.intp)]
     supports = ((signs != 0) & (signs * decisions <= 1 + _ON_MARGIN)).any(axis=1)
-    if schema.classes > 2:
-        return Plane(_borders(xs, ys, crossed.final.pipeline.predict(grid).reshape(shape)), supports)
+    if not schema.family.has_event:
+        return Plane(_borders(xs, ys, predicted), supports)
+    surface = machines.decisions(basis.matrix(grid)).reshape(shape)
     # A machine that found nothing is flat along one margin, where rounding error would draw a line.
     kinds = {0.0: "boundary", -1.0: "margin", 1.0: "margin"} if np.ptp(surface) > 10 * _ON_MARGIN else {}
     towards_event = surface[..., 0] * sides[1, 0]
@@ -73,7 +75,7 @@ def _machines(crossed: CrossFit, training: Training) -> tuple[KernelSum | Machin
     seen = balanced(training, crossed.recipe.balance)
     grid = crossed.recipe.holding(fit).grid
     tuned = tune_svm(seen, fit.model.basis.matrix(seen.rows.values), "linear", grid, Sigmoids.fitted)
-    return tuned.machines, tuned.held_out[2] if tuned.held_out else None
+    return tuned.machines, tuned.sides
 
 
 def _axis(schema: Schema, values: Floats, position: int) -> Floats:

@@ -3,9 +3,9 @@
 import itertools
 
 import numpy as np
-from scipy.special import expit
 
 from surveyml.arrays import Flags, Floats
+from surveyml.solvers.newton import Point, climb
 from surveyml.solvers.univariate import mean_and_sd
 
 SCHEMES = ("one_against_one", "one_against_all")
@@ -55,26 +55,16 @@ def _platt(values: Floats, events: Flags, weights: Floats) -> tuple[float, float
     if not spread > 1e-9 or (weights * (targets - rate)) @ (values - centre) <= 0:
         return 0.0, flat
     design = np.stack([(values - centre) / spread, np.ones(len(values))])
-    slope, shift = _newton(design, targets, weights, np.array([0.0, flat]))
-    return slope / spread, shift - slope * centre / spread
 
-
-def _newton(design: Floats, targets: Floats, weights: Floats, estimate: Floats) -> Floats:
-    fitted = expit(estimate @ design)
-    for _ in range(50):
-        gradient = design @ (weights * (targets - fitted))
+    def at(parameters: Floats) -> Point:
+        index = parameters @ design
+        fitted = 0.5 + 0.5 * np.tanh(index / 2)
+        loss = weights @ (np.maximum(index, 0) - np.log(np.maximum(fitted, 1 - fitted)) - targets * index)
         information = (design * (weights * fitted * (1 - fitted))) @ design.T + 1e-12 * np.eye(2)
-        step = np.linalg.solve(information, gradient)
-        promised = step @ gradient
-        if promised < 1e-9 * weights.sum():
-            return np.asarray(estimate + step)
-        for _ in range(30):
-            fitted = expit((estimate + step) @ design)
-            if step @ (design @ (weights * (targets - fitted))) > -0.5 * (step @ gradient):
-                break
-            step /= 2
-        estimate = estimate + step
-    return estimate
+        return Point(parameters, 2 * float(loss), design @ (weights * (targets - fitted)), information)
+
+    slope, shift = climb(at, at(np.array([0.0, flat])), 1e-6 * total).parameters
+    return slope / spread, shift - slope * centre / spread
 
 
 def probabilities(log_odds: Floats, sides: Floats) -> Floats:

@@ -9,7 +9,7 @@ from surveyml.runtime import workers
 from surveyml.solvers.svm.exact import Exact
 from surveyml.solvers.svm.interior_point import Plane
 from surveyml.solvers.svm.kernels import Kernel
-from surveyml.solvers.svm.low_rank import LowRank
+from surveyml.solvers.svm.low_rank import Approximation, LowRank
 from surveyml.solvers.svm.problem import Space
 from surveyml.solvers.svm.task import Cell, Task
 
@@ -37,22 +37,21 @@ class Machines:
 @dataclass(frozen=True)
 class Engine:
     kernel: str
-    exact: bool
-    """False for the low-rank approximation. The linear kernel is always solved exactly."""
     memory: float
     """Bytes for kernel matrices."""
-    seed: int
+    approximation: Approximation | None = None
+    """None for the exact fit, which the linear kernel always has."""
 
     def space(self, cell: Cell, points: Floats) -> Space:
         if self.kernel == "linear":
             return Plane(points)
-        if self.exact:
+        if self.approximation is None:
             return Exact(cell.kernel(self.kernel), points, self.memory)
-        return LowRank(cell.kernel(self.kernel), points, self.memory, self.seed)
+        return LowRank(cell.kernel(self.kernel), points, self.memory, self.approximation)
 
     def capacity(self, rows: int) -> int:
         """How many kernels' matrices the budget holds at once; at least one."""
-        return max(int(self.memory / (Exact if self.exact else LowRank).size(rows)), 1)
+        return max(int(self.memory / (self.approximation or Exact).size(rows)), 1)
 
     def fit(self, task: Task, cell: Cell, space: Space | None = None) -> Machines:
         """From a cold start, so that the fit depends on the setting alone and not on how it was found."""

@@ -14,6 +14,10 @@ class Axis:
     values: tuple[float, ...]
     ladder: tuple[float, ...] = ()
 
+    def starting_at(self, value: float) -> "Axis":
+        """The axis that widens from one value. One that cannot widen keeps all its values."""
+        return Axis((value,), self.ladder) if self.ladder else self
+
 
 def default_axes(kernel: str, variance: float, cost_unit: float = 1.0) -> dict[str, Axis]:
     """A kernel's grid for columns whose variances add up to `variance`."""

@@ -31,6 +31,8 @@ class Paths:
     """Cells that met the solver's step limit. Larger costs on their path are not tried."""
     failures: list[str] = field(default_factory=list)
     _spaces: dict[Cell, Space] = field(default_factory=dict)
+    _latest: dict[tuple[Cell, int], tuple[float, list[Solution]]] = field(default_factory=dict)
+    """For each path and split, the last cost that was solved, with its machines."""
 
     def run(
         self, cells: Sequence[Cell], splits: Sequence[int], spared: Iterable[Cell], overshot: Overshot | None
@@ -77,17 +79,21 @@ class Paths:
         path, split = job
         space, test = self._spaces[_kernel_of(path[0])], self.task.roles[split] == TEST
         found: list[Floats] = []
-        last: list[Solution] = []
+        key = path[0]._replace(C=0), split
         for step, cell in enumerate(path):
             problems = self.task.problems(cell, split)
-            starts = [Start(each, cell.C / path[step - 1].C) for each in last]
+            cost, last = self._latest.pop(key, (cell.C, []))
+            starts = [Start(each, cell.C / cost) for each in last]
             last = [space.solve(*pair, self.tolerance) for pair in zip_longest(problems, starts)]
             found.append(np.column_stack([each.decisions[test] for each in last]))
             if not all(each.converged for each in last):
                 self.stalled.add(cell)
                 break
+            self._latest[key] = cell.C, last
             if overshot and 0 < step < len(path) - 1 and overshot(split, found):
                 break
+        if not self.revisited:
+            self._latest.pop(key, None)
         return found
 
 

@@ -66,6 +66,8 @@ class Solution:
     decisions: Floats
     """f(x) for every row, held out or not."""
     converged: bool = True
+    curvature: tuple[Floats, Floats] | None = None
+    """Of a low-rank fit, for the next cost to start from: the Hessian, and each row's part in it."""
 
     @classmethod
     def flat(cls, value: float, coefficients: int, rows: int, converged: bool = True) -> Self:
@@ -75,7 +77,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class Start:
-    """The solution of the same problem at a smaller cost, and how many times larger the new cost is."""
+    """The solution of the same problem at another cost, and how many times larger the new cost is."""
 
     solution: Solution
     growth: float

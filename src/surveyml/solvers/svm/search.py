@@ -60,7 +60,7 @@ class Search:
         """The best cell, after widening the grid for as long as the winner has untried neighbours."""
         cells, tried = cells_of(axes), set[Cell]()
         while cells:
-            self._race(cells)
+            self._race([cell for cell in cells if cell not in self.scores])
             tried.update(cells)
             if not self.scores:
                 raise FitError(min(self.paths.failures))
@@ -68,6 +68,11 @@ class Search:
                 self._finish(cell)
             cells = [cell for cell in neighbours(self._best(), axes) if cell not in tried]
         return self._best()
+
+    def score(self, cell: Cell) -> float:
+        """One cell's loss on every split; infinite if it cannot be fitted."""
+        self._race([cell])
+        return self.scores.get(cell, np.inf)
 
     def standings(self) -> dict[Cell, float]:
         """Every cell's loss. A dropped one gets the winner's, plus its own excess on the splits it ran."""

@@ -100,7 +100,7 @@ class SvmFiller:
         return GapMachine(position, inputs, fitted.in_units(centre, spread), answers, categorical)
 
     def _tuned(self, task: Task, helpers: Sequence[int]) -> Machines:
-        engine = Engine("rbf", True, self.memory * 1e9 / workers.current().jobs, self.seed)
+        engine = Engine("rbf", self.memory * 1e9 / workers.current().jobs)
         axes = {"C": Axis(_COSTS), "gamma": Axis(tuple(gamma / len(helpers) for gamma in _GAMMAS))}
         if task.sides is None:
             axes["epsilon"] = Axis((_EPSILON,))
