@@ -149,7 +149,7 @@ class Study:
         take.OneOf("weights", "over", "under", "smote"), "weights|over|under|smote",
         "Balance the classes in the training folds, for all but the regressions.")
     exact_rows: int = _option("Challengers", _FITTING, take.number_in(50, whole=True), "N",
-        "Kernel SVMs are exact up to this many training rows, and a low-rank approximation above.", 10_000)
+        "Kernel SVMs are exact up to this many training rows, and a low-rank approximation above.", 4_000)
 
     holdout: float | None = _option("Evaluation", _EVALUATED, take.SHARE, "SHARE",
         "Score once on this share of the rows instead of cross-validating.")
