@@ -27,12 +27,13 @@ def writers(tmp_path_factory):
     return {
         "predict": lambda to: predict_file(result, data, to),
         "propensity": lambda to: surveyml.propensity(data, "voted", ["age"], to=to, **QUICK),
+        "rake": lambda to: surveyml.rake(data, targets={"sex": {"female": 0.5, "male": 0.5}}, to=to),
         "impute": lambda to: surveyml.impute(data, "q2", ["q1"], to=to, jobs=1),
     }
 
 
 @pytest.mark.parametrize("suffix", ["csv", "sav", "dta", "xlsx"])
-@pytest.mark.parametrize("command", ["predict", "propensity", "impute"])
+@pytest.mark.parametrize("command", ["predict", "propensity", "rake", "impute"])
 def test_only_an_earlier_output_of_the_same_kind_is_replaced(writers, tmp_path, command, suffix):
     writers[command](own := tmp_path / f"own.{suffix}")
     writers[command](own)

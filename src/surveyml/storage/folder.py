@@ -58,19 +58,17 @@ def claim(path: Place) -> Path:
     return folder
 
 
-def save_result(
-    result: Result, path: Place, formats: Iterable[str] = (), save_rows: bool | None = None
-) -> Path:
+def save_result(result: Result, path: Place, formats: Iterable[str] = (), save_rows: bool = False) -> Path:
     """Write the folder, with the report also in `formats` and in those that the study asks for.
 
-    `save_rows`, if given, replaces the study's own.
+    It may hold rows if `save_rows` or the study says so. Such a study's tables may already show rare text.
     """
     folder, data = Path(path).expanduser(), result.study.data
     wanted = Study(
         format=(*result.study.format, *([formats] if isinstance(formats, str) else formats))
     ).format
     check_destination(folder, data)
-    save_rows = result.study.save_rows if save_rows is None else save_rows
+    save_rows = save_rows or result.study.save_rows
     result = replace(result, study=replace(result.study, format=wanted, save_rows=save_rows))
     with _explained(folder):
         kept = replacing.replace_files(folder, _files(result, folder), Path(data) if data else None)
