@@ -40,7 +40,7 @@ class Results(_Public):
     _notebook_tables: ClassVar[tuple[str, ...]] = ()
     """How the keys begin of the report's tables that a notebook shows below the answer."""
 
-    def save(self, folder: Place, format: str | Sequence[str] = (), save_rows: bool | None = None) -> Path:
+    def save(self, folder: Place, format: str | Sequence[str] = (), save_rows: bool = False) -> Path:
         """Write the results folder, and return its path. `format` adds "docx", "tex" or "xlsx" reports.
 
         With `save_rows` the folder may hold respondents' values, and every model predicts without the data.
