@@ -147,6 +147,20 @@ def test_centring_is_weighted_and_learned_without_the_test_rows(people):
     np.testing.assert_allclose(sample.rows.values[:, 0], expected)
 
 
+def test_blocks_of_rows_change_nothing(people, monkeypatch):
+    people["trust"] = people.trust.mask(people.index < 20)
+    study = Study(
+        outcome="score", predictors="s", weights="wt", derive="s=mean(standardise(trust), -center(wt))"
+    )
+    whole = prepare(study, people)
+    monkeypatch.setattr("surveyml.sample.steps._BLOCK_ROWS", 7)
+    blocked = prepare(study, people)
+    np.testing.assert_allclose(blocked.rows.values, whole.rows.values)
+    assert blocked.scales["s"].alpha == pytest.approx(whole.scales["s"].alpha)
+    with pytest.raises(InputError, match=f"In {(people.trust <= 0).sum()} rows"):
+        derived("log(trust)", people)
+
+
 def test_new_rows_that_a_step_cannot_take_get_its_reason(people):
     derive = {"size": "recode(area, 0..1 = Small, 3 = Large, 2 = missing)", "root": "sqrt(age - 18)"}
     data = people.assign(area=people.area.mask(people.area == 2, 3))

@@ -166,7 +166,7 @@ def _names(word: str, name: str) -> bool:
 
 
 def _zero_or_one(codes: Floats) -> bool:
-    if not (np.fmin.reduce(codes) == 0 and np.fmax.reduce(codes) == 1):
+    if np.fmax.reduce(codes) != 1 or np.fmin.reduce(codes) != 0:
         return False
     return not ((codes > 0) & (codes < 1)).any()
 

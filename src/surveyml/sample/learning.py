@@ -12,6 +12,7 @@ from surveyml.sample.levels import codes_problem
 from surveyml.sample.operands import YES_NO, Operand
 from surveyml.sample.recoding import choice, cut, is_keyword, recode
 from surveyml.sample.steps import Formula, Inputs
+from surveyml.solvers.univariate import mean_and_sd
 from surveyml.study import as_arguments
 
 _QUALIFIERS = {"log": "log", "sqrt": "square root", "abs": "absolute", "center": "centred", "cut": "bands",
@@ -140,14 +141,19 @@ class FormulaLearner:
 
     def _moments(self, operand: Operand, node: Expression) -> tuple[float, float]:
         """The weighted mean, and 1 or the standard deviation, with the divisor n − 1 as in R's svyvar."""
-        values = operand.formula.values(Inputs(self.survey.codes), self.weights > 0)
-        weights = self.weights
-        if not (known := np.isfinite(values)).all():
-            values, weights = np.where(known, values, 0.0), weights * known
-        if (rows := np.count_nonzero(weights)) < 2:
+        rows, totals, means, squares = 0, [], [], 0.0
+        for block, inputs in Inputs(self.survey.codes).blocks(len(self.weights)):
+            weights = self.weights[block]
+            values = operand.formula.values(inputs, weights > 0)
+            if not (used := np.isfinite(values) & (weights > 0)).all():
+                values, weights = values[used], weights[used]
+            if len(values):
+                rows += len(values)
+                totals.append(weights.sum())
+                means.append(weights @ values / totals[-1])
+                squares += weights @ np.square(values - means[-1])
+        if rows < 2:
             raise node.error(f"{node.operands[0].text} has a value in fewer than two of the rows analysed.")
-        mean = float(weights @ values / (total := weights.sum()))
-        if node.operator == "center":
-            return mean, 1.0
-        sd = float(np.sqrt(weights @ np.square(values - mean) / total * rows / (rows - 1)))
-        return mean, sd if sd > 4 * np.spacing(abs(mean)) else 1.0
+        mean, between = mean_and_sd(np.array(means), np.array(totals))
+        sd = float(np.sqrt((squares / sum(totals) + between**2) * rows / (rows - 1)))
+        return mean, sd if node.operator == "standardise" and sd > 4 * np.spacing(abs(mean)) else 1.0

@@ -15,7 +15,7 @@ from surveyml.files.spelling import spelt_number
 from surveyml.language.expressions import Expression
 from surveyml.sample.levels import as_number
 from surveyml.sample.sample import Records
-from surveyml.sample.steps import Scale
+from surveyml.sample.steps import Inputs, Scale
 from surveyml.study import Study, as_arguments
 
 MAX_RATING_STEPS = 100
@@ -140,10 +140,7 @@ class ScaleLearner:
 
     def described(self, scale: Scale, weights: Floats) -> tuple[Scale, Records, list[Note]]:
         """The scale with its alpha, a record for each item, and notes. They use the complete rows."""
-        scores = scale.scores(self.survey.codes)
-        answered = sum((~np.isnan(score)).astype(np.int16) for score in scores)
-        complete = np.flatnonzero((answered == len(scores)) & (weights > 0))
-        covariance = _covariance([score.take(complete) for score in scores], weights.take(complete))
+        covariance, complete, partial = self._covariance(scale, weights)
         alpha, item_rest = _alpha(covariance), _item_rest(covariance)
         records: Records = [
             {
@@ -157,15 +154,37 @@ class ScaleLearner:
                 "pivot": sum(self.apart[item])
                 if item in self.apart and self._ranges() != "rescale"
                 else scale.pivot,
-                "rows": len(complete),
+                "rows": complete,
             }
             for i, (item, sign) in enumerate(self.signs.items())
         ]
         notes = [self._runs_against(covariance, item_rest)] if (item_rest < 0).any() else []
-        partial = int(np.count_nonzero((answered > 0) & (answered < len(scores)) & (weights > 0)))
         if partial and self.settings.get("min", self.expression).value in ("", "all"):
             notes.append(self._partly_answered(scale, partial))
         return replace(scale, alpha=alpha), records, notes
+
+    def _covariance(self, scale: Scale, weights: Floats) -> tuple[Floats, int, int]:
+        """The items' weighted covariance, and how many rows answered all of them and how many only some.
+
+        The covariance is NaN if too few rows answered all, or if an item does not vary among them.
+        """
+        items, complete, partial = len(scale.items), 0, 0
+        origin = scale.scores(Inputs(lambda item: np.array(self.seen[item][:1])))[0]
+        products, sums, total = np.zeros((items, items)), np.zeros(items), 0.0
+        for block, inputs in Inputs(self.survey.codes).blocks(len(weights)):
+            scores, answered = scale.scores(inputs)
+            used = weights[block] * (answered == items)
+            complete += (found := int(np.count_nonzero(used > 0)))
+            partial += int(np.count_nonzero((answered > 0) & (weights[block] > 0))) - found
+            scores -= origin
+            products, sums, total = (
+                products + (scores * used) @ scores.T,
+                sums + scores @ used,
+                total + used.sum(),
+            )
+        covariance = products - np.outer(sums, sums) / (total or 1)
+        varies = complete >= 3 and (np.diag(covariance) > 1e-12 * np.diag(products)).all()
+        return covariance if varies else covariance * np.nan, complete, partial
 
     @property
     def _around_zero(self) -> bool:
@@ -270,17 +289,6 @@ def _spelt(ends: Ends) -> str:
 
 def _ends(low: float, high: float) -> str:
     return f"ends={spelt_number(float(low))}..{spelt_number(float(high))}"
-
-
-def _covariance(scores: list[Floats], weights: Floats) -> Floats:
-    """Weighted, up to a factor; all NaN if there are too few rows or an item does not vary."""
-    if len(weights) < 3 or not all(np.ptp(score) for score in scores):
-        return np.full((len(scores), len(scores)), np.nan)
-    roots, shares = np.sqrt(weights), weights / weights.sum()
-    deviations = np.empty((len(scores), len(weights)))
-    for score, row in zip(scores, deviations, strict=True):
-        np.multiply(np.subtract(score, shares @ score, out=row), roots, out=row)
-    return deviations @ deviations.T
 
 
 def _alpha(covariance: Floats) -> float:

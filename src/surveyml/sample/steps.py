@@ -4,14 +4,14 @@ Every value is a float and missing is NaN. A condition is 1, 0 or missing, as in
 unknown" is yes, "no and unknown" is no, and any other operation on a missing value is missing.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, Self
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats
+from surveyml.arrays import Flags, Floats, Ints
 
 UNCOVERED, UNCHANGED = np.inf, -np.inf
 """In a lookup's table: no rule covers the value; the value stays as it is."""
@@ -19,6 +19,8 @@ UNCOVERED, UNCHANGED = np.inf, -np.inf
 _COMPARISONS = {"==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal, ">": np.greater,
                 ">=": np.greater_equal}  # fmt: skip
 _PARTIAL: dict[str, Any] = {"log": np.log, "sqrt": np.sqrt, "exp": np.exp, "^": np.power}
+_BLOCK_ROWS = 16_000
+"""Steps work on this many rows at a time, whose intermediate values stay in the processor's cache."""
 _EDGES_COUNTED = 30
 """Up to this many edges, one comparison for each is faster than a binary search."""
 
@@ -49,6 +51,16 @@ class Inputs:
 
     codes: Callable[[str], Floats]
     faults: list[Fault] = field(default_factory=list)
+
+    def blocks(self, rows: int) -> Iterator[tuple[slice, "Inputs"]]:
+        """Each block of rows, with the inputs narrowed to it."""
+        codes = cache(self.codes)
+
+        def within(block: slice) -> Inputs:
+            return Inputs(lambda name: codes(name)[block])
+
+        blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS))
+        return ((block, within(block)) for block in blocks)
 
 
 @dataclass(frozen=True)
@@ -92,9 +104,14 @@ class Formula:
 
     def values(self, inputs: Inputs, scope: Flags) -> Floats:
         """A value for each row. Rows in `scope` that have none for a reason are added to the faults."""
+        values, faulty = np.empty(len(scope)), False
         with np.errstate(all="ignore"):
-            values = self._values(inputs, scope)
-        return values if values.ndim else np.full(len(scope), values)
+            for block, narrowed in inputs.blocks(len(scope)):
+                values[block] = self._values(narrowed, scope[block])
+                faulty = faulty or bool(narrowed.faults)
+            if faulty:
+                self._values(inputs, scope)
+        return values
 
     def _values(self, inputs: Inputs, scope: Flags) -> Floats:
         if self.operator == "name":
@@ -156,7 +173,7 @@ class Formula:
         return np.where(values == UNCHANGED, x, values) if UNCHANGED in table else values
 
     def _checked(self, values: Floats, operands: list[Floats], inputs: Inputs, scope: Flags) -> Floats:
-        unknown = reduce(np.logical_or, map(np.isnan, operands))
+        unknown = np.False_ if self.operator == "lookup" else reduce(np.logical_or, map(np.isnan, operands))
         wrong = np.isinf(values) if self.operator == "lookup" else ~(np.isfinite(values) | unknown)
         if (wrong & scope).any():
             inputs.faults.append(Fault(self, wrong & scope, np.broadcast_to(operands[0], scope.shape)))
@@ -165,7 +182,10 @@ class Formula:
 
 
 def _truth(holds: Any, unknown: Any) -> Floats:
-    return np.asarray(np.array([0.0, 1.0, np.nan, np.nan]).take(holds + unknown * np.uint8(2)))
+    truth = np.array(holds, dtype=float)
+    if unknown.any():
+        truth[unknown] = np.nan
+    return truth
 
 
 @dataclass(frozen=True)
@@ -194,21 +214,26 @@ class Scale:
             f"{'sum' if self.summed else 'mean'}({', '.join(items)}, min = {self.min_answered or len(items)})"
         )
 
-    def scores(self, codes: Callable[[str], Floats]) -> list[Floats]:
-        """Each item as it counts towards the scale."""
-        scores = [codes(item) for item in self.items]
-        if self.rescaling:
-            scores = [start + slope * x for x, (start, slope) in zip(scores, self.rescaling, strict=True)]
-        return [self.pivot - x if n in self.reversed else x for n, x in zip(self.items, scores, strict=True)]
+    def scores(self, inputs: Inputs) -> tuple[Floats, Ints]:
+        """Items × rows as they count towards the scale, with 0 for no answer; and each row's answer count."""
+        scores = np.array([inputs.codes(item) for item in self.items])
+        for score, (start, slope) in zip(scores, self.rescaling, strict=False):
+            score[:] = start + slope * score
+        for item in self.reversed:
+            np.subtract(self.pivot, score := scores[self.items.index(item)], out=score)
+        unanswered = np.isnan(scores)
+        scores[unanswered] = 0
+        return scores, len(scores) - unanswered.sum(axis=0, dtype=np.int16)
 
     def values(self, inputs: Inputs, scope: Flags) -> Floats:
-        total, answered = np.zeros(len(scope)), np.zeros(len(scope), dtype=np.int16)
-        for score in self.scores(inputs.codes):
-            known = ~np.isnan(score)
-            np.add(total, score, out=total, where=known)
-            answered += known
-        total[answered < (self.min_answered or len(self.items))] = np.nan
-        return total if self.summed else total / answered
+        values, counts = np.empty(len(scope)), np.arange(len(self.items) + 1)
+        divisors = np.where(
+            counts < (self.min_answered or len(self.items)), np.nan, 1 if self.summed else counts
+        )
+        for block, narrowed in inputs.blocks(len(scope)):
+            scores, answered = self.scores(narrowed)
+            values[block] = scores.sum(axis=0) / divisors.take(answered)
+        return values
 
 
 Step = Formula | Scale
