@@ -16,7 +16,7 @@ from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.solvers.matrices import row_products
 
 SPLINE_QUANTILES = (0.05, 0.275, 0.5, 0.725, 0.95)
-WIDEST_TERM = 10_000
+MAX_TERM_COLUMNS = 10_000
 """Columns. Every analysis has a lower limit, but some can only count the columns once they are named."""
 
 
@@ -212,10 +212,10 @@ def _assemble(coded: Sequence[Sequence[_Coded]]) -> Basis:
     headings, owners = [], []
     for owner, parts in enumerate(coded):
         names = [each.part.spelled(each.column.name) for each in parts]
-        if (width := math.prod(len(each.levels) for each in parts)) > WIDEST_TERM:
+        if (width := math.prod(len(each.levels) for each in parts)) > MAX_TERM_COLUMNS:
             raise InputError(
                 f"{':'.join(names)} would have {width:,} columns, which is far too many. Leave the term out, "
-                "or merge categories.",
+                "or merge categories with recode() in --derive.",
                 "predictors",
             )
         label = " × ".join(each.part.labelled(each.column.title) for each in parts)

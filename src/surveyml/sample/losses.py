@@ -15,8 +15,8 @@ from surveyml.stats.intervals import difference_of_means
 
 MAX_SHARE_LOST = 0.5
 """Of the rows that have the outcome. Incomplete rows beyond this are not dropped without asking."""
-MAX_SHARE_SKIPPING = 0.2
-"""A question that more of the otherwise complete rows lack was evidently put to only some."""
+MAX_SHARE_SKIPPING = 0.1
+"""A question that this many more rows lack than usual was evidently put to only some."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,12 @@ class Losses:
 
     def follow_ups(self, named: Collection[str]) -> list[str]:
         """If most rows would be lost: the predictors, other than the named ones, that many were not asked."""
-        fewest = self.eligible.sum() * (1 - MAX_SHARE_LOST)
-        if self.kept.sum() >= fewest:
+        if self.kept.sum() >= self.eligible.sum() * (1 - MAX_SHARE_LOST):
             return []
-        complete, found = self.eligible, set()
-        for name in sorted(self.gaps, key=lambda name: np.count_nonzero(self.gaps[name] & self.eligible)):
-            answered = complete & ~self.gaps[name]
-            if answered.sum() < (1 - MAX_SHARE_SKIPPING) * complete.sum() and name not in named:
-                found.add(name)
-            elif answered.sum() >= fewest:
-                complete = answered
-        return [name for name in self.gaps if name in found] if len(found) < len(self.gaps) else []
+        shares = {name: gap[self.eligible].mean() for name, gap in self.gaps.items()}
+        # Those who broke off lack nearly every answer, so the fuller predictors set the standard.
+        usual = np.quantile(list(shares.values()), 0.25, method="lower")
+        return [name for name in shares if shares[name] > usual + MAX_SHARE_SKIPPING and name not in named]
 
     def question(self) -> Question | None:
         """Ask before losing over half the rows, and suggest which predictors to do without."""

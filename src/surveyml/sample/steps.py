@@ -19,7 +19,7 @@ UNCOVERED, UNCHANGED = np.inf, -np.inf
 _COMPARISONS = {"==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal, ">": np.greater,
                 ">=": np.greater_equal}  # fmt: skip
 _PARTIAL: dict[str, Any] = {"log": np.log, "sqrt": np.sqrt, "exp": np.exp, "^": np.power}
-_BLOCK_ROWS = 16_000
+_BLOCK_ROWS = 50_000
 """Steps work on this many rows at a time, whose intermediate values stay in the processor's cache."""
 _EDGES_COUNTED = 30
 """Up to this many edges, one comparison for each is faster than a binary search."""

@@ -117,7 +117,7 @@ def value_text(row: Record, side: str) -> str:
     label, low, high = row[side], row[f"{side}_low"], row[f"{side}_high"]
     if low is None:
         return label or "missing"
-    numbers = " to ".join(dict.fromkeys(f"{end:.6g}" for end in (low, high)))
+    numbers = " to ".join(dict.fromkeys(f"{end:.{4 if abs(end) < 1000 else 9}g}" for end in (low, high)))
     return numbers if label in (None, numbers) else f"{numbers} {label}" if side == "old" else label
 
 

@@ -15,7 +15,7 @@ from surveyml.language.terms import Term
 from surveyml.sample.declared import describe_design
 from surveyml.sample.draft import Draft, open_questions, settled_draft
 from surveyml.sample.levels import categorical_column
-from surveyml.sample.limits import require_units
+from surveyml.sample.limits import MIN_ROWS, require_effective, require_units
 from surveyml.sample.partition import declared_units
 from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.sections.filled_data.skips import coded_skips, skips_of
@@ -179,6 +179,7 @@ def _coded(draft: Draft, names: Sequence[str]) -> tuple[Schema, Rows]:
     # A row without a weight is filled like any other, and teaches as little as any.
     weights = np.where(positive, declared.weights, declared.weights[positive].min())
     rows = Rows.plain(values, np.zeros(len(values)), weights / weights.max())
+    require_effective(rows.weights, MIN_ROWS)
     if draft.study.cluster:
         require_units(clusters := Design.of(len(rows), None, declared_units(declared)))
         rows = replace(rows, design=clusters, grouping=clusters)
