@@ -133,7 +133,7 @@ def test_expressions_as_outcome_and_terms_match_statsmodels(people, tmp_path):
     np.testing.assert_allclose(np.sort(result.coef()), np.sort(theirs.params), rtol=1e-8)
     new = people.tail(7).assign(age=lambda frame: frame.age // 2 + 10)
     np.testing.assert_allclose(surveyml.load(tmp_path / "r").predict(new).prediction, theirs.predict(new))
-    assert f"center(age), where age has mean {people.age.mean():.2f}" in derived_sentences(result)[0]
+    assert f"For centring, age has mean {people.age.mean():.2f}" in derived_sentences(result)[0]
 
 
 def test_centring_is_weighted_and_learned_without_the_test_rows(people):
@@ -233,6 +233,13 @@ def test_a_suspected_code_is_asked_about_before_a_recode_trips_on_it(people):
     with pytest.raises(OpenQuestions, match="mood"):
         prepare(study, people)
     assert len(prepare(study.plus({"accept_guesses": True}), people).rows) == 216
+
+
+def test_a_survey_that_is_read_has_its_derived_variables(people):
+    survey = surveyml.read(people, columns=["score", "band"], derive={"band": "cut(age, 30, 50)"})
+    assert survey.data.band.tolist() == (np.digitize(people.age, [30, 50]) + 1).tolist()
+    (column,) = prepare(Study(outcome="score"), survey).schema.predictors
+    assert column.levels == ("under 30", "30 to under 50", "50+")
 
 
 def test_a_preview_sets_old_against_new_values():

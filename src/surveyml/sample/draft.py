@@ -111,7 +111,9 @@ class Draft:
     @property
     def read(self) -> list[Variable]:
         """The variables whose reading decides the result."""
-        names = self.roles.definitions.needed_for([*self.roles.analysed, *self.roles.filters])
+        roles = self.roles
+        design = [name for name in roles.design.values() if name in self.derivation.steps]
+        names = roles.definitions.needed_for([*roles.analysed, *roles.filters, *design])
         return [self.survey.variables[name] for name in names]
 
     @property
@@ -216,6 +218,18 @@ def derived_draft(source: Source) -> Draft:
     kept = {name: getattr(study, name) for name in ("where", *options_of("inspect"))}
     kept["columns"] = (*study.derive, *study.scale)
     return Draft.of(source.under(Study("inspect", study.data, **kept)))
+
+
+def with_derived(survey: Survey, source: Source) -> Survey:
+    """A survey with the derived variables of its source's study as columns: numbers, or labelled codes."""
+    made = derived_draft(source).derivation
+    if made.questions:
+        return with_derived(survey, source.under(settled_study(source.study, made.questions)))
+    for name in (*source.study.derive, *source.study.scale):
+        survey = survey.with_variable(
+            replace(made.survey.variables[name], text=False), made.survey.codes(name)
+        )
+    return survey
 
 
 def settled_study(study: Study, questions: list[Question]) -> Study:

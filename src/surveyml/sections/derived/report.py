@@ -32,23 +32,23 @@ def definitions(result: Result) -> dict[str, str]:
 def derived_sentences(result: Result) -> list[str]:
     """For a paper's method. A variable that is named by its expression needs a word only if it learned."""
     alphas = {row["scale"]: row["alpha"] for row in records(result, "scale_items")}
-    defined, sentences = definitions(result), []
-    made = [
-        text if text.startswith(f"{name}, where") else f"{name} = {text}"
-        for name, text in defined.items()
-        if name not in alphas and name != text
-    ]
+    sentences = []
+    derived = records(result, "derived")
+    made = {
+        row["variable"]: row["expression"]
+        for row in derived
+        if row["variable"] not in (*alphas, row["expression"])
+    }
     if made:
-        sentences.append(f"We derived {'; '.join(made)}.")
-    if any(row.get("of") for row in records(result, "derived")) and (
-        result.study.holdout or result.study.split
-    ):
-        sentences.append("Means and standard deviations for centring came from the training rows alone.")
+        sentences.append(f"We derived {'; '.join(f'{name} = {text}' for name, text in made.items())}.")
+    if learned := list(dict.fromkeys(_learned(row) for row in derived if row.get("of"))):
+        rows = ", in the training rows alone" if result.study.holdout or result.study.split else ""
+        sentences.append(f"For centring, {listed(learned, most=20)}{rows}.")
     return sentences + [_scale_sentence(result, name, alpha) for name, alpha in alphas.items()]
 
 
 def definitions_chapter(result: Result) -> Chapter:
-    rows = [Row([name, text]) for name, text in definitions(result).items()]
+    rows = [Row([name, text]) for name, text in definitions(result).items() if name != text]
     table = Table("derived", "How each derived variable was made", ["Variable", "Made as"], rows)
     return Chapter("Derived variables", [table] if rows else [], listed(list(definitions(result)), most=4))
 
