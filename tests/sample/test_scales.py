@@ -61,6 +61,12 @@ def test_items_of_different_ranges_are_asked_about(options):
     np.testing.assert_allclose(kept, (data.a + data.b + 6 - data.c) / 3)
 
 
+def test_ranges_of_one_length_matter_only_if_an_item_may_be_skipped():
+    data = ratings(a=(1, 7), b=(6, 0))
+    np.testing.assert_allclose(scores(data, scale="s=a,-b"), (data.a + 6 - data.b) / 2)
+    assert asked(data, scale="s=a,-b,min=1")[0].code == "scale_ranges"
+
+
 def test_one_step_less_is_another_range_only_if_the_item_stops_abruptly():
     assert asked(ratings(a=(1, 5), b=(1, 5), c=(1, 4)), scale="s=a,b,c")[0].code == "scale_ranges"
     data = ratings(a=(1, 5), b=(1, 5), c=(5, 1))

@@ -118,7 +118,10 @@ class ScaleLearner:
         """Ask if the items' ranges differ, or if an item is to be reversed on ends that nothing shows."""
         (low, high), name = self.common, self.name
         turned = [item for item, sign in self.signs.items() if sign < 0]
-        if self.apart and not self._ranges() and self.expression.operator == "mean":
+        # Ranges of one length, such as 0 to 6 and 1 to 7, only shift a score for which every item is needed.
+        shifted = len({end - start for start, end in (self.seen | self.declared).values()}) == 1
+        harmless = self.expression.operator == "sum" or (shifted and self._minimum() is None)
+        if self.apart and not (self._ranges() or harmless):
             apart = listed([f"{item} runs from {_spelt(ends)}" for item, ends in self.apart.items()])
             text = f"The items of {name} have different ranges: {apart}, and all span {_spelt(self.common)}."
             choices = {f"To stretch each to {_spelt(self.common)}": "ranges=rescale"}
