@@ -42,11 +42,12 @@ def test_odd_data_gives_a_result_or_a_message(seed, tmp_path):
     assert not UNREADABLE.search(shown(results))
     if (scores := results.tables.get("scores")) is not None and "reason" in scores:
         assert (np.isfinite(scores["value"]) | scores["reason"].notna()).all()
-    loaded = surveyml.load(results.save(tmp_path / "out", ["docx", "tex", "xlsx"] * (seed % 50 == 2)))
+    folder = results.save(tmp_path / "out", ["docx", "tex", "xlsx"] if seed % 50 == 2 else [])
+    loaded = surveyml.load(folder, None if seed % 3 else frame)
     assert not UNREADABLE.search(shown(loaded))
     for name in results.pipelines:
         predicted = loaded.predict(frame, name)
         pd.testing.assert_frame_equal(predicted, results.predict(frame, name))
         assert (predicted["prediction"].isna() == predicted["reason"].notna()).all()
     if results.pipelines:
-        assert predict_file(loaded, data, written).rows <= len(frame)
+        assert predict_file(loaded, data, written.with_stem("predicted")).rows <= len(frame)

@@ -192,7 +192,7 @@ def test_a_flag_never_takes_an_existing_name_and_no_gap_is_no_error(gappy):
         ((), {}, "Name the variables to fill"),
         ("mod", {}, "Did you mean 'mood'"),
         ("id", {}, "holds ids"),
-        ("ticked", {}, "only one answer"),
+        ("same", {}, "only one answer"),
         ("few", {}, "has 5 answers"),
         ("wt", {"weights": "wt"}, "part of the design"),
         ("mood", {"exclude": "*"}, "No variable is left"),
@@ -201,7 +201,7 @@ def test_a_flag_never_takes_an_existing_name_and_no_gap_is_no_error(gappy):
 )
 def test_bad_input_is_explained(gappy, columns, options, message):
     data = gappy.assign(
-        id=gappy.index, ticked=gappy["mood"] * 0 + 1, few=gappy["trust"].where(gappy.index < 5)
+        id=gappy.index, same=gappy["mood"] * 0 + 3, few=gappy["trust"].where(gappy.index < 5)
     )
     with pytest.raises(InputError, match=message):
         impute(data, columns, **options)

@@ -30,7 +30,7 @@ MAX_PREDICTORS = 30
 _RANKING_ROWS = 5000
 _UNFILLABLE = {
     "empty": "has no answers to learn from",
-    "constant": "has only one answer, so nothing can be learned (if an empty cell means no, code it so)",
+    "constant": "has only one answer, so nothing can be learned",
     "id": "holds ids",
     "free text": "holds free text",
     "timestamp": "holds dates or times",
