@@ -125,7 +125,7 @@ def _chosen(draft: Draft) -> tuple[Draft, list[Note]]:
     if len(names) < 2:
         raise InputError(f"No variable is left to predict {names[0]} from. Name some with -x.", "predictors")
     if not _is_wide(draft):
-        return _with_predictors(draft, [name for name in offered if name not in doubtful]), []
+        return _with_predictors(draft, [name for name in names if name not in targets]), []
     schema, rows = _coded(draft, names)
     rows = rows.take(np.random.default_rng(draft.study.seed).permutation(len(rows))[:_RANKING_ROWS])
     scores = relevance(gap_basis(schema, rows), rows, [names.index(name) for name in targets])
