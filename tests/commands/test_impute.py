@@ -200,9 +200,7 @@ def test_a_flag_never_takes_an_existing_name_and_no_gap_is_no_error(gappy):
     ],
 )
 def test_bad_input_is_explained(gappy, columns, options, message):
-    data = gappy.assign(
-        id=gappy.index, same=gappy["mood"] * 0 + 3, few=gappy["trust"].where(gappy.index < 5)
-    )
+    data = gappy.assign(id=gappy.index, same=gappy["mood"] * 0 + 3, few=gappy["trust"].where(gappy.index < 5))
     with pytest.raises(InputError, match=message):
         impute(data, columns, **options)
 
