@@ -23,11 +23,9 @@ def read(data: Any, **options: Any) -> Survey:
         named = find_columns(study.columns, [*source.names, *derived], "columns")
         survey = source.read([name for name in named if name not in derived] or None)
         if derived:
-            from surveyml.sample.draft import derived_draft
+            from surveyml.sample.draft import with_derived
 
-            made = derived_draft(source).survey
-            for name in derived:
-                survey = survey.with_variable(made.variables[name], made.codes(name))
+            survey = with_derived(survey, source)
         return replace(survey, numbers={})
 
 

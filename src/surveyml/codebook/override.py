@@ -65,6 +65,7 @@ def overrides_of(study: Study, names: Collection[str]) -> dict[str, Override]:
     words = {role: word for role in ROLES if (word := getattr(study, role)) and word not in study.derive}
     roles = {find_column(word, names, role): role for role, word in words.items()}
     texts = [study.where or "", *study.derive.values(), *study.event, *study.reference.values()]
+    texts += [study.outcome or "", study.by or "", *study.predictors, *sum(study.blocks, ())]
     texts += [code for codes in study.missing_codes.values() for code in codes if isinstance(code, str)]
     parts = (part for text in texts for part in (text, *re.split(r"[\"'`(),=]| and | or ", text)))
     mentioned = frozenset(folded(part.strip()) for part in parts)
