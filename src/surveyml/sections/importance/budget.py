@@ -19,8 +19,8 @@ MAX_REFITS = 40
 """Each refit lays out every other variable anew, so beyond this even a cheap model takes too long."""
 LARGE = 5_000
 """From so many rows tuning takes short cuts, which doubles the share of a refit."""
-_SHARES = {"forest": 0.4, "tree": 0.25, "boosting": 0.08, "elastic_net": 0.05}
-_OTHER_SHARE = 0.04
+_SHARES = {"forest": 0.6, "tree": 0.25, "boosting": 0.15, "elastic_net": 0.12}
+_OTHER_SHARE = 0.07
 _CLASSIFYING_SVM = {"svm_linear": 0.5, "svm_kernel": 0.14}
 """It runs its tuning folds even with the settings held, to calibrate its probabilities."""
 
