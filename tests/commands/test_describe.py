@@ -117,6 +117,14 @@ def test_a_small_group_shows_no_mean_and_odd_columns_do_no_harm(people):
     assert "under 5 rows" in shown(results, "descriptives").note
 
 
+def test_a_variable_with_too_many_categories_is_named(people):
+    data = pd.concat([people] * 2).assign(job=np.arange(480) % 70)
+    notes = surveyml.describe(data, ["age", "job"], categorical="job").tables["notes"].set_index("code").text
+    assert notes["not_described"].endswith("over 60 categories: job.")
+    with pytest.raises(surveyml.InputError, match=r"over 60 categories: job\. Merge some"):
+        surveyml.describe(data, "job", categorical="job")
+
+
 def test_the_command_describes_derived_variables_in_every_format_and_reruns(people, tmp_path, capsys):
     people.to_csv(path := tmp_path / "people.csv", index=False)
     options = ["--derive", "band=cut(age, 40)", "--by", "band", "--format", "docx", "tex", "xlsx"]

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from surveyml.errors import Note, counted, listed
+from surveyml.errors import InputError, Note, counted, listed
 from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Sample
 from surveyml.sections.descriptives.population import Described, Population
@@ -16,6 +16,8 @@ from surveyml.stats.association import expected_counts, pairwise_correlations
 from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 MAX_LEVELS_DESCRIBED = 60
+MAX_CELLS_DESCRIBED = 1000
+"""One variable's levels times the groups."""
 MAX_VARIABLES_CORRELATED = 200
 MAX_VARIABLES_IN_MATRIX = 15
 """Beyond this a correlation matrix does not fit a page."""
@@ -40,12 +42,22 @@ def sample_findings(run: _Modelled, _: Findings) -> list[Findings]:
 
 
 def population_findings(population: Population, _: Findings) -> list[Findings]:
-    return [_findings(population, MAX_VARIABLES_CORRELATED)]
+    found = _findings(population, MAX_VARIABLES_CORRELATED)
+    if not found.tables["descriptives"]:
+        raise InputError(f"{found.notes[-1].text} Merge some with recode() in --derive.", "columns")
+    numbers = {each.column.name for each in population.variables if len(each.column.levels) <= 2}
+    if found.tables["correlations"] or len(numbers) <= MAX_VARIABLES_CORRELATED:
+        return [found]
+    text = (
+        f"Correlations are given for at most {MAX_VARIABLES_CORRELATED} variables. Name some with --columns."
+    )
+    return [found, Findings(notes=(Note("not_correlated", text),))]
 
 
 def _findings(population: Population, most_correlated: int) -> Findings:
     """Table 1, its tests, and the correlations if there are at most `most_correlated` numbers."""
-    variables = [each for each in population.variables if len(each.column.levels) <= MAX_LEVELS_DESCRIBED]
+    most = min(MAX_LEVELS_DESCRIBED, MAX_CELLS_DESCRIBED // max(len(population.group_labels), 1))
+    variables = [each for each in population.variables if len(each.column.levels) <= most]
     summaries = workers.threaded(lambda variable: summarise(variable, population), variables)
     firsts: dict[str, tuple[Described, Summary]] = {}
     for variable, summary in zip(variables, summaries, strict=True):
@@ -71,7 +83,7 @@ def _findings(population: Population, most_correlated: int) -> Findings:
     }
     sparse = [name for name, (_, summary) in firsts.items() if _is_sparse(summary)]
     crowded = [each.column.name for each in population.variables if each.column.name not in firsts]
-    return Findings(tables=tables, notes=tuple(_notes(sparse, crowded)))
+    return Findings(tables=tables, notes=tuple(_notes(sparse, crowded, most)))
 
 
 def _records(variable: Described, summary: Summary, population: Population) -> Records:
@@ -134,7 +146,7 @@ def _is_sparse(summary: Summary) -> bool:
     return bool(expected.min() < 1 or np.mean(expected < 5) > 0.2)
 
 
-def _notes(sparse: Sequence[str], crowded: Sequence[str]) -> Iterator[Note]:
+def _notes(sparse: Sequence[str], crowded: Sequence[str], most_levels: int) -> Iterator[Note]:
     if sparse:
         text = (
             f"Some categories of {listed(sparse)} have so few rows in a group that the p-value is only "
@@ -143,7 +155,7 @@ def _notes(sparse: Sequence[str], crowded: Sequence[str]) -> Iterator[Note]:
         yield Note("sparse_table", text)
     if crowded:
         text = (
-            f"Table 1 leaves out {counted(len(crowded), 'variable')} with over {MAX_LEVELS_DESCRIBED} "
+            f"Table 1 leaves out {counted(len(crowded), 'variable')} with over {most_levels} "
             f"categories: {listed(crowded)}."
         )
         yield Note("not_described", text)

@@ -6,6 +6,7 @@ the design is passed over once for each variable, however many groups and levels
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from surveyml.inference.ratios import ratios
 from surveyml.inference.wald import Test
 from surveyml.sections.descriptives.population import Described, Population
 from surveyml.stats.association import pearson_statistic, rao_scott, welch_statistic
+
+_Scores = Callable[[slice], Floats]
+_Ratios = Callable[[_Scores, Floats, Floats, Floats], Estimates]
 
 
 @dataclass(frozen=True)
@@ -41,15 +45,16 @@ class _Draw:
 
 def summarise(variable: Described, population: Population) -> Summary:
     levels = len(variable.column.levels)
+    classical = not population.design_based and len(variable.draws) == 1
+    estimate = _without_covariance if classical else partial(ratios, design=population.design)
     draws = [
-        _shares(values, levels, population) if levels else _means(values, population)
+        _shares(values, levels, population, estimate) if levels else _means(values, population, estimate)
         for values in variable.draws
     ]
     estimates = pool([draw.estimates for draw in draws], plausible=True)
     counts = np.mean([draw.counts for draw in draws], axis=0)
     sds = np.mean([draw.sds for draw in draws], axis=0)
     means, ses = (each[: counts.size].reshape(counts.shape) for each in (estimates.values, estimates.se))
-    classical = not population.design_based and len(draws) == 1
     if classical:
         ses = sds / np.sqrt(np.maximum(counts.sum(axis=1, keepdims=True), 1))
     summary = Summary(counts, means, sds, ses, None)
@@ -63,7 +68,13 @@ def summarise(variable: Described, population: Population) -> Summary:
     return replace(summary, test=("wald", _wald_test(draws, variable, population, groups, present)))
 
 
-def _means(values: Floats, population: Population) -> _Draw:
+def _without_covariance(_: _Scores, totals: Floats, above: Floats, below: Floats) -> Estimates:
+    """The ratios alone, where the classical errors and tests need only the SDs and the counts."""
+    with np.errstate(invalid="ignore"):
+        return Estimates((above @ totals) / (below @ totals), np.zeros((len(above), len(above))), np.inf)
+
+
+def _means(values: Floats, population: Population, estimate: _Ratios) -> _Draw:
     members, groups, known = population.members, population.groups, ~np.isnan(values)
     width, centre = members.shape[1], values[known.argmax()] if known.any() else 0.0
     weights, centred = population.weights * known, np.where(known, values - centre, 0)
@@ -73,14 +84,14 @@ def _means(values: Floats, population: Population) -> _Draw:
     )
     scores = _in_cells([(groups, weighted), (groups + width, weights)], 2 * width)
     above, below = np.kron([1, 0], members), np.kron([0, 1], members)
-    estimates = ratios(scores, np.concatenate([sums, total]), above, below, population.design)
+    estimates = estimate(scores, np.concatenate([sums, total]), above, below)
     with np.errstate(invalid="ignore", divide="ignore"):
         variances = (members @ squares) / (members @ total) - estimates.values**2
     rows = (members @ counts)[:, None]
     return _Draw(rows, _sd(variances[:, None], rows), replace(estimates, values=estimates.values + centre))
 
 
-def _shares(indexes: Floats, levels: int, population: Population) -> _Draw:
+def _shares(indexes: Floats, levels: int, population: Population, estimate: _Ratios) -> _Draw:
     members, known = population.members, ~np.isnan(indexes)
     cells = population.groups * levels + np.where(known, indexes, 0).astype(np.intp)
     weights, width = population.weights * known, members.shape[1] * levels
@@ -88,13 +99,13 @@ def _shares(indexes: Floats, levels: int, population: Population) -> _Draw:
     table = within[levels:]
     above, below = np.vstack([within, table]), np.vstack([whole, np.tile(table.sum(axis=0), (len(table), 1))])
     totals, scores = np.bincount(cells, weights, width).astype(float), _in_cells([(cells, weights)], width)
-    estimates = ratios(scores, totals, above, below, population.design)
+    estimates = estimate(scores, totals, above, below)
     counts = members @ np.bincount(cells, known, width).reshape(-1, levels)
     shares = estimates.values[: counts.size].reshape(counts.shape)
     return _Draw(counts, _sd(shares * (1 - shares), counts.sum(axis=1, keepdims=True)), estimates)
 
 
-def _in_cells(entries: Sequence[tuple[Ints, Floats]], width: int) -> Callable[[slice], Floats]:
+def _in_cells(entries: Sequence[tuple[Ints, Floats]], width: int) -> _Scores:
     """Scores for a run of rows, which are zero but for each entry's value in its cell."""
 
     def scores(block: slice) -> Floats:

@@ -151,7 +151,8 @@ def _levels_in(survey: Survey, name: str, kept: Flags) -> tuple[Ints, list[Level
     by_code = {level.code: level for level in levels_present(variable, distinct)}
     if variable.text:
         # A level does not name text that few rows have, but a target must.
-        by_code = {code: Level(code, survey.data[name].iloc[np.argmax(codes == code)]) for code in by_code}
+        examples = survey.data[name][kept].groupby(codes[kept]).first()
+        by_code = {code: Level(code, text) for code, text in examples.items()}
     return indexes, [by_code[code] for code in distinct.tolist()]
 
 
@@ -196,6 +197,6 @@ def _require_matching(name: str, empty: Sequence[str], untargeted: Sequence[str]
         remedy = "No weight can stand for an empty category. Merge it with another, by recode() in --derive."
     else:
         categories = counted(len(untargeted), "category", "categories")
-        remedy = f"Give a target for the {categories}, merge by recode() in --derive, or use --missing-codes."
+        remedy = f"Give a target for the {categories}, or regroup with recode() or cut() in --derive."
     if problems:
         raise InputError(f"In {name}, {', and '.join(problems)}. {remedy}", "targets")
