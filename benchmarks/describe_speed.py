@@ -53,6 +53,7 @@ def theirs(data):
 
 def main(rows=100_000):
     data = survey(rows)
+    ours(survey(3000))  # Imports are not timed, here or in R.
     seconds, results = timed(lambda: ours(data))
     if not shutil.which("Rscript"):
         sys.exit(f"Ours took {seconds:.2f} s. The comparison needs R with survey and jsonlite.")

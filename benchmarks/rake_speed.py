@@ -58,6 +58,7 @@ def in_svy(data, targets):
 
 def main(rows=200_000):
     data, targets = poll(rows)
+    surveyml.rake(data, targets)  # Imports are not timed, for any of the three.
     seconds, weights = timed(
         lambda: surveyml.rake(data, targets, weights="base").weights["weight"], repeats=10
     )
