@@ -148,6 +148,7 @@ def test_an_array_that_is_a_column_is_no_predictor(people):
         ({"weights": np.full(7, 1234.5)}, "^weights= has 7 values, but the data has 240 rows"),
         ({"weights": pd.Series(1234.5, range(1, 241))}, "^weights= has an index that does not match"),
         ({"where": np.full(240, 1234.5)}, "^where= takes one name or value, not this ndarray"),
+        ({"predictors": pd.Series([1234.5] * 240)}, "^predictors= takes the names of columns"),
         ({"folds": [1234.5] * 240}, "^folds= takes .* not this list"),
         ({"weights": np.r_[1e200, np.ones(239)]}, "^weights='weights' "),
     ],

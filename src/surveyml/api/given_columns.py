@@ -19,6 +19,8 @@ def with_given_columns(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict
 
     Values that are a column already take its name, so that it does not stay behind as a predictor.
     """
+    for option in ("predictors", "columns"):
+        _require_names(option, options.get(option))
     arrays = {name: value for name, value in options.items() if _holds_values(name, value)}
     if not arrays:
         return data, dict(options)
@@ -31,6 +33,14 @@ def with_given_columns(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict
         names = [_place(frame, column, option) for _, column in _aligned(values, frame.index, option).items()]
         named[option] = names[0] if option in ONE_COLUMN else names
     return replace(data, data=frame) if isinstance(data, Survey) else frame, named
+
+
+def _require_names(option: str, value: Any) -> None:
+    """Refuse a column's values where names belong, before a search for each as a name would print them."""
+    if len(getattr(value, "shape", ())) == 1:
+        words = list(value)
+        if not all(isinstance(word, str) for word in words) or len(set(words)) < len(words):
+            raise InputError(f"{flag(option)} takes the names of columns, not their values.", option)
 
 
 def _holds_values(option: str, value: Any) -> bool:

@@ -19,7 +19,7 @@ TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True)
-class Margin:
+class PopulationMargin:
     categories: Ints
     """Each row's index into `shares`; one past the last where the row has no value."""
     shares: Floats
@@ -29,14 +29,14 @@ class Margin:
         return np.bincount(self.categories, weights, len(self.shares) + 1)[:-1].astype(float)
 
 
-def rake(margins: Sequence[Margin], weights: Floats, trim: float = 1) -> tuple[Adjustment, int]:
+def rake(margins: Sequence[PopulationMargin], weights: Floats, trim: float = 1) -> tuple[Adjustment, int]:
     """The factors that bring `weights` to the margins and keep their total, and the iterations taken.
 
     With `trim` under 1, the factors are capped at that quantile of the untrimmed ones and raked again, until
     that changes nothing. The cap always holds. The margins may not, so the caller must check them.
     """
     cells, firsts = _cells(margins)
-    margins = [Margin(margin.categories[firsts], margin.shares) for margin in margins]
+    margins = [PopulationMargin(margin.categories[firsts], margin.shares) for margin in margins]
     totals = np.bincount(cells, weights).astype(float)
     factors, iterations = _iterate(margins, totals, np.ones(len(totals)), np.inf)
     if trim == 1:
@@ -48,7 +48,7 @@ def rake(margins: Sequence[Margin], weights: Floats, trim: float = 1) -> tuple[A
     return Adjustment(factors[cells], int(trimmed)), iterations + more
 
 
-def _cells(margins: Sequence[Margin]) -> tuple[Ints, Ints]:
+def _cells(margins: Sequence[PopulationMargin]) -> tuple[Ints, Ints]:
     """Each row's combination of categories, from 0, and one row of each combination."""
     rows = len(margins[0].categories)
     cells = np.zeros(rows, dtype=np.int64)
@@ -61,7 +61,9 @@ def _cells(margins: Sequence[Margin]) -> tuple[Ints, Ints]:
     return (np.cumsum(examples >= 0) - 1)[cells], examples[examples >= 0]
 
 
-def _iterate(margins: Sequence[Margin], totals: Floats, factors: Floats, cap: float) -> tuple[Floats, int]:
+def _iterate(
+    margins: Sequence[PopulationMargin], totals: Floats, factors: Floats, cap: float
+) -> tuple[Floats, int]:
     for iteration in range(1, MAX_ITERATIONS + 1):
         workers.check()
         before, met = factors, True

@@ -34,7 +34,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class _Draw:
+class _DrawSummary:
     """The same for one plausible value."""
 
     counts: Floats
@@ -74,7 +74,7 @@ def _without_covariance(_: _Scores, totals: Floats, above: Floats, below: Floats
         return Estimates((above @ totals) / (below @ totals), np.zeros((len(above), len(above))), np.inf)
 
 
-def _means(values: Floats, population: Population, estimate: _Ratios) -> _Draw:
+def _means(values: Floats, population: Population, estimate: _Ratios) -> _DrawSummary:
     members, groups, known = population.members, population.groups, ~np.isnan(values)
     width, centre = members.shape[1], values[known.argmax()] if known.any() else 0.0
     weights, centred = population.weights * known, np.where(known, values - centre, 0)
@@ -88,10 +88,12 @@ def _means(values: Floats, population: Population, estimate: _Ratios) -> _Draw:
     with np.errstate(invalid="ignore", divide="ignore"):
         variances = (members @ squares) / (members @ total) - estimates.values**2
     rows = (members @ counts)[:, None]
-    return _Draw(rows, _sd(variances[:, None], rows), replace(estimates, values=estimates.values + centre))
+    return _DrawSummary(
+        rows, _sd(variances[:, None], rows), replace(estimates, values=estimates.values + centre)
+    )
 
 
-def _shares(indexes: Floats, levels: int, population: Population, estimate: _Ratios) -> _Draw:
+def _shares(indexes: Floats, levels: int, population: Population, estimate: _Ratios) -> _DrawSummary:
     members, known = population.members, ~np.isnan(indexes)
     cells = population.groups * levels + np.where(known, indexes, 0).astype(np.intp)
     weights, width = population.weights * known, members.shape[1] * levels
@@ -102,7 +104,7 @@ def _shares(indexes: Floats, levels: int, population: Population, estimate: _Rat
     estimates = estimate(scores, totals, above, below)
     counts = members @ np.bincount(cells, known, width).reshape(-1, levels)
     shares = estimates.values[: counts.size].reshape(counts.shape)
-    return _Draw(counts, _sd(shares * (1 - shares), counts.sum(axis=1, keepdims=True)), estimates)
+    return _DrawSummary(counts, _sd(shares * (1 - shares), counts.sum(axis=1, keepdims=True)), estimates)
 
 
 def _in_cells(entries: Sequence[tuple[Ints, Floats]], width: int) -> _Scores:
@@ -141,7 +143,7 @@ def _rao_scott_test(estimates: Estimates, groups: Flags, levels: Flags) -> Test:
 
 
 def _wald_test(
-    draws: Sequence[_Draw], variable: Described, population: Population, groups: Flags, levels: Flags
+    draws: Sequence[_DrawSummary], variable: Described, population: Population, groups: Flags, levels: Flags
 ) -> Test:
     """That every group has the first one's mean or shares, as `regTermTest` gives it for a regression."""
     used = ~np.isnan(variable.draws[0]) & (population.groups < len(groups))

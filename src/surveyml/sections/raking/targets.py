@@ -17,7 +17,7 @@ from surveyml.codebook.tally import tally_of
 from surveyml.errors import InputError, Note, counted, listed
 from surveyml.files.spelling import spelt
 from surveyml.sample.levels import levels_present, match_level
-from surveyml.stats.raking import Margin
+from surveyml.stats.raking import PopulationMargin
 from surveyml.study import Study
 
 MAX_ROUNDING = 0.02
@@ -120,7 +120,7 @@ class LabelledMargin:
     name: str
     label: str
     levels: list[str]
-    margin: Margin
+    margin: PopulationMargin
 
     @classmethod
     def of(cls, target: Target, columns: Sequence[str], survey: Survey, kept: Flags) -> Self:
@@ -140,7 +140,7 @@ class LabelledMargin:
         _require_matching(name, empty, [repr(_words(cell)) for cell in present if cell not in sizes])
         places = {cell: place for place, cell in enumerate(sizes)}
         categories = np.array([*(places[cell] for cell in present), len(sizes)])[cells]
-        margin = Margin(categories, np.array(list(sizes.values())) / target.total)
+        margin = PopulationMargin(categories, np.array(list(sizes.values())) / target.total)
         return cls(name, " × ".join(v.label or v.name for v in variables), list(map(_words, sizes)), margin)
 
 
