@@ -31,7 +31,7 @@ class Test:
 
 def wald_statistic(estimates: Floats, covariance: Floats) -> float:
     """b'V⁻¹b, or NaN where the covariance is singular, as with fewer clusters than estimates."""
-    errors = np.sqrt(np.diag(covariance))
+    errors = np.sqrt(np.maximum(np.diag(covariance), 0))
     if not len(errors) or not (errors > 0).all():
         return np.nan
     eigenvalues, vectors = np.linalg.eigh(covariance / np.outer(errors, errors))

@@ -18,8 +18,9 @@ NEVER = 1e30
 class Categorical(Family):
     scale = "log odds"
     effect = "odds ratio"
+    explained = "McFadden's R²"
     loss = error = "Brier score"
-    headline_metrics = ("accuracy", "auc", "r2")
+    headline_metrics = ("auc", "r2")
     separated = "a class never occurs"
     is_number = False
     single_index = False

@@ -34,10 +34,12 @@ class CountLikelihood(RowSum):
             start[0] = np.log(np.average(self.outcome, weights=self.weights))
         return start
 
-    def at(self, parameters: Floats) -> Point:
-        """With the expected information, as R's `glm` has."""
+    def at(self, parameters: Floats, *, expected: bool = False) -> Point:
+        """Newton's steps need the observed information; R's standard errors use the `expected` one."""
         mean = _exp(self.index(parameters))
-        information = cross_products(self.matrix, self.weights * mean / (1 + mean / self.theta))
+        excess = 1 + mean / self.theta
+        curvatures = mean / excess * (1 if expected else (1 + self.outcome / self.theta) / excess)
+        information = cross_products(self.matrix, self.weights * curvatures)
         return Point(parameters, self.deviance(mean), self._pulls(mean) @ self.matrix, information)
 
     def scores(self, parameters: Floats) -> Floats:
@@ -58,8 +60,12 @@ class CountLikelihood(RowSum):
         return np.asarray(xlogy(outcome, mean) - fall)
 
     def deviance(self, mean: Floats) -> float:
-        counts = self.outcome
-        return 2 * float(self.weights @ (self.kernel(counts, counts) - self.kernel(counts, mean)))
+        """Arranged so that huge counts lose no digits, however small θ is."""
+        counts, theta = self.outcome, self.theta
+        if np.isinf(theta):
+            return 2 * float(self.weights @ (xlogy(counts, counts / mean) - counts + mean))
+        own = counts * (np.log1p(theta / mean) - np.log1p(theta / np.where(counts > 0, counts, 1)))
+        return 2 * float(self.weights @ (own - theta * (np.log1p(counts / theta) - np.log1p(mean / theta))))
 
     def log_likelihood(self, mean: Floats) -> float:
         counts, theta = self.outcome, self.theta
@@ -167,9 +173,9 @@ class NegativeBinomial(Poisson):
 
 def _maximum(likelihood: CountLikelihood, start: Floats | None = None) -> Maximum:
     found = maximise(likelihood, start)
-    if isinstance(found, Separated):
-        return Maximum(likelihood, _firth(likelihood), separation=found.direction)
-    return Maximum(likelihood, found.parameters, found)
+    separation = found.direction if isinstance(found, Separated) else None
+    parameters = _firth(likelihood) if isinstance(found, Separated) else found.parameters
+    return Maximum(likelihood, parameters, likelihood.at(parameters, expected=True), separation)
 
 
 def _firth(likelihood: CountLikelihood) -> Floats:
@@ -183,7 +189,7 @@ def _firth(likelihood: CountLikelihood) -> Floats:
         if parameters is not None and np.abs(point.parameters - parameters).max() < 1e-10:
             return point.parameters
         parameters, mean = point.parameters, _exp(likelihood.index(point.parameters))
-        spreads = quadratic_forms(matrix, np.linalg.inv(point.information))
+        spreads = quadratic_forms(matrix, np.linalg.inv(likelihood.at(parameters, expected=True).information))
         added = spreads * mean / (1 + mean / likelihood.theta) / 2
     raise FitError("Firth's penalised likelihood did not converge")
 

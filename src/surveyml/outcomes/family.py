@@ -39,6 +39,8 @@ class Family(ABC):
     """What the coefficients are in, such as "log odds"; empty for the outcome's own units."""
     effect = ""
     """What the exponential of a coefficient is called; empty where it has no meaning."""
+    explained = "the share of the deviance explained"
+    """What one less the deviance over the null deviance is called."""
     loss = "MSE"
     error = "RMSE"
     """The loss as tuning curves show it."""

@@ -21,6 +21,7 @@ COLLINEAR = 1e-10
 _WELL_CONDITIONED = 1e5
 _ROUNDING = 8 * np.finfo(float).eps
 _SUSPECT = 1e-3
+_MIN_NEW_VARIANCE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def condition(matrix: Floats, weights: Floats, intercept: bool) -> Conditioned:
         transform = _uncentred(transform[own], centre[kept])
         return Conditioned(matrix[:, : kept.sum()], transform, kept, spreads[kept], gram[own])
     kept, factor = _independent(_triangle(matrix, weights / total), sizes * inverse_scale, specimen)
+    factor = _rotating_fewest(factor)
     for block in row_blocks(*matrix.shape):
         matrix[block, : len(factor)] = dtrsm(1.0, factor, matrix[block][:, kept], side=1)
     matrix = matrix[:, : len(factor)]
@@ -91,6 +93,15 @@ def _plainly_independent(matrix: Floats, weights: Floats, gram: Floats) -> Flags
     combinations[kept] = -np.linalg.solve(own, gram[np.ix_(kept, ~kept)])
     squares = sum(weights[block] @ (matrix[block] @ combinations) ** 2 for block in row_blocks(*matrix.shape))
     return kept if np.all(squares < COLLINEAR**2 * weights.sum()) else None
+
+
+def _rotating_fewest(factor: Floats) -> Floats:
+    """An R factor that leaves alone the columns that need no rotation, so that indicators stay sparse."""
+    is_rotated, identity = np.diag(factor) ** 2 < _MIN_NEW_VARIANCE, np.eye(len(factor))
+    working = np.where(is_rotated, identity, factor)
+    if not _is_well_conditioned(working.T @ working):
+        return factor
+    return np.where(is_rotated, solve_triangular(working, factor), identity)
 
 
 def _uncentred(transform: Floats, centre: Floats) -> Floats:

@@ -10,7 +10,7 @@ from surveyml.arrays import Floats, Ints
 from surveyml.runtime import workers
 
 _BLOCK_CELLS = 2**16
-_MAX_DENSITY = 0.25
+_MAX_DENSITY = 0.35
 
 
 def row_blocks(rows: int, columns: int) -> Iterator[slice]:

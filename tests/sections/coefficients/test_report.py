@@ -13,6 +13,7 @@ from surveyml.sections.diagnostics.compute import assumption_findings
 from surveyml.sections.diagnostics.report import assumption_sections
 from surveyml.sections.result import gather
 from surveyml.stats.design import Design
+from surveyml.stats.replicates import ReplicateDesign
 from surveyml.study import Study
 from surveyml.validation.pooled_regression import regress_rows
 from tests.regressions import arrays, of_survey, survey
@@ -88,10 +89,30 @@ def awkward_sample(seed):
     return schema, made
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", [*range(40), 142, 327, 866, 890, 974, 1226])
-def test_awkward_samples_give_a_clean_report(seed):
+def awkward_extension(seed):
+    """The same, with counts for numbers and replicate weights for some designs."""
     schema, rows = awkward_sample(seed)
+    random = np.random.default_rng(seed)
+    if not schema.classes:
+        means = np.exp(random.normal(rows.values[:, 1] - 1, random.choice([0, 2]))) * random.choice([1, 1e4])
+        rows = replace(rows, outcome=np.append(1.0, random.poisson(means[1:])))
+        family = random.choice(["poisson", "negative_binomial"])
+        schema = replace(schema, outcome=replace(schema.outcome, family=family))
+    if rows.design_based:
+        units, plain = random.integers(6, size=len(rows)), rows.design
+        own = (1.2 * (units != np.arange(6)[:, None]), rows.weights, np.arange(len(rows)), 5 / 6, "jackknife")
+        rows = replace(rows, design=ReplicateDesign(plain.units, plain.unit_strata, plain.fractions, *own))
+    return schema, rows
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("make", "seed"),
+    [(awkward_sample, seed) for seed in (*range(24), 142, 327, 866, 890, 974, 1226)]
+    + [(awkward_extension, seed) for seed in (*range(0, 40, 4), 1, 2, 3, 5)],
+)
+def test_awkward_samples_give_a_clean_report(make, seed):
+    schema, rows = make(seed)
     sample = Sample(
         Study(),
         schema,

@@ -44,7 +44,7 @@ def replicate(fit: LikelihoodFit) -> Estimates:
                 parameters[number], solved[number] = point.parameters, True
     changes, failed, notes = parameters - fit.parameters, np.flatnonzero(~solved), []
     if len(failed):
-        gradients = _gradients(fit, design, np.tile(fit.parameters, (len(failed), 1)), failed)
+        gradients = design.deviations(fit.scores())[failed] / np.sqrt(design.scale)
         changes[failed] = np.linalg.solve(fit.information, gradients.T).T
         text = (
             f"{len(failed):,} of the {len(solved):,} replicates have no estimate of some coefficient, as "
