@@ -33,7 +33,7 @@ def require_effective(weights: Floats, minimum: int, whose: str = "rows") -> Non
 
 def require_rows(schema: Schema, rows: Rows) -> None:
     require_effective(rows.weights, MIN_ROWS)
-    for index, level in enumerate(schema.outcome.levels if schema.outcome.kind != "ordered" else ()):
+    for index, level in enumerate(() if schema.family.cuts(schema.classes) else schema.outcome.levels):
         whose = f"rows with {schema.outcome.name} = {level}"
         require_effective(rows.weights[rows.outcome == index], MIN_EVENTS, whose)
 

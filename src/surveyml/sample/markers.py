@@ -167,7 +167,7 @@ def _icc(codes: Ints, values: Floats) -> float:
 def _residuals(schema: Schema, rows: Rows) -> Floats:
     """The outcome, or its commonest class, less its least-squares fit on the predictors' main effects."""
     y = rows.outcome
-    if schema.outcome.kind == "nominal":
+    if not schema.family.is_ranked:
         y = (y == np.bincount(y.astype(np.intp)).argmax()).astype(float)
     width = sum(max(len(column.levels), 1) for column in schema.predictors)
     if width > min(len(rows) / 2, _COLUMNS_FITTED):

@@ -17,12 +17,13 @@ MAX_CELLS = 400_000_000
 
 def check_options(study: Study, schema: Schema) -> None:
     """Refuse an option that means nothing for this kind of outcome."""
-    for option, wanted, fits in (
-        ("balance", "an outcome with classes", schema.classes > 0),
-        ("threshold", "a binary outcome", schema.classes == 2),
-        ("quantiles", "a numeric outcome", schema.classes == 0),
-    ):
-        if getattr(study, option) != DEFAULTS[option] and not fits:
+    needs = {
+        "balance": "an outcome with classes",
+        "threshold": "a binary outcome",
+        "quantiles": "a numeric outcome",
+    }
+    for option, wanted in needs.items():
+        if getattr(study, option) != DEFAULTS[option] and option not in schema.family.options:
             outcome = schema.outcome
             raise InputError(f"--{option} needs {wanted}, and {outcome.name} is {outcome.kind}.", option)
 
@@ -37,7 +38,7 @@ def check_size(sample: Sample, *, challenged: bool) -> None:
     if challenged:
         require_effective(sample.rows.weights, MIN_ROWS)
     columns = 1 + sum(math.prod(_width(sample, part) for part in term.parts) for term in schema.terms)
-    coefficients = columns * (schema.classes - 1 if schema.outcome.kind == "nominal" else 1)
+    coefficients = columns * schema.family.equations(schema.classes)
     trained = len(sample.training) if sample.held_out is not None else rows - -(-rows // sample.study.folds)
     remedy = "Choose fewer predictors with -x, or merge categories."
     if columns >= trained:

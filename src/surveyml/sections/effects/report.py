@@ -15,7 +15,15 @@ from surveyml.sections.effects import TABLES
 from surveyml.sections.effects.compute import findings
 from surveyml.sections.effects.paper import effect_sentences
 from surveyml.sections.effects.wording import by_importance, charted_models, predicted, ranked_variables
-from surveyml.sections.records import Record, favoured_model, is_numeric, records, the_model, variable_titles
+from surveyml.sections.records import (
+    Record,
+    family_of,
+    favoured_model,
+    is_numeric,
+    records,
+    the_model,
+    variable_titles,
+)
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -64,7 +72,7 @@ def _foremost(result: Result, effects: Records) -> str:
 def _bent(result: Result, curves: Records) -> list[str]:
     """The variables that are useful to a winning challenger, and whose curve is far from straight."""
     summary, best, bent = result.summary, favoured_model(result.summary), []
-    if summary["verdict"] != "ml_better" or summary["outcome_kind"] not in ("numeric", "binary"):
+    if summary["verdict"] != "ml_better" or not family_of(result).single_index:
         return []
     for name in ranked_variables(result, records(result, "importance", model=best, useful=True)):
         points = [(r["x"], r["prediction"]) for r in curves if (r["model"], r["variable"]) == (best, name)]

@@ -1,7 +1,7 @@
 """Words and choices that the explanations share."""
 
 from surveyml.sample.sample import Records
-from surveyml.sections.records import favoured_model, is_numeric, model_titles, records
+from surveyml.sections.records import family_of, favoured_model, is_numeric, model_titles, records
 from surveyml.sections.result import Result
 
 MAX_SERIES = 4
@@ -42,4 +42,4 @@ def predicted(result: Result, of_class: str | None = None) -> str:
 
 
 def loss_name(result: Result) -> str:
-    return "MSE" if is_numeric(result) else "Brier score"
+    return family_of(result).loss

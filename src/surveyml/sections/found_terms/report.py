@@ -12,7 +12,7 @@ from surveyml.sections.coefficients.report import by_class, fit_statistics, term
 from surveyml.sections.found_terms import TABLES
 from surveyml.sections.found_terms.compute import findings
 from surveyml.sections.found_terms.wording import advised_terms, in_words
-from surveyml.sections.records import Record, is_numeric, records, the_model
+from surveyml.sections.records import Record, family_of, records, the_model
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.study import as_arguments
@@ -110,7 +110,7 @@ def _terms_table(result: Result, terms: Records) -> Table:
 
     found = [Row(cells(row)) for row in terms if row["in_model"]]
     others = under("In some folds only", (cells(row) for row in terms if not row["in_model"]))
-    measure = "R²" if is_numeric(result) else "McFadden's R²"
+    measure = family_of(result).explained
     note = f"In the order found, among {counted(search['candidates'], 'candidate')}. "
     note += "Each fold searched its own training rows; trust a term that most folds chose. " * crossed
     note += f"The gain is the rise in {measure} on the rows searched, when the term entered."
@@ -132,28 +132,31 @@ def _coefficient_tables(result: Result) -> Iterator[Table]:
         row | {"label": row["label"] + " †" * row["found_by_search"]}
         for row in records(result, "coefficients", model=NAME)
     ]
-    logit = not is_numeric(result)
+    family = family_of(result)
 
     def cells(row: Record) -> list[Cell]:
-        odds = significant(row["odds_ratio"]) if logit and row["role"] != "cut" else ""
-        return [significant(row["estimate"]), significant(row.get("robust_se") or row["se"]), *[odds] * logit]
+        first: list[Cell] = [significant(row["estimate"]), significant(row.get("robust_se") or row["se"])]
+        if not family.effect:
+            return first
+        return [*first, "" if row["role"] == "cut" else significant(row[family.effect_column])]
 
     title = f"Extended regression of {result.summary['outcome_label']}, with terms found by search"
     for number, contrast, rows in by_class(coefficients):
-        columns, note = ["", "B", "SE", *["Odds ratio"] * logit], _note(result, rows[0], logit)
+        columns, note = ["", "B", "SE", *filter(None, [family.effect.capitalize()])], _note(result, rows[0])
         yield Table(f"coefficients_{NAME}{number}", title + contrast, columns, term_rows(rows, cells), note)
 
 
-def _note(result: Result, first: Record, logit: bool) -> str:
-    summary, fit = result.summary, fit_statistics(result, NAME)
+def _note(result: Result, first: Record) -> str:
+    summary, family, fit = result.summary, family_of(result), fit_statistics(result, NAME)
     sentences = [
         f"N = {count(fit['rows'])}.",
         summary["event"] is not None and f"The event is “{summary['event']}”.",
-        "B is in log odds." if logit else "B is in the variables' own units.",
-        "penalised" in fit and "The classes are separated, so the estimates are penalised.",
+        f"B is in {family.scale}." if family.scale else "B is in the variables' own units.",
+        "penalised" in fit and "Because of separation, the estimates are penalised.",
         summary["design"] and f"Standard errors are design-based ({summary['design']}).",
         "draws" in fit and "Pooled over imputations of the missing predictors.",
-        first.get("robust_se") and "Standard errors are HC3.",
+        "plausible_values" in fit and "Pooled over the plausible values.",
+        first.get("robust_se") and f"Standard errors are {family.robust}.",
         "† Found by search on these same rows. The standard errors do not allow for that, so no p-values or "
         "intervals are given. A variable in an interaction has its main effect where the other is zero or "
         "at its reference.",

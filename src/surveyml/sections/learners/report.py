@@ -12,7 +12,7 @@ from surveyml.sections.learners import TABLES
 from surveyml.sections.learners.compute import findings
 from surveyml.sections.learners.tree_drawing import tree_blocks
 from surveyml.sections.learners.tuning_report import tuning_section
-from surveyml.sections.records import Record, is_numeric, records
+from surveyml.sections.records import Record, family_of, is_numeric, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -65,7 +65,8 @@ def _side_by_side(result: Result) -> Iterator[Chapter]:
 
 
 def _side_by_side_note(result: Result, models: list[str], refitted: bool) -> str:
-    units = "the variables' own units" if is_numeric(result) else "log odds for one unit of each variable"
+    scale = family_of(result).scale
+    units = f"{scale} for one unit of each variable" if scale else "the variables' own units"
     sentences = [f"Coefficients are in {units}."]
     if refitted:
         sentences.append(
@@ -105,7 +106,7 @@ def _error(result: Result, loss: float) -> float:
 
 
 def _error_name(result: Result) -> str:
-    return "RMSE" if is_numeric(result) else "Brier score"
+    return family_of(result).error
 
 
 def _degrees(result: Result) -> Iterator[Chapter]:

@@ -37,7 +37,7 @@ def model_findings(plan: Plan, crossed: CrossFit) -> Findings:
                 "setting": spelled(
                     {key: value for key, value in final.fit.setting.items() if "." not in key}
                 ),
-                "threshold": final.pipeline.threshold if schema.classes == 2 else None,
+                "threshold": final.pipeline.threshold if schema.family.has_event else None,
                 "train_r2": train_r2,
                 "held_out_r2": held_out_r2,
                 "gap": train_r2 - held_out_r2,
@@ -66,7 +66,7 @@ def model_findings(plan: Plan, crossed: CrossFit) -> Findings:
         tables["classes"] = parts(trained.per_class(), held_out.per_class())
     else:
         tables["predicted"] = held_out.points()
-    if schema.classes == 2:
+    if schema.family.has_event:
         tables |= {"roc": held_out.roc(), "thresholds": held_out.by_threshold()}
     return Findings(
         {}, {name: marked(rows, model=learner.name) for name, rows in tables.items()}, final.fit.notes

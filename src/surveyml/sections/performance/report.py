@@ -10,7 +10,7 @@ from surveyml.render.numbers import bounded, count, interval
 from surveyml.sections.performance import TABLES
 from surveyml.sections.performance.compute import findings
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.records import favoured_model, model_titles, records
+from surveyml.sections.records import family_of, favoured_model, model_titles, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict.paper import evaluation_phrase
@@ -63,7 +63,7 @@ def _scores(result: Result) -> Table:
             label = "Any model" if name == "majority_accuracy" else titles[model]
             rows.append(Row([label, *cells, metric.style(trained[model][name]["value"])], "indented"))
     note = f"Held-out scores are from {evaluation_phrase(result)}."
-    if result.summary["outcome_kind"] in ("nominal", "ordered"):
+    if not family_of(result).single_index:
         note += (
             " Sensitivity, specificity, precision, F1 and AUC are macro averages of each class against the "
             "rest."
@@ -90,7 +90,7 @@ def _classification(result: Result) -> list[Block]:
         matrix += under(titles[model], lines)
         by_class += under(titles[model], _class_lines(result, model))
     note = "Counts of held-out rows, unweighted."
-    if result.summary["outcome_kind"] == "binary":
+    if family_of(result).has_event:
         cut = result.study.threshold
         words = "a threshold tuned in each training fold" if cut == "tuned" else f"a probability of {cut:g}"
         note += f" The event is predicted from {words} up."

@@ -36,11 +36,8 @@ def sample_sentences(result: Result) -> list[str]:
         )
     sentences += imputation_methods(result)
     if summary["design"]:
-        errors = (
-            ", with standard errors by linearisation (Binder, 1983)"
-            if "coefficients" in result.tables
-            else ""
-        )
+        method = "from the replicates" if study.replicates else "by linearisation (Binder, 1983)"
+        errors = f", with standard errors {method}" if "coefficients" in result.tables else ""
         sentences.append(f"The survey design ({summary['design']}) was used throughout{errors}.")
     return sentences
 

@@ -4,7 +4,7 @@ from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chart, Paragraph, Row, Table
 from surveyml.render.numbers import bounded, gain_cells
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.records import deciding_model, is_numeric, model_titles, records
+from surveyml.sections.records import deciding_model, family_of, is_numeric, model_titles, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict import TABLES
@@ -30,7 +30,7 @@ def gain_blocks(result: Result) -> list[Block]:
 
 def _overview(result: Result) -> Table:
     summary = result.summary
-    metrics = ["rmse", "r2"] if is_numeric(result) else ["auc", "r2"]
+    metrics = family_of(result).headline_metrics
     gains = {row["model"]: row for row in records(result, "gains")}
     weights = {row["model"]: row["weight"] for row in records(result, "stack_weights")}
     scores, rows = scores_of(result, summary["part"]), []
