@@ -60,6 +60,7 @@ def test_planted_terms_are_found_and_a_linear_truth_is_left_alone(kind, design):
 def evidence_for(training, column):
     model = Working.of(regression := fit_regression(training.schema, training.rows)).widened([column])
     evidence = Evidence.of(model, model.point(), column.shape[1], training.rows, len(training.rows) - 1)
+    evidence = evidence.under_design(model, training.rows, np.arange(len(evidence.gradient)))
     return regression, evidence
 
 

@@ -13,7 +13,7 @@ from scipy import special
 from surveyml.arrays import Ints
 from surveyml.language.terms import Part, Term
 from surveyml.models.regression import MAX_COEFFICIENTS, Regression
-from surveyml.models.term_search.candidates import Candidates
+from surveyml.models.term_search.candidates import CandidateTerms
 from surveyml.models.term_search.evidence import Evidence, TermTest, spare_degrees_of_freedom
 from surveyml.models.term_search.working import Working
 from surveyml.sample.sample import Schema
@@ -29,18 +29,18 @@ _FIRST_ORDER_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundTerms:
     falls: dict[Term, float]
     """The terms in the order found, each with the fall in deviance that it brought."""
     candidates: int
 
 
-def search_terms(schema: Schema, fit: Regression, level: float, most: int) -> Found:
+def search_terms(schema: Schema, fit: Regression, level: float, most: int) -> FoundTerms:
     """Add to the schema's fitted regression while some term is significant at `level` over all candidates."""
     search = _Search(schema, fit, level, most)
     while search.open and any(search.advance(shortlist) for shortlist in search.shortlists()):
         pass
-    return Found(search.falls, search.candidates.count)
+    return FoundTerms(search.falls, search.candidates.count)
 
 
 def covers(term: Term, other: Term) -> bool:
@@ -66,7 +66,7 @@ class _Search:
 
     def __init__(self, schema: Schema, fit: Regression, level: float, most: int) -> None:
         self.schema, self.rows, self.most = schema, fit.rows, most
-        self.candidates = Candidates(schema, fit.rows)
+        self.candidates = CandidateTerms(schema, fit.rows)
         self.level = level / max(self.candidates.count, 1)
         self.model = Working.of(fit)
         self.df = spare_degrees_of_freedom(fit)
@@ -100,8 +100,14 @@ class _Search:
         point, equations = wide.point(), len(wide.parameters)
         evidence = Evidence.of(wide, point, len(owners), self.rows, self.df)
         places = {term: np.flatnonzero(np.tile(owners, equations) == k) for k, term in enumerate(shortlist)}
-        chosen = self._choose(evidence, places)
-        if not chosen:
+        places = {term: own for term, own in places.items() if len(own) <= self.room}
+        # No design effect is under 1, so a term that fails without them needs no closer look.
+        hopeful = {term: own for term, own in places.items() if self._passes(evidence.test(own))}
+        self.failed |= places.keys()
+        if not hopeful:
+            return False
+        evidence = evidence.under_design(wide, self.rows, np.concatenate(list(hopeful.values())))
+        if not (chosen := self._choose(evidence, hopeful)):
             return False
         old = self.model.parameters.shape[1]
         new = (old + np.flatnonzero(owners == shortlist.index(term)) for term in chosen)
@@ -121,7 +127,7 @@ class _Search:
             tests = {term: evidence.test(own) for term, own in places.items() if len(own) <= self.room}
             passing = {term: test for term, test in tests.items() if self._passes(test)}
             if not chosen:
-                self.failed = (self.failed | tests.keys()) - passing.keys()
+                self.failed -= passing.keys()
             if not passing:
                 break
             # A wider form must wait, and then pass against the narrower one.

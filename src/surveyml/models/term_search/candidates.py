@@ -6,6 +6,7 @@ main effects' columns, weighted by the residuals.
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -28,12 +29,13 @@ _FARTHEST_SQUARED = 6
 """In standard deviations. A square would run away with a longer tail, where a spline goes straight."""
 
 
-class Candidates:
+class CandidateTerms:
     """Curves, recodings and products for the variables that have a main effect."""
 
     def __init__(self, schema: Schema, rows: Rows) -> None:
         self._schema, self._rows = schema, rows
         self._names = {predictor.name for predictor in schema.predictors}
+        self.supported = cache(self._is_supported)
         self._codes: dict[Part, Ints] = {}
         self._shapes: dict[Term, Floats] = {}
         self._sides: dict[Part, Floats] = {}
@@ -84,7 +86,7 @@ class Candidates:
             if len(term.variables) == len(term.parts):
                 yield term
 
-    def supported(self, term: Term) -> bool:
+    def _is_supported(self, term: Term) -> bool:
         """Whether the rows can bear the term's coefficients, and `-x` can spell it."""
         try:
             if parse_term(term.name, self._names) != term:

@@ -16,7 +16,7 @@ from surveyml.models.regression import Regression
 from surveyml.models.regression.score_tests import net_scores, whitening
 from surveyml.models.term_search.working import RIDGE, Working
 from surveyml.sample.sample import Rows
-from surveyml.solvers.matrices import group_sums
+from surveyml.solvers.matrices import group_sums, row_blocks
 from surveyml.solvers.newton import Point, ridged
 
 _NOTHING_NEW = 1e-7
@@ -42,10 +42,12 @@ class Evidence:
     independent: Floats
     """Their covariance if the rows were independent and the model's variance were right."""
     covariance: Floats
-    """Design-based."""
+    """Design-based once `under_design` has been called. Until then, tests are as lenient as they can be."""
     sizes: Floats
     """Each parameter's information before netting."""
     df: float
+    net: Floats
+    """From the scores of all the widened model's parameters to these."""
 
     @classmethod
     def of(cls, wide: Working, point: Point, added: int, rows: Rows, df: float) -> Self:
@@ -57,9 +59,14 @@ class Evidence:
         else:
             independent = information * rows.weights[0]
         independent *= wide.dispersion(len(rows) - len(net) + len(sizes))
-        covariance = rows.grouping.covariance_of(lambda block: wide.scores(block) @ net, len(sizes))
-        covariance *= rows.grouping.degrees_of_freedom / df
-        return cls(point.gradient @ net, information, independent, covariance, sizes, df)
+        return cls(point.gradient @ net, information, independent, independent, sizes, df, net)
+
+    def under_design(self, wide: Working, rows: Rows, places: Ints) -> Self:
+        """With the design-based covariance of the scores in these places. It takes a pass over the rows."""
+        net, covariance = self.net[:, places], np.zeros_like(self.covariance)
+        scores = np.vstack([wide.scores(block) @ net for block in row_blocks(len(rows), len(net))])
+        covariance[np.ix_(places, places)] = rows.grouping.covariance(scores)
+        return replace(self, covariance=covariance * rows.grouping.degrees_of_freedom / self.df)
 
     def test(self, places: Ints) -> TermTest:
         """That the parameters in these places are all zero."""

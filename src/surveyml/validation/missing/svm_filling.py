@@ -1,4 +1,4 @@
-"""Filling each variable's gaps with the best guess of a radial SVM on the variables most related to it."""
+"""Filling each variable's gaps with the best guess of a low-rank radial SVM on the most related variables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from surveyml.sample.sample import Rows, Schema
 from surveyml.solvers.svm.calibration import contrasts
 from surveyml.solvers.svm.engine import Engine, Machines
 from surveyml.solvers.svm.grid import Axis
+from surveyml.solvers.svm.low_rank import Approximation
 from surveyml.solvers.svm.search import Effort, HeldOut, Search
 from surveyml.solvers.svm.task import TEST, TRAIN, Task
 from surveyml.solvers.univariate import nearest, weighted_quantiles
@@ -20,8 +21,11 @@ from surveyml.validation.missing.relevance import gap_basis, gap_matrix, most_re
 
 MAX_INPUTS = 12
 MIN_ANSWERS = 20
-_TUNING_ROWS, _MAX_CLASSES, _WEAKEST = 900, 20, 0.02
-_COSTS, _GAMMAS, _EPSILON = (0.25, 1.0, 4.0), (0.2, 1.0), 0.2
+_MAX_CLASSES = 20
+_MIN_RELEVANCE = 0.02**2
+"""Of an input, as a share of the most relevant one's."""
+_ENOUGH_FOR_ONE_FOLD = 300
+_COSTS, _GAMMA, _EPSILON = (0.25, 2.0, 16.0), 0.5, 0.2
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,9 @@ class SvmFiller:
     def _machine(
         self, schema: Schema, rows: Rows, basis: Basis, position: int, scores: Floats
     ) -> GapMachine | None:
-        helpers = [k for k in most_relevant(scores)[:MAX_INPUTS] if scores[k] >= _WEAKEST**2 * scores.max()]
+        helpers = [
+            k for k in most_relevant(scores)[:MAX_INPUTS] if scores[k] >= _MIN_RELEVANCE * scores.max()
+        ]
         known = np.flatnonzero(~np.isnan(rows.values[:, position]))
         part = rows.take(np.random.default_rng(self.seed).permutation(known)[: self.most_rows])
         target, categorical = part.values[:, position], bool(schema.predictors[position].levels)
@@ -93,19 +99,19 @@ class SvmFiller:
         else:
             centre, spread = float(weighted_quantiles(target, part.weights, 0.5)), float(target.std())
             answers, outcome, sides = np.unique(target), (target - centre) / spread, None
-        thirds = np.arange(len(part)) % 3 == np.arange(3 if len(part) < _TUNING_ROWS / 3 else 1)[:, None]
+        thirds = np.arange(len(part)) % 3 == np.arange(3 if len(part) < _ENOUGH_FOR_ONE_FOLD else 1)[:, None]
         points = gap_matrix(basis, part.values)[:, inputs]
         roles = np.where(thirds, TEST, TRAIN).astype(np.int8)
         fitted = self._tuned(Task(points, outcome, part.weights / part.weights.mean(), roles, sides), helpers)
         return GapMachine(position, inputs, fitted.in_units(centre, spread), answers, categorical)
 
     def _tuned(self, task: Task, helpers: Sequence[int]) -> Machines:
-        engine = Engine("rbf", self.memory * 1e9 / workers.current().jobs)
-        axes = {"C": Axis(_COSTS), "gamma": Axis(tuple(gamma / len(helpers) for gamma in _GAMMAS))}
+        approximation = Approximation(max(len(task) // 32, 64), rounding=1.0, seed=self.seed)
+        engine = Engine("rbf", self.memory * 1e9 / workers.current().jobs, approximation)
+        axes = {"C": Axis(_COSTS), "gamma": Axis((_GAMMA / len(helpers),))}
         if task.sides is None:
             axes["epsilon"] = Axis((_EPSILON,))
-        part = task if len(task) <= _TUNING_ROWS else task.take(np.arange(_TUNING_ROWS))
-        search = Search(part, engine, _absolute if task.sides is None else _hinge, Effort(race=False))
+        search = Search(task, engine, _absolute if task.sides is None else _hinge, Effort(race=False))
         return search.fit(search.run(axes), task)
 
 
