@@ -10,8 +10,8 @@ import pandas as pd
 from timing import outcome, print_header, print_row
 
 import surveyml
-from surveyml.sections.subsets.null_test import null_test
-from surveyml.sections.subsets.preparation import Setup
+from surveyml.sections.subsets.checks.null_test import null_test
+from surveyml.sections.subsets.search.preparation import SearchSetup
 from surveyml.study import Study
 
 ROWS = 1000
@@ -45,7 +45,7 @@ def sample(random, *, effects=(), logistic=True, clusters=0, control=False, weig
 def says_something_predicts(frame, options):
     """The test alone, as `select` runs it."""
     study = Study("select", outcome="y", predictors=CANDIDATES, **options)
-    return null_test(Setup.of(study, frame).spec).p <= 0.05
+    return null_test(SearchSetup.of(study, frame).spec).p <= 0.05
 
 
 def predicts(samples):

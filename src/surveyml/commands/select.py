@@ -3,104 +3,47 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from surveyml.arrays import Flags, Floats
-from surveyml.errors import counted
-from surveyml.render.blocks import Document, Paragraph
-from surveyml.runtime import workers
-from surveyml.sections.result import Findings, Result, gather
-from surveyml.sections.sample.report import sample_lead, sample_sections, subtitle
-from surveyml.sections.subsets.checks import Checked, check_search, held_out_findings
-from surveyml.sections.subsets.checks_report import held_out_section, stability_section
-from surveyml.sections.subsets.chosen import SELECTED, after_search, averaged_rows, model_findings, term_rows
-from surveyml.sections.subsets.chosen_report import averaging_section, chosen_section
-from surveyml.sections.subsets.listing import averages_of, coefficients, model_tables, search_summary
-from surveyml.sections.subsets.models_report import models_section, ranked_table, trade_off_section
-from surveyml.sections.subsets.notes import nothing_qualifies, search_notes
-from surveyml.sections.subsets.paper import methods_section
-from surveyml.sections.subsets.preparation import Setup
-from surveyml.sections.subsets.repeating import beside_rivals
-from surveyml.sections.subsets.searching import search
-from surveyml.sections.subsets.spec import model_count
-from surveyml.sections.subsets.wording import answers
+from surveyml.models.regression import fit_regression
+from surveyml.render.blocks import Document
+from surveyml.sections.descriptives.report import DESCRIPTIVES
+from surveyml.sections.history import HISTORY
+from surveyml.sections.result import Result, gather
+from surveyml.sections.sample.report import RECORD, SAMPLE, subtitle
+from surveyml.sections.section import Section, findings_of, report_from
+from surveyml.sections.subsets import SELECTED
+from surveyml.sections.subsets.answer import ANSWER, headline
+from surveyml.sections.subsets.checks.report import CHANCE, HELD_OUT, STABILITY
+from surveyml.sections.subsets.chosen.report import AVERAGING, CHOSEN
+from surveyml.sections.subsets.ranking.report import RANKING
+from surveyml.sections.subsets.search.selection import Selection
 from surveyml.study import Study
 from surveyml.validation.pipeline import Pipeline
 
+SECTIONS: tuple[Section[Selection], ...] = (
+    SAMPLE,
+    DESCRIPTIVES,
+    RANKING,
+    CHOSEN,
+    AVERAGING,
+    CHANCE,
+    HELD_OUT,
+    STABILITY,
+    HISTORY,
+    ANSWER,
+    RECORD,
+)
+"""The checks come last but for the answer, since they share whatever is left of a time limit."""
+
 
 def analyse(study: Study, data: Any) -> Result:
-    return _selection(study, Setup.of(study, data))
-
-
-def _selection(study: Study, setup: Setup) -> Result:
-    sample, spec, data = setup.sample, setup.spec, setup.spec.data
-    how = "fitting every one" if spec.method == "all" else "by branch and bound"
-    workers.announce(
-        f"Searching {model_count(spec.models)} of {counted(len(spec.root), 'candidate')}, {how}."
-    )
-    searched = search(spec)
-    if not len(searched.listed):
-        raise nothing_qualifies(spec, searched)
-
-    beta, mask = coefficients(data, searched.listed.masks), searched.listed.masks[0]
-    fitted, tested = data.predict(beta[:1])[0], sample.held_out is not None
-    checked = Checked()
-    if study.checks == "all":
-        checked = check_search(spec, searched, setup.folds, fitted, tested=tested)
-    averages, p = averages_of(spec, searched, beta), after_search(data, mask)
-    chosen, model = model_findings(data, setup.plan, mask, p)
-    tables = model_tables(spec, searched, setup.folds, beta) | {
-        "terms": term_rows(data, mask, averages, p, checked.shares),
-        "averaged_coefficients": averaged_rows(data, averages),
-    }
-    filled = bool(np.isnan(sample.training.values).any())
-    pieces = [
-        Findings(search_summary(spec, searched), tables, search_notes(spec, searched, filled=filled)),
-        chosen,
-        *checked.findings,
-        *([_test_findings(setup, mask, fitted)] if tested else []),
-    ]
-    result = gather(sample, pieces, {SELECTED: Pipeline(model, setup.plan.final.filling)})
-    sentences = answers(result.summary, tables["terms"])
-    summary = {**result.summary, "text": " ".join(sentences.values()), "answers": sentences}
-    return replace(result, summary=summary, live={"setup": setup, "table": searched.table})
-
-
-def _test_findings(setup: Setup, mask: Flags, fitted: Floats) -> Findings:
-    plan, data = setup.plan, setup.spec.data
-    values, filling = plan.rows.values[plan.final.test], plan.final.filling
-    columns = data.candidates.columns(values if filling is None else filling.apply(values))
-    return held_out_findings(setup.spec, plan, beside_rivals(data, mask, columns), fitted)
+    run = Selection.of(study, data)
+    searched = run.spec.data
+    model = fit_regression(run.sample.schema, searched.rows, searched.candidates.terms_of(run.winner)).model
+    pipeline = Pipeline(model, run.setup.plan.final.filling)
+    result = gather(run.sample, [findings_of(SECTIONS, run)], {SELECTED: pipeline})
+    return replace(result, live={"setup": run.setup, "table": run.searched.table})
 
 
 def document(result: Result) -> Document:
-    summary = result.summary
-    sections = [
-        chosen_section(result),
-        models_section(result),
-        stability_section(result),
-        trade_off_section(result),
-        held_out_section(result),
-        averaging_section(result),
-        methods_section(result),
-        *sample_sections(result),
-    ]
-    answers = [Paragraph(text) for text in summary["answers"].values()]
-    return Document(
-        f"Selecting a model of {summary['outcome_label']}",
-        subtitle(result),
-        _headline(result),
-        [*answers, ranked_table(result), *sample_lead(result)],
-        sections,
-    )
-
-
-def _headline(result: Result) -> str:
-    predicts, stable = result.summary["predicts"], result.summary["stable"]
-    if predicts is None:
-        return "The best model, unchecked" if result.summary["exact"] else "The best model found, unchecked"
-    if not predicts:
-        return "No evidence that any candidate predicts"
-    if stable is None:
-        return "Something predicts"
-    return f"Something predicts, {'and this choice is' if stable else 'but this choice is not'} stable"
+    title = f"Selecting a model of {result.summary['outcome_label']}"
+    return report_from(SECTIONS, result, title, subtitle(result), headline(result))

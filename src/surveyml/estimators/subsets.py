@@ -14,11 +14,12 @@ from surveyml.language.terms import Term
 from surveyml.models.regression import fit_regression
 from surveyml.runtime.workers import Workers
 from surveyml.sample.sample import Column, Rows, Schema
-from surveyml.sections.subsets.candidates import candidates_of
-from surveyml.sections.subsets.data import SearchData
-from surveyml.sections.subsets.notes import nothing_qualifies
-from surveyml.sections.subsets.searching import search
-from surveyml.sections.subsets.spec import SearchSpec
+from surveyml.sections.subsets.search.candidates import candidates_of
+from surveyml.sections.subsets.search.data import SearchData
+from surveyml.sections.subsets.search.notes import nothing_qualifies
+from surveyml.sections.subsets.search.requirements import adjusted_r2
+from surveyml.sections.subsets.search.searching import search
+from surveyml.sections.subsets.search.spec import SearchSpec
 from surveyml.study import Study
 
 
@@ -50,7 +51,7 @@ class _BestSubset(BaseEstimator):  # type: ignore[misc]
         rows = Rows.plain(X, y)
         with Workers(self.n_jobs):
             candidates = candidates_of(study, schema, rows)
-            spec = SearchSpec.of(SearchData.of(candidates, rows, logistic=bool(outcome.levels)), study)
+            spec = SearchSpec.of(SearchData.of(candidates, schema.family, rows), study)
             searched = search(spec)
             if not len(searched.listed):
                 raise nothing_qualifies(spec, searched)
@@ -59,11 +60,11 @@ class _BestSubset(BaseEstimator):  # type: ignore[misc]
         self.subsets_ = np.array([np.isin(names, [term.name for term in terms]) for terms in models])
         self.support_, self.exact_ = self.subsets_[0], searched.exact
         figures = searched.listed.figures
-        self.criteria_ = spec.criterion.values(spec.data.problem, figures)
+        self.criteria_ = spec.criterion.values(spec.data.problem, searched.listed)
         if self.criterion in ("accuracy", "deviance"):
             self.criteria_ = figures[self.criterion].copy()
         elif self.criterion == "adjusted_r2":
-            self.criteria_ = 1 - figures["deviance"] / (len(y) - figures["rank"]) / (y.var(ddof=1) or 1.0)
+            self.criteria_ = adjusted_r2(spec.data, searched.listed)
         self.coef_, self.intercept_ = np.zeros(len(names)), fit.estimates[0]
         self.coef_[np.flatnonzero(self.support_)[fit.kept]] = fit.estimates[1:]
 

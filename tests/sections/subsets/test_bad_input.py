@@ -37,7 +37,7 @@ def test_a_duplicate_candidate_is_left_out_with_a_note():
 
 @pytest.mark.parametrize("search", ["all", "bound"])
 @pytest.mark.parametrize("logistic", [True, False])
-def test_collinear_candidates_are_charged_their_rank_and_never_listed_for_nothing(logistic, search):
+def test_collinear_candidates_pay_for_their_rank_and_never_listed_for_nothing(logistic, search):
     frame = survey(1, logistic=logistic).assign(
         total=lambda f: f["a"] + f["b"], west=lambda f: 1 * (f["region"] == "west")
     )
@@ -86,13 +86,13 @@ def test_more_columns_than_rows_needs_a_bound_on_size(logistic):
     assert sets(result.tables["subsets"]) == sets(
         every_model(frame, list(frame.columns[:-1]), max_size=1).nsmallest(10, "aic")
     )
-    assert result.tables["coefficients"]["p"].isna().all() and "no_full_model" in codes(result)
+    assert result.tables["coefficients"]["full_model_p"].isna().all() and "no_full_model" in codes(result)
 
 
 def test_the_number_of_models_is_announced_before_a_refusal():
     heard = []
     study = Study("select", outcome="y", search="all")
-    with pytest.raises(InputError, match=r"would take .*search='bound'.*time_limit="):
+    with pytest.raises(InputError, match=r"would take .*--search bound.*--time-limit"):
         perform(study, wide(100, 45), Workers(1, lambda *message: heard.append(message[0])))
     assert "3.5 × 10^13 models" in heard[0]
 
@@ -136,6 +136,12 @@ def test_cancelling_stops_the_search():
 def test_a_question_that_makes_no_sense_gets_a_message(options, message):
     with pytest.raises(InputError, match=message):
         surveyml.select(survey(0), **{"outcome": "y", "predictors": ["a", "b", "region"]} | options)
+
+
+@pytest.mark.parametrize("options", [{"counts": "poisson"}, {"plausible": "a"}])
+def test_counts_and_plausible_values_are_refused(options):
+    with pytest.raises(InputError, match="It is only for compare"):
+        select(survey(0), **options)
 
 
 def test_too_many_terms_are_refused():

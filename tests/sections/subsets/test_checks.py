@@ -1,5 +1,7 @@
 """The search checks itself: against chance, over bootstrap samples and on rows that it never saw."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,11 @@ from sklearn.metrics import r2_score
 
 import surveyml
 from surveyml.sample.sample import Rows
-from surveyml.sections.subsets import null_test as null_module
-from surveyml.sections.subsets.preparation import Setup
-from surveyml.sections.subsets.repeating import draw_groups
+from surveyml.sections.subsets.checks import null_test as null_module
+from surveyml.sections.subsets.checks.repeating import draw_groups
+from surveyml.sections.subsets.search.data import SearchData
+from surveyml.sections.subsets.search.deadline import Deadline
+from surveyml.sections.subsets.search.preparation import SearchSetup
 from surveyml.stats.design import Design
 from surveyml.stats.folds import deal_folds
 from surveyml.study import Study
@@ -43,10 +47,71 @@ def noise(seed, *, clustered=False, control=False):
 def test_p_values_are_spread_evenly_where_nothing_predicts(shape, options, method, monkeypatch):
     monkeypatch.setattr(null_module, "RESAMPLES", 19)
     study = Study("select", outcome="y", predictors=NAMES, **options)
-    tests = [null_module.null_test(Setup.of(study, noise(seed, **shape)).spec) for seed in range(120)]
+    tests = [null_module.null_test(SearchSetup.of(study, noise(seed, **shape)).spec) for seed in range(120)]
     p = np.array([test.p for test in tests])
     assert {test.method for test in tests} == {method}
     assert np.mean(p <= 0.05) < 0.11 and 0.35 < np.mean(p <= 0.5) < 0.65
+
+
+def wide_noise(seed, rows, count):
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(random.normal(size=(rows, count))).add_prefix("x").assign(y=random.normal(size=rows))
+
+
+def test_the_best_pair_among_wide_noise_has_the_p_value_of_permuting_by_hand():
+    frame, random = wide_noise(0, 50, 200), np.random.default_rng(1)
+    x = frame.drop(columns="y").to_numpy()
+    overlap = np.corrcoef(x.T) - np.eye(200)
+
+    def best_pair(y):
+        r = np.corrcoef(x.T, y)[-1, :-1]
+        return np.triu((r**2 + r[:, None] ** 2 - 2 * overlap * np.outer(r, r)) / (1 - overlap**2), 1).max()
+
+    by_hand = np.mean(
+        [best_pair(random.permutation(frame["y"])) >= best_pair(frame["y"]) for _ in range(200)]
+    )
+    study = Study("select", outcome="y", predictors="x*", max_size=2)
+    assert null_module.null_test(SearchSetup.of(study, frame).spec).p == pytest.approx(by_hand, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "count", "options", "work"),
+    [(30, 45, {"max_size": 3}, 2e6), (90, 40, {}, 1.3e5), (90, 40, {"time_limit": 1}, 0)],
+    ids=["wide", "cut short", "out of time"],
+)
+def test_the_test_keeps_its_size_whatever_its_effort(rows, count, options, work, monkeypatch):
+    monkeypatch.setattr(null_module, "RESAMPLES", 19)
+    monkeypatch.setattr(null_module, "_SEARCH_WORK", work or 2e6)
+    study, deadline = (
+        Study("select", outcome="y", predictors="x*", **options),
+        Deadline(np.inf if work else 0),
+    )
+    spec, random = SearchSetup.of(study, wide_noise(0, rows, count)).spec, np.random.default_rng(0)
+
+    def p_value(seed):
+        data = spec.data
+        noise = SearchData.of(
+            data.candidates, data.family, replace(data.rows, outcome=random.normal(size=rows))
+        )
+        return null_module.null_test(replace(spec, data=noise, study=replace(study, seed=seed)), deadline).p
+
+    p = np.array(list(map(p_value, range(120))))
+    assert np.mean(p <= 0.05) < 0.11 and 0.35 < np.mean(p <= 0.5) < 0.65
+
+
+def test_an_interaction_without_main_effects_is_found_by_forward_selection_alone():
+    frame = wide_noise(0, 200, 8).assign(y=lambda f: f["y"] + f["x2"] * f["x5"])
+    spec = SearchSetup.of(Study("select", outcome="y", predictors="x*", interactions=True), frame).spec
+    test = null_module.null_test(spec, Deadline(0))
+    assert (test.resamples, test.p) == (99, 0.01)
+
+
+def test_once_the_time_is_up_the_checks_stop_and_say_so():
+    result = surveyml.select(survey(0, rows=300, strength=2), "y", time_limit=1e-6)
+    assert result.summary["null_resamples"] == 99 and result.summary["predicts"]
+    assert result.summary["stable"] is None and "held_out_r2" not in result.summary
+    assert {"a", "b"} <= set(result.summary["terms"])
+    assert list(result.tables["notes"]["code"]).count("checks_skipped") == 2
 
 
 def test_a_clear_cut_choice_predicts_and_is_stable():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import surveyml
-from surveyml.sections.subsets.explore import model_detail, refine, search_size
+from surveyml.sections.subsets.explore import model_detail, refine, search_size, usable_options
 from surveyml.study import Study
 from tests.sections.subsets.brute import every_model, fit, sets, survey
 
@@ -70,8 +70,37 @@ def test_a_contradictory_filter_gets_a_message(filters, message):
         refine(selection("all"), **filters)
 
 
+@pytest.mark.parametrize("search", ["all", "bound"])
+def test_leaving_out_a_term_keeps_the_other_terms_of_its_variable(search):
+    frame = FRAME.assign(ldl=np.exp(FRAME["a"]))
+    result = surveyml.select(frame, "y", ["ldl", "log(ldl)", "b"], search=search, checks="none")
+    assert refine(result, exclude=["ldl"]).summary["terms"] == ["log(ldl)", "b"]
+    kept = surveyml.select(frame, "y", ["ldl", "b"], keep="log(ldl)", search=search, checks="none")
+    assert refine(kept, exclude=["ldl"]).summary["space"] == 2
+
+
+@pytest.mark.parametrize("search", ["all", "bound"])
+def test_a_filter_reaches_beyond_the_first_searchs_largest_size_or_says_that_it_does_not(search):
+    small = surveyml.select(FRAME, "y", TERMS, keep="a", search=search, max_size=1, checks="none", folds=2)
+    wider = refine(small, max_size=6, top=5)
+    assert sets(wider.tables["subsets"]) == sets(models().query("size <= 6").nsmallest(5, "aic"))
+    assert wider.summary["text"].endswith("within these filters.")
+    larger = refine(small, min_size=4, top=1)
+    assert sets(larger.tables["subsets"]) == sets(models().query("size == 4").nsmallest(1, "aic"))
+    assert larger.summary["text"].endswith("of at most 4 terms.")
+    assert refine(small, exclude=["c"]).summary["text"].endswith("of at most 2 terms.")
+
+
+def test_the_options_on_offer_are_those_that_work():
+    options = usable_options(selection("all"))
+    assert options["criterion"] == ["aic", "aicc", "bic", "deviance", "accuracy"]
+    assert "signs" not in options["require"] and "significant" in options["require"]
+
+
 def test_any_model_has_its_coefficients():
-    found = model_detail(selection("all"), ["a", "c", "d"]).tables["coefficients"]
+    tables = model_detail(selection("all"), ["a", "c", "d"]).tables
+    found = tables["coefficients"]
+    assert tables["subsets"]["aic"].item() == pytest.approx(fit(FRAME, ["a", "c", "d"]).aic)
     np.testing.assert_allclose(found["estimate"], fit(FRAME, ["a", "c", "d"]).params[[0, 2, 3, 1]], rtol=1e-6)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2
+from scipy.stats import chi2, norm
 from sklearn.metrics import r2_score, roc_auc_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
@@ -163,14 +163,14 @@ def test_a_required_flag_filters_the_whole_space(flag, search):
     assert sets(listed) == sets(passing.nsmallest(10, "aic")) and listed[flag].all()
 
 
-def test_the_winners_p_values_are_the_full_models_with_a_bonferroni_correction():
+def test_the_full_models_corrected_tests_have_columns_of_their_own():
     frame, terms = survey(4, rows=300), ["a", "b", "c", "d", "region"]
     result = select(frame, terms, keep="b")
     full, winner = fit(frame, terms), fit(frame, result.summary["terms"])
     found = result.tables["coefficients"].set_index("term")
     assert found.loc["a", "estimate"] == pytest.approx(winner.params[1], rel=1e-6)
-    assert found.loc["a", "p"] == pytest.approx(5 * full.pvalues[1], rel=1e-4)
-    assert found.loc["b", "p"] == pytest.approx(full.pvalues[2], rel=1e-4)
+    assert found.loc["a", "full_model_p"] == pytest.approx(5 * full.pvalues[1], rel=1e-4)
+    assert found.loc["b", "full_model_p"] == pytest.approx(full.pvalues[2], rel=1e-4)
     assert found.loc["a", "low"] < winner.conf_int()[1, 0]
     whole = full.wald_test(np.eye(7)[5:], scalar=True).pvalue
     assert result.tables["terms"].set_index("term").loc["region", "p"] == pytest.approx(
@@ -181,9 +181,39 @@ def test_the_winners_p_values_are_the_full_models_with_a_bonferroni_correction()
     )
 
 
-def test_a_term_that_another_builds_on_has_no_p_of_its_own():
+def test_every_cell_of_a_coefficients_row_comes_from_the_chosen_model():
+    frame = survey(4, rows=300).assign(twin=lambda f: f["a"] + np.random.default_rng(0).normal(size=300) / 20)
+    result = select(frame, ["a", "twin", "b", "c", "d"], keep="d", criterion="bic")
+    found, winner = result.tables["coefficients"], fit(frame, result.summary["terms"])
+    comparisons = np.where(found["term"].isin(["Intercept", "d"]), 1, 4)
+    np.testing.assert_allclose(found[["estimate", "se"]].T, [winner.params, winner.bse], rtol=1e-5)
+    np.testing.assert_allclose(found["p"], np.minimum(winner.pvalues * comparisons, 1), rtol=1e-3)
+    np.testing.assert_allclose(
+        found["low"], winner.params - norm.isf(0.025 / comparisons) * winner.bse, rtol=1e-4
+    )
+    assert list(found["p"] < 0.05) == list(found["low"] * found["high"] > 0)
+    assert found["p"][1] < 0.001 and found["full_model_p"][1] > 0.5
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+@pytest.mark.parametrize("seed", range(8))
+def test_ruling_out_terms_that_cannot_be_significant_loses_no_model(seed, logistic):
+    random = np.random.default_rng(seed)
+    rows = [120, 900][seed % 2]
+    x = random.standard_t(6, (rows, 10)) + [0, 0.6, 2][seed % 3] * random.normal(size=(rows, 1))
+    noisy = x @ random.normal(size=10) * 4 / np.sqrt(rows) + random.logistic(size=rows)
+    frame = pd.DataFrame(x).add_prefix("x").assign(region=random.choice(list("abc"), rows))
+    frame["y"] = 1 * (noisy > [0, 1.5][seed // 4]) if logistic else noisy
+    every, bound = (
+        select(frame, [*frame.columns[:11], "x0:x1"], require="significant", search=how, top=15, folds=2)
+        for how in ("all", "bound")
+    )
+    assert sets(bound.tables["subsets"]) == sets(every.tables["subsets"])
+
+
+def test_a_term_that_another_builds_on_has_no_test_in_the_full_model():
     result = select(survey(0), ["b"], keep=["a", "a^2"])
-    p = result.tables["coefficients"].set_index("term")["p"]
+    p = result.tables["coefficients"].set_index("term")["full_model_p"]
     assert np.isnan(p["a"]) and p["a^2"] == pytest.approx(
         fit(survey(0), ["a", "a^2", "b"]).pvalues[2], rel=1e-4
     )

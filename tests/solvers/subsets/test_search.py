@@ -1,4 +1,4 @@
-"""The bounds never lose a model: branch and bound agrees with the census, and the census with plain fits."""
+"""The bounds never lose a model: branch and bound agrees with fitting every model."""
 
 import itertools
 
@@ -11,8 +11,9 @@ from surveyml.solvers.subsets.branching import Branching
 from surveyml.solvers.subsets.counting import count_models
 from surveyml.solvers.subsets.criteria import Criterion
 from surveyml.solvers.subsets.exhaustive import fit_every_model
+from surveyml.solvers.subsets.forward import forward_selection
 from surveyml.solvers.subsets.found import Models
-from surveyml.solvers.subsets.problem import Observations, Space, lay_out, merged
+from surveyml.solvers.subsets.problem import ModelSpace, Observations, lay_out, merged
 from surveyml.solvers.subsets.subtrees import Request, Subtrees, fit_models, walk_subtrees
 
 
@@ -43,7 +44,7 @@ def generated(seed, logistic, terms=10):
         outcome = 1.0 * (outcome > np.quantile(outcome, random.choice([0.5, 0.92])))
     weights = random.gamma(2, 0.5, rows) if random.random() < 0.3 else np.ones(rows)
     needs = hierarchy(random, terms) & (random.random() < 0.4)
-    space = Space(owners, needs, int(random.choice([terms, terms, 4])), np.zeros(len(owners)))
+    space = ModelSpace(owners, needs, int(random.choice([terms, terms, 4])), np.zeros(len(owners)))
     return space, Observations(columns, outcome, weights, logistic)
 
 
@@ -92,7 +93,7 @@ def test_the_count_and_the_walk_cover_each_hierarchical_model_once(seed):
     masks = np.array(list(itertools.product([False, True], repeat=9)))
     wanted = masks[~((masks @ needs) & ~masks).any(axis=1) & (masks.sum(axis=1) <= most)]
     data = Observations(random.normal(size=(40, 9)), random.normal(size=40), np.ones(40), False)
-    request = request_of(Space(np.arange(-1, 9), needs, most, np.zeros(10)), data)
+    request = request_of(ModelSpace(np.arange(-1, 9), needs, most, np.zeros(10)), data)
     left, found = Subtrees.of(request.states[None]), []
     while len(left):
         walked = walk_subtrees(request.problem, request.goal(every=True), left, 7)
@@ -101,12 +102,42 @@ def test_the_count_and_the_walk_cover_each_hierarchical_model_once(seed):
     assert count_models(needs, most) == len(wanted)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_sketching_subtrees_in_place_of_fitting_them_loses_no_model(seed):
+    random = np.random.default_rng(seed)
+    rows, owners = [600, 3000][seed % 2], np.concatenate([[-1, 0, 0, 0], np.arange(1, 14)])
+    columns = random.standard_t(5, (rows, 16)) + random.normal(size=(rows, 1))
+    index = columns @ random.normal(size=16) * 3 / np.sqrt(rows) - [0, 1.5, 3][seed % 3]
+    outcome = 1.0 * (index + random.logistic(size=rows) > 0)
+    data = Observations(columns - columns.mean(axis=0), outcome, random.gamma(4, 0.25, rows), True)
+    request = request_of(ModelSpace(owners, np.zeros((14, 14), bool), 14, np.zeros(17)), data, top=40)
+    search = Branching.begin(request)
+    search.run()
+    every = fit_models(request, fit_every_model(request, keep_table=False).shortlist.masks).models
+    found, wanted = (np.sort(request.values(models))[:40] for models in (search.pool, every))
+    np.testing.assert_allclose(found, wanted, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_forward_selection_gives_the_value_of_the_hierarchical_model_that_it_picks(seed):
+    request = request_of(*generated(seed, False))
+    problem = request.problem._replace(known_variance=True)
+    order, value = forward_selection(problem, 2.0)
+    mask = np.isin(np.arange(10), order)
+    held = np.append(mask, True)[problem.owners]
+    columns = problem.x[:-1][held].T * np.sqrt(problem.weights)[:, None]
+    outcome = problem.x[-1] * np.sqrt(problem.weights)
+    slopes, _, rank, _ = np.linalg.lstsq(columns, outcome, rcond=1e-8)
+    assert value == pytest.approx(np.sum((outcome - columns @ slopes) ** 2) + 2 * rank)
+    assert len(order) <= problem.max_size and not (problem.needs[mask] & ~mask).any()
+
+
 def test_merging_identical_rows_changes_no_deviance():
     random = np.random.default_rng(0)
     columns, outcome = random.choice([-1.0, 1.0], (500, 4)), 1.0 * (random.random(500) < 0.3)
     data, space = (
         Observations(columns, outcome, random.gamma(3, size=500), True),
-        Space(np.arange(-1, 4), np.zeros((4, 4), bool), 4, np.zeros(5)),
+        ModelSpace(np.arange(-1, 4), np.zeros((4, 4), bool), 4, np.zeros(5)),
     )
     masks = np.tri(4, dtype=bool)
     plain, fewer = (
@@ -119,11 +150,11 @@ def test_merging_identical_rows_changes_no_deviance():
 def test_the_same_nodes_are_visited_on_any_number_of_threads():
     random = np.random.default_rng(1)
     data = Observations(random.normal(size=(200, 26)), 1.0 * (random.random(200) < 0.4), np.ones(200), True)
-    request = request_of(Space(np.arange(-1, 26), np.zeros((26, 26), bool), 26, np.zeros(27)), data)
+    request = request_of(ModelSpace(np.arange(-1, 26), np.zeros((26, 26), bool), 26, np.zeros(27)), data)
     outcomes = []
     for jobs in (1, 3):
         search = Branching.begin(request)
         with Workers(jobs):
             search.run()
         outcomes.append((search.fitted, search.pool.keys, search.pool.figures["deviance"].tolist()))
-    assert outcomes[0] == outcomes[1] and outcomes[0][0] > 2000
+    assert outcomes[0] == outcomes[1] and outcomes[0][0] > 500

@@ -1,5 +1,6 @@
 """Questions about a selection, for an interactive front end: its size, other rankings, any model's detail."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,17 +8,30 @@ from typing import Any
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.errors import InputError, did_you_mean
+from surveyml.errors import InputError, counted, did_you_mean
+from surveyml.language.terms import Term
 from surveyml.sections.result import Findings, Result, gather
-from surveyml.sections.subsets.chosen import after_search, model_findings
-from surveyml.sections.subsets.listing import coefficients, model_tables, search_summary
-from surveyml.sections.subsets.preparation import Setup
-from surveyml.sections.subsets.searching import Searched, polished, ranked, search
-from surveyml.sections.subsets.spec import LONGEST, SearchSpec
+from surveyml.sections.subsets.checks.repeating import likely_checks_work
+from surveyml.sections.subsets.chosen.compute import model_findings
+from surveyml.sections.subsets.ranking import CRITERIA
+from surveyml.sections.subsets.ranking.compute import ranking_findings
+from surveyml.sections.subsets.search.full_model import full_model_tests
+from surveyml.sections.subsets.search.preparation import SearchSetup
+from surveyml.sections.subsets.search.requirements import FLAGS
+from surveyml.sections.subsets.search.searching import (
+    Searched,
+    likely_work,
+    polished,
+    ranked,
+    refusal,
+    search,
+)
+from surveyml.sections.subsets.search.selection import Selection
+from surveyml.sections.subsets.search.spec import MAX_SEARCH_WORK, SearchSpec
 from surveyml.solvers.subsets.exhaustive import TOLERANCE
 from surveyml.solvers.subsets.found import Averages, Models
 from surveyml.solvers.subsets.records import FIXED, FREE, OUT
-from surveyml.solvers.subsets.subtrees import SECOND, Subtrees
+from surveyml.solvers.subsets.subtrees import SECOND
 from surveyml.study import Study
 
 
@@ -29,24 +43,43 @@ class SearchSize:
     models: int
     method: str
     """`all` or `bound`."""
-    seconds: float | None
-    """Roughly, on one core, to fit every model; None for `bound`, whose time shows only as it runs."""
-    refused: bool
+    seconds: float
+    """Roughly, on one core, for the search and its checks; a lower bound where it is refused."""
+    refusal: str | None
+    """What to do instead, where the search would be refused, or for `bound` very probably."""
 
 
 def search_size(study: Study, data: Any) -> SearchSize:
-    """How large a study's search is, without running it."""
-    spec = Setup.of(study, data).spec
-    candidates, every = spec.data.candidates, spec.method == "all"
+    """How large a study's search is, from at most a short trial of it."""
+    spec = SearchSetup.of(study, data).spec
+    candidates, work = spec.data.candidates, likely_work(spec)
+    checks = likely_checks_work(spec, work) if study.checks == "all" else 0.0
     return SearchSize(
         rows=len(spec.data.rows),
         candidates=tuple(candidates.every[place].name for place in sorted(candidates.optional)),
         kept=tuple(term.name for term in candidates.kept),
         models=spec.models,
         method=spec.method,
-        seconds=spec.census_work / SECOND if every else None,
-        refused=every and spec.census_work > LONGEST and study.time_limit is None,
+        seconds=min((work + checks) / SECOND, study.time_limit or math.inf),
+        refusal=str(refusal(spec)) if work > MAX_SEARCH_WORK and study.time_limit is None else None,
     )
+
+
+def usable_options(result: Result) -> dict[str, list[str]]:
+    """The values of `criterion` and of `require` that `refine` can take for this result."""
+    spec = _live(result)[0].spec
+
+    def works(**options: Any) -> bool:
+        try:
+            SearchSpec.of(spec.data, replace(spec.study, search="auto", **options))
+        except InputError:
+            return False
+        return True
+
+    return {
+        "criterion": [name for name in CRITERIA if works(criterion=name)],
+        "require": [name for name in FLAGS if works(require=(name,))],
+    }
 
 
 def refine(
@@ -56,45 +89,71 @@ def refine(
     exclude: Iterable[str] = (),
     min_size: int | None = None,
     max_size: int | None = None,
-    **options: Any,
+    criterion: str | None = None,
+    top: int | None = None,
+    require: str | Sequence[str] | None = None,
+    time_limit: float | None = None,
 ) -> Result:
     """The whole space of a finished selection, ranked and filtered anew.
 
-    `include` names terms and `exclude` terms or variables. The sizes count all of a model's terms, as the
-    column `size` does. `options` may be `criterion`, `top`, `require` and `time_limit`. The answer comes from
-    the table of all models where there is one, else from a new search. It has the tables `subsets`,
-    `best_by_size` and `pareto`, which are absent if no model passes; the search is not checked again.
+    `include` and `exclude` name terms; a variable that is not itself a term stands for all its terms. The
+    sizes count all of a model's terms, as the column `size` does. What is None stays as in the first search,
+    whose bound on size gives way to filters that need larger models.
+
+    The answer comes from the table of all models where that covers the filters, and otherwise from a new
+    search. It has the tables `subsets`, `best_by_size` and `pareto`, which are absent if no model passes, and
+    its `text` says what it covers. The search is not checked again.
     """
     setup, table = _live(result)
-    if unknown := options.keys() - {"criterion", "top", "require", "time_limit"}:
-        raise InputError(f"A finished selection cannot change {min(unknown)!r}. Run it again.")
     first, kept = setup.spec, len(setup.spec.data.candidates.kept)
-    most = first.max_size if max_size is None else min(max_size - kept, first.max_size)
-    root = _states(first, include, exclude)
-    if most == 0:
+    root, least = _states(first, include, exclude), max((min_size or 0) - kept, 0)
+    held, offered = int((root == FIXED).sum()), int((root != OUT).sum())
+    most = max(first.max_size, least, held) if max_size is None else max_size - kept
+    scope = "within these filters"
+    if max_size is None and most < offered:
+        scope += f" and of at most {counted(most + kept, 'term')}"
+    if most == held:
         root[root == FREE] = OUT
-    study = replace(first.study, **options, max_size=max(most, 1), search="auto", checks="none")
-    spec = SearchSpec.of(first.data, study, root, max((min_size or 0) - kept, 0))
-    sample = replace(setup.sample, study=study)
-    if (root == FIXED).sum() > most:
-        return gather(sample, [Findings({"exact": True, "terms": None})], {})
-    searched = search(spec) if table is None else _from_table(spec, table)
-    if not len(searched.listed):
-        return gather(sample, [Findings({"exact": searched.exact, "terms": None})], {})
-    tables = model_tables(spec, searched, setup.folds, coefficients(spec.data, searched.listed.masks))
-    return replace(gather(sample, [Findings(search_summary(spec, searched), tables)], {}), live=result.live)
+    given = {"criterion": criterion, "top": top, "require": require, "time_limit": time_limit}
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    study = replace(first.study, **options, max_size=max(min(most, offered), 1), search="auto", checks="none")
+    sample, searched = replace(setup.sample, study=study), None
+    if max(held, least) <= min(most, offered):
+        spec = SearchSpec.of(first.data, study, root, least)
+        searched = (
+            search(spec) if table is None or spec.max_size > first.max_size else _from_table(spec, table)
+        )
+    if searched is None or not len(searched.listed):
+        exact = searched is None or searched.exact
+        text = f"There is no model {scope}." if exact else "No model was found in the time allowed."
+        return gather(sample, [Findings({"exact": exact, "terms": None, "text": text})], {})
+    if not searched.exact:
+        text = (
+            f"These are the best models that a new search found {scope}. They are not proved to be the best."
+        )
+    else:
+        every = "the models" if searched.qualified is None else counted(searched.qualified, "model")
+        text = f"The best of all {every} {scope}."
+    found = ranking_findings(Selection(replace(setup, spec=spec), searched))
+    return replace(gather(sample, [found, Findings({"text": text})], {}), live=result.live)
 
 
 def model_detail(result: Result, terms: Sequence[str]) -> Result:
-    """The `coefficients` and notes of any model, given by its terms, with p-values as after a search."""
+    """Any model, given by its terms: its `coefficients`, corrected as the chosen model's are, and its notes.
+
+    Its row of `subsets` is there too, unless a term of it adds nothing to the others.
+    """
     setup = _live(result)[0]
-    mask, data = _states(setup.spec, terms, ()) == FIXED, setup.spec.data
-    findings, _ = model_findings(data, setup.plan, mask, after_search(data, mask))
+    mask, data, request = _states(setup.spec, terms, ()) == FIXED, setup.spec.data, setup.spec.request()
+    pieces = [model_findings(data, setup.plan, mask, full_model_tests(data, mask))]
+    if len(alone := polished(request, mask[None])):
+        rows = ranking_findings(Selection(setup, ranked(request, alone, "all", 1, 0.0))).tables["subsets"]
+        pieces.append(Findings(tables={"subsets": rows}))
     named = Findings({"terms": [term.name for term in data.candidates.terms_of(mask)]})
-    return gather(replace(setup.sample, notes=()), [findings, named], {})
+    return gather(replace(setup.sample, notes=()), [*pieces, named], {})
 
 
-def _live(result: Result) -> tuple[Setup, Models | None]:
+def _live(result: Result) -> tuple[SearchSetup, Models | None]:
     if "setup" not in result.live:
         raise InputError("Saved results do not hold the data. Run the selection again to explore it.")
     return result.live["setup"], result.live["table"]
@@ -107,17 +166,20 @@ def _states(spec: SearchSpec, include: Iterable[str], exclude: Iterable[str]) ->
     include, exclude = set(include), set(exclude)
     for name in sorted((include | exclude) - known):
         raise InputError(f"{name!r} is not among the terms.{did_you_mean(name, known)}")
-    for term in candidates.kept:
-        if exclude & {term.name, *term.variables}:
-            raise InputError(f"{term.name} is kept in every model, so it cannot be left out.", "keep")
     names = {term.name for term in candidates.every}
+
+    def is_out(term: Term) -> bool:
+        return term.name in exclude or not (exclude - names).isdisjoint(term.variables)
+
+    for term in filter(is_out, candidates.kept):
+        raise InputError(f"{term.name} is kept in every model, so it cannot be left out.", "keep")
     inside = np.array(
         [
             term.name in include or (len(term.parts) == 1 and term.variables[0] in include - names)
             for term in candidates.terms
         ]
     )
-    outside = np.array([bool(exclude & {term.name, *term.variables}) for term in candidates.terms])
+    outside = np.array(list(map(is_out, candidates.terms)))
     inside, outside = inside | needs[inside].any(axis=0), outside | needs[:, outside].any(axis=1)
     for place in np.flatnonzero(inside & outside):
         raise InputError(f"{candidates.terms[place].name} cannot be both in and out.")
@@ -128,18 +190,18 @@ def _from_table(spec: SearchSpec, table: Models) -> Searched:
     request, held = spec.request(), np.packbits(spec.root != FREE)
     matching = ((table.bits & held) == np.packbits(spec.root == FIXED)).all(axis=1)
     models = table.take(matching & (table.figures["size"] <= spec.max_size))
-    models = models.take(spec.screen.at_sight(models))
+    models = models.take(spec.requirements.at_sight(models))
     values, front = request.values(models), models.on_front()
-    counted = "significant" not in spec.study.require or spec.screen.charging
-    if not counted:
+    all_tested = "significant" not in spec.study.require
+    if not all_tested:
         models = _tested_where_it_matters(spec, models, values)
         values, front = request.values(models), models.on_front()
-    pool = polished(request, models.shortlist(values, request.top, 4 * TOLERANCE))
-    found = ranked(request, pool, "all", Subtrees.of(np.empty((0, table.terms), np.int8)), 0, 0.0)
-    found = replace(found, front=polished(request, models.take(front)), complete=True)
-    if not counted:
+    pool = polished(request, models.shortlist(values, request.top, 4 * TOLERANCE).masks)
+    found = ranked(request, pool, "all", 0, 0.0)
+    found = replace(found, front=polished(request, models.take(front).masks), complete=True)
+    if not all_tested:
         return found
-    evidence = spec.criterion.information.values(request.problem, models.figures)
+    evidence = spec.criterion.information.values(request.problem, models)
     averages = Averages.of(evidence, models.masks, np.empty((len(models), 0)))
     return replace(found, averages=averages, qualified=len(models))
 
@@ -158,6 +220,6 @@ def _tested_where_it_matters(spec: SearchSpec, models: Models, values: Floats) -
         wanted: Flags = np.zeros(len(models), bool)
         wanted[places[shown]] = wanted[places[left.ranking(own, batch)]] = True
         wanted &= untested
-        alive[wanted], untested[wanted] = spec.screen.significant(models.take(wanted)), False
+        alive[wanted], untested[wanted] = spec.requirements.significant(models.take(wanted)), False
         batch *= 4
     return models.take(alive)

@@ -10,15 +10,17 @@ import numpy as np
 from surveyml.arrays import Flags, Floats
 from surveyml.runtime import workers
 from surveyml.solvers.subsets.bounds import TIE
+from surveyml.solvers.subsets.forward import forward_selection
 from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.records import FIXED, FREE, OUT, Goal
 from surveyml.solvers.subsets.subtrees import (
     SECOND,
     Request,
     Subtrees,
-    Task,
     Walked,
+    WalkTask,
     fit_models,
+    pass_work,
     run_round,
 )
 
@@ -26,6 +28,8 @@ _CLIMBS = 6
 _PAIRED = 6
 _LARGEST_NESTED = 100
 _PROBES = 24
+_SHORT = 0.02 * SECOND
+"""Work that is done whatever the budget or the time."""
 
 
 @dataclass
@@ -54,15 +58,26 @@ class Branching:
         """Search until nothing is left, the time is up, or about `budget` more work is done."""
         request, until = self.request, self.work + budget
         if not self.explored:
-            self._absorb([_prune(request, Task(self._goal(request.dive_work), self.left))], [])
-            if len(self.left):
-                self._explore()
+            self._start(max(min(budget, request.work_left), _SHORT))
             self.explored = True
         while len(self.left) and self.work < until and time.time() < request.deadline:
             each = request.task_work(self.work)
             tasks = math.ceil(min(max(self.work / 2, 4 * each), until - self.work) / each)
             parts, waiting = run_round(_prune, request, self._goal(each), self.left, tasks)
             self._absorb(parts, [waiting])
+
+    def _start(self, budget: float) -> None:
+        """Find good models before the search proper, so that its bars are high from the first."""
+        request = self.request
+        if request.dive_work > _SHORT:
+            forward = np.zeros((2, len(request.states)), bool)
+            forward[0, forward_selection(request.problem, request.criterion.slope)[0]] = True
+            self.offer(forward & (request.states != OUT) | (request.states == FIXED))
+        if request.dive_work <= budget:
+            dive = WalkTask(self._goal(request.dive_work), self.left)
+            self._absorb([_prune(replace(request, deadline=math.inf), dive)], [])
+        if len(self.left):
+            self._climb(min(budget, SECOND) / 2)
 
     def _absorb(self, parts: list[Walked], waiting: list[Subtrees]) -> None:
         self.left = Subtrees.joined([*waiting, *(part.left for part in parts)])
@@ -83,18 +98,19 @@ class Branching:
         request = self.request
         walked = fit_models(request, masks)
         models = walked.models.take(walked.models.figures["size"] <= request.problem.max_size)
-        self._absorb([_judged(request, replace(walked, models=models))], [self.left])
+        self._absorb([_filtered(request, replace(walked, models=models))], [self.left])
         return walked
 
-    def _explore(self) -> None:
-        """Set the bars before the search proper, by climbing through the neighbours of the best model."""
+    def _climb(self, budget: float) -> None:
+        """Move to the best of the best model's neighbours, for as long as that helps and the budget lasts."""
         request, needs = self.request, self.request.problem.needs
-        free, last, until = np.flatnonzero(request.states == FREE), None, self.work + SECOND / 2
+        free, last, until = np.flatnonzero(request.states == FREE), np.empty(0, bool), self.work + budget
         for _ in range(_CLIMBS):
             best = self.pool.ranking(request.values(self.pool), 1)
             centre = self.pool.take(best).masks[0] if len(best) else request.states == FIXED
-            spent = self.work > until or time.time() > request.deadline
-            if last is not None and (spent or (centre == last).all()):
+            columns = np.append(centre, True)[request.problem.owners].sum()
+            work = len(free) * (4 * pass_work(request.problem, columns) + 0.2 * columns**3)
+            if work > max(min(until - self.work, request.work_left), _SHORT) or np.array_equal(centre, last):
                 break
             own = np.eye(len(centre), dtype=bool)[free]
             flips = np.where(centre[free, None], centre & ~(own | needs.T[free]), centre | own | needs[free])
@@ -102,10 +118,10 @@ class Branching:
             near = np.argsort(rises, kind="stable")[:_PAIRED]
             first, second = np.triu_indices(len(near), 1)
             tried = [flips[near[first]] ^ flips[near[second]] ^ centre]
-            if last is None or rises.min() < 0:
+            if not len(last) or rises.min() < 0:
                 strongest_first = np.argsort(np.where(centre[free], -rises, rises), kind="stable")
                 nested = np.logical_or.accumulate(own[strongest_first]) | (request.states == FIXED)
-                largest = _LARGEST_NESTED if last is None else centre.sum() + _PAIRED
+                largest = centre.sum() + _PAIRED if len(last) else _LARGEST_NESTED
                 tried += [
                     nested[: min(request.problem.max_size, largest)],
                     request.states[None] == FIXED,
@@ -131,8 +147,7 @@ class Branching:
         lowest, states = self.left.lowest(self.request), self.left.states
         least, most = (states == FIXED).sum(axis=1), (states != OUT).sum(axis=1)
         within = (sizes >= least[:, None]) & (sizes <= most[:, None])
-        slope = self.request.criterion.slope if self.request.judge is None else 0.0
-        bounds = lowest[:, None] + slope * (sizes - least[:, None])
+        bounds = lowest[:, None] + self.request.goal().step * (sizes - least[:, None])
         records = self.pool.records(self.request.values(self.pool))
         return np.asarray(~(within & (bounds < records - TIE)).any(axis=0))
 
@@ -146,7 +161,7 @@ class Branching:
             chances = weights * 1.3 ** (subtrees.states == FREE).sum(axis=1)
             chances = np.minimum(count * chances / chances.sum(), 1.0)
             drawn = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0) > 0)
-            probes = [Task(goal, subtrees.take(slice(at, at + 1))) for at in drawn.tolist()]
+            probes = [WalkTask(goal, subtrees.take(slice(at, at + 1))) for at in drawn.tolist()]
             parts = workers.threaded(partial(_prune, self.request), probes)
             scaled = weights[drawn] / chances[drawn]
             total += float(scaled @ [part.work for part in parts])
@@ -155,16 +170,16 @@ class Branching:
         return total
 
 
-def _prune(request: Request, task: Task) -> Walked:
+def _prune(request: Request, task: WalkTask) -> Walked:
     capacity = 2048 + 8 * request.top
-    return _judged(request, task.walk(request.problem, capacity))
+    return _filtered(request, task.walk(request, capacity))
 
 
-def _judged(request: Request, walked: Walked) -> Walked:
+def _filtered(request: Request, walked: Walked) -> Walked:
     models, work = walked.models, walked.work
-    if request.judge and len(models):
-        qualifies, judging = request.judge(models)
-        models, work = models.take(qualifies), work + judging
+    if request.model_filter and len(models):
+        qualifies, filtering = request.model_filter(models)
+        models, work = models.take(qualifies), work + filtering
     if len(models) > 2 * (request.top + models.terms):
         models = models.shortlist(request.values(models), request.top)
     return Walked(models, np.empty((0, 0)), walked.left, walked.fitted, work)

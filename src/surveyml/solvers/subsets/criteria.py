@@ -8,26 +8,28 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.solvers.subsets.bare import routine
-from surveyml.solvers.subsets.records import Problem
+from surveyml.solvers.subsets.design_bic import MaximalModel
+from surveyml.solvers.subsets.found import Models
+from surveyml.solvers.subsets.records import SubsetProblem
 
 PLAIN, SMALL_SAMPLE, MEAN_SQUARE = range(3)
 """The shapes of a penalty: a straight line, AICc's, and the one that ranks as adjusted R² does."""
 
 
 @routine
-def penalty(slope: float, shape: int, rows: float, charge: Any) -> Any:
-    """The penalty for `charge` coefficients. It rises by at least `slope` for each one more."""
+def penalty(slope: float, shape: int, rows: float, effective: Any) -> Any:
+    """The penalty for `effective` parameters. It rises by at least `slope` for each one more."""
     if shape == SMALL_SAMPLE:
-        return slope * charge + 2 * charge * (charge + 1) / np.maximum(rows - charge - 1, 0.0)
+        return slope * effective + 2 * effective * (effective + 1) / np.maximum(rows - effective - 1, 0.0)
     if shape == MEAN_SQUARE:
-        return -rows * np.log(np.maximum(1 - charge / rows, 0.0))
-    return slope * charge
+        return -rows * np.log(np.maximum(1 - effective / rows, 0.0))
+    return slope * effective
 
 
 @routine
-def misfit(rows: float, logistic: bool, deviance: Any) -> Any:
+def misfit(rows: float, known_variance: bool, deviance: Any) -> Any:
     """−2 log-likelihood. The deviance of a linear model is its residual sum of squares."""
-    return deviance if logistic else rows * (np.log(deviance * (2 * math.pi / rows)) + 1)
+    return deviance if known_variance else rows * (np.log(deviance * (2 * math.pi / rows)) + 1)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Criterion:
     name: str
     slope: float = 2.0
     shape: int = PLAIN
+    maximal: MaximalModel | None = None
+    """For the design-based BIC, which needs only each model's terms."""
 
     @classmethod
     def named(cls, name: str, rows: float) -> Self:
@@ -48,11 +52,13 @@ class Criterion:
         """The criterion that gives Akaike weights: this one, or else AIC."""
         return self if self.name in ("aic", "aicc", "bic") else Criterion("aic")
 
-    def values(self, problem: Problem, figures: Any) -> Floats:
+    def values(self, problem: SubsetProblem, models: Models) -> Floats:
+        if self.maximal is not None:
+            return self.maximal.bic(problem, models.masks)
+        figures = models.figures
         with np.errstate(divide="ignore"):
-            values: Floats = misfit(problem.rows, problem.logistic, figures["deviance"]) + penalty(
-                self.slope, self.shape, problem.rows, figures["charge"]
-            )
+            values: Floats = misfit(problem.rows, problem.known_variance, figures["deviance"])
+            values = values + penalty(self.slope, self.shape, problem.rows, figures["effective"])
         if self.name == "accuracy":
             values += np.round(1e9 * (1 - figures["accuracy"])) * 1e3  # AIC only breaks ties.
-        return values
+        return np.asarray(values)

@@ -105,6 +105,29 @@ def invert(matrix: Floats, pivots: int, size: int, diagonal: Floats, drop_aliase
 
 
 @routine
+def solve(matrix: Floats, count: int, vector: Floats, out: Floats) -> float:
+    """out = matrix⁻¹·vector, for a small positive definite matrix whose lower triangle is overwritten.
+
+    Gives the quadratic form.
+    """
+    form = 0.0
+    for a in range(count):
+        row, left = matrix[a], vector[a]
+        for b in range(a):
+            factor = row[b] * matrix[b, b]
+            left -= factor * out[b]
+            for later in range(b + 1, a + 1):
+                row[later] -= factor * matrix[later, b]
+        row[a], out[a] = 1 / row[a], left
+        form += left * left * row[a]
+    for a in range(count - 1, -1, -1):
+        out[a] *= matrix[a, a]
+        for b in range(a):
+            out[b] -= matrix[a, b] * out[a]
+    return form
+
+
+@routine
 def apply(matrix: Floats, count: int, vector: Floats, out: Floats) -> float:
     """out = matrix·vector. Gives the quadratic form."""
     form = 0.0

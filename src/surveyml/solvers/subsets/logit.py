@@ -19,14 +19,14 @@ from surveyml.solvers.subsets.records import (
     PROBABILITY,
     RESIDUAL,
     SHIFT,
-    Problem,
-    Stack,
+    NodePath,
+    SubsetProblem,
     Wanted,
 )
 
 FLAT = 1e6
 """A variance, times the number of rows, beyond which the likelihood is flat along some direction."""
-_SETTLED = 1e-13
+SETTLED = 1e-13
 """Times the number of rows: a residual too small to matter. Separated rows end here."""
 _SLOW = 0.003
 """A step that leaves more than this share of the last one's decrement calls for fresh curvatures. Wide
@@ -37,7 +37,7 @@ _MAX_STEPS = 200
 
 
 @routine
-def _link(eta: Floats, weights: Floats, residual: Floats, probability: Floats) -> float:
+def link(eta: Floats, weights: Floats, residual: Floats, probability: Floats) -> float:
     """The deviance. Polynomials stand in for exp and log, whose library versions do not vectorise."""
     loss = 0.0
     for i in range(len(eta)):
@@ -61,17 +61,17 @@ def _link(eta: Floats, weights: Floats, residual: Floats, probability: Floats) -
 
 
 @routine
-def dual_gap(rows: Floats, weights: Floats, size: float, extra: Floats, share: float) -> float:
-    """How far the dual value lies below the deviance, for the step rows[SHIFT] + share·extra.
+def _dual_gap(rows: Floats, weights: Floats, size: float) -> float:
+    """How far the dual value lies below the deviance, for the step in rows[SHIFT].
 
     Infinite where the step takes a probability out of (0, 1). The divergence of each row's new probability
     from its old one is bounded through the convexity of 1/(p(1 − p)).
     """
     eta, residual, probability = rows[ETA], rows[RESIDUAL], rows[PROBABILITY]
-    shift, curvature, settled = rows[SHIFT], rows[CURVATURE], _SETTLED * size
+    shift, curvature, settled = rows[SHIFT], rows[CURVATURE], SETTLED * size
     gap = outside = 0.0
     for i in range(len(eta)):
-        change, r = curvature[i] * (shift[i] + share * extra[i]), residual[i]
+        change, r = curvature[i] * shift[i], residual[i]
         fitted = weights[i] * probability[i]
         before, after = r * fitted, (r - change) * (fitted + change)
         divergence = change * change * weights[i] * (2 * after + before) / (3 * before * after)
@@ -98,15 +98,15 @@ def _classify(rows: Floats, weights: Floats, band: float, share: float) -> tuple
 
 
 @merged_in
-def _refresh(problem: Problem, stack: Stack, level: int) -> None:
+def _refresh(problem: SubsetProblem, path: NodePath, level: int) -> None:
     """Take the curvatures of the present fit, and invert their Hessian."""
-    rows, count = stack.rows[level], stack.nodes[level].live
+    rows, count = path.rows[level], path.nodes[level].live
     curvature, residual, probability = rows[CURVATURE], rows[RESIDUAL], rows[PROBABILITY]
     for i in range(len(curvature)):
         curvature[i] = residual[i] * probability[i]
-    cross(problem.x, stack.columns[level], count, curvature, stack.inverse[level])
-    invert(stack.inverse[level], count, count, stack.vectors[0], count < 0)
-    stack.tally[0].work += len(curvature) * count * count * 0.015 + 0.3 * count**3
+    cross(problem.x, path.columns[level], count, curvature, path.inverse[level])
+    invert(path.inverse[level], count, count, path.vectors[0], count < 0)
+    path.tally[0].work += len(curvature) * count * count * 0.015 + 0.3 * count**3
 
 
 @routine
@@ -119,29 +119,29 @@ def _move(rows: Floats, share: float, scale: float) -> None:
 
 
 @merged_in
-def _is_unbounded(problem: Problem, stack: Stack, level: int) -> bool:
+def _is_unbounded(problem: SubsetProblem, path: NodePath, level: int) -> bool:
     """Whether some coefficient's variance has no bound, as when only settled rows hold it in place."""
     largest = 0.0
-    for a in range(stack.nodes[level].live):
-        largest = max(largest, stack.inverse[level, a, a])
-    return largest * problem.rows > max(FLAT, 0.01 / (_SETTLED * problem.rows))
+    for a in range(path.nodes[level].live):
+        largest = max(largest, path.inverse[level, a, a])
+    return largest * problem.rows > max(FLAT, 0.01 / (SETTLED * problem.rows))
 
 
 @merged_in
-def converge(problem: Problem, stack: Stack, level: int, wanted: Wanted, decrement: float) -> bool:
+def converge(problem: SubsetProblem, path: NodePath, level: int, wanted: Wanted, decrement: float) -> bool:
     """Iterate from a node's coefficients, inverse Hessian, curvatures and η until `wanted` is met.
 
     `decrement` is that of the step that led here. It is 0 for a start from zero coefficients, which always
     succeeds; any other start is given up, with False, at the first step that does not descend.
     """
-    node, rows, beta = stack.nodes[level], stack.rows[level], stack.beta[level]
-    x, columns, count = problem.x, stack.columns[level], node.live
-    gradient, step = stack.vectors[1], stack.vectors[2]
+    node, rows, beta = path.nodes[level], path.rows[level], path.beta[level]
+    x, columns, count = problem.x, path.columns[level], node.live
+    gradient, step = path.vectors[1], path.vectors[2]
     cold, refresh, previous = decrement == 0, wanted.fresh and decrement > 0, problem.total * 1.4
     slow = min(_SLOW * (1 + count * count / 200), 0.1)
     for _ in range(_MAX_STEPS):
-        stack.tally[0].work += len(problem.weights) * (1.2 + 0.1 * count)
-        deviance = _link(rows[ETA], problem.weights, rows[RESIDUAL], rows[PROBABILITY])
+        path.tally[0].work += len(problem.weights) * (1.2 + 0.1 * count)
+        deviance = link(rows[ETA], problem.weights, rows[RESIDUAL], rows[PROBABILITY])
         if not deviance < previous + 1e-11 * problem.total:
             if not cold or problem.stop[0]:
                 return False
@@ -151,25 +151,27 @@ def converge(problem: Problem, stack: Stack, level: int, wanted: Wanted, decreme
                 beta[a] -= step[a]
             continue
         if refresh:
-            _refresh(problem, stack, level)
+            _refresh(problem, path, level)
         project(x, columns, count, rows[RESIDUAL], gradient)
-        last, decrement = decrement, apply(stack.inverse[level], count, gradient, step)
+        last, decrement = decrement, apply(path.inverse[level], count, gradient, step)
         combine(x, columns, count, step, rows[SHIFT])
-        gap, decrement = abs(dual_gap(rows, problem.weights, problem.rows, rows[SHIFT], 0.0)), abs(decrement)
+        gap, decrement = abs(_dual_gap(rows, problem.weights, problem.rows)), abs(decrement)
         for a in range(count):
             beta[a] += step[a]
         node.linked, node.deviance = deviance, max(deviance - decrement, 0.0)
         node.floor = max(node.floor, deviance - gap)
+        node.estimate = node.deviance
         if node.floor > wanted.subtree or (node.floor > wanted.model and gap < _GOOD_BOUND):
+            node.deviance = math.inf
             return True
-        stalled = refresh and decrement < 1e-3 * _SETTLED * problem.rows
+        stalled = refresh and decrement < 1e-3 * SETTLED * problem.rows
         if stalled or (decrement < wanted.tolerance and gap < 2 * wanted.tolerance + 1e-7):
             # The next step should shrink as this one did; rows within several times that could yet flip.
             shrinkage = min(math.sqrt(decrement / (last + 1e-300)), 0.2)
             band = 6 * shrinkage * math.sqrt(decrement / problem.rows)
             correct, close, perfect, drifted = _classify(rows, problem.weights, band, 3 * shrinkage)
             node.accuracy, node.drifted = correct / problem.total, drifted > 0
-            node.separated = perfect > 0 and _is_unbounded(problem, stack, level)
+            node.separated = perfect > 0 and _is_unbounded(problem, path, level)
             if close == 0 or decrement < 1e-15 * problem.rows:
                 return True
         if problem.stop[0]:

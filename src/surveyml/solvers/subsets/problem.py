@@ -8,13 +8,13 @@ import numpy as np
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.subsets.bare import aligned
 from surveyml.solvers.subsets.dense import ALIASED
-from surveyml.solvers.subsets.records import Problem
+from surveyml.solvers.subsets.records import NO_DESIGN, SubsetProblem
 
 _VECTOR_ROWS = 32
 
 
 @dataclass(frozen=True)
-class Space:
+class ModelSpace:
     """The models that a search may choose from. Columns count from the intercept, which is the first."""
 
     owners: Ints
@@ -36,7 +36,7 @@ class Observations:
     logistic: bool
 
 
-def lay_out(space: Space, data: Observations, rows: float | None = None) -> Problem:
+def lay_out(space: ModelSpace, data: Observations, rows: float | None = None) -> SubsetProblem:
     """The problem for some data. `rows` is the sample size, if it is not the number of rows."""
     count, side = len(data.outcome), len(space.owners)
     padded = -(-count // _VECTOR_ROWS) * _VECTOR_ROWS
@@ -49,15 +49,17 @@ def lay_out(space: Space, data: Observations, rows: float | None = None) -> Prob
     else:
         x[side, :count] = data.outcome - np.average(data.outcome, weights=data.weights)
     terms = len(space.needs)
-    blank = Problem(
+    blank = SubsetProblem(
         logistic=data.logistic,
+        known_variance=data.logistic,
         x=x,
         weights=weights,
         gram=np.empty((0, 0)),
         rows=float(rows or count),
         total=0.0,
         owners=space.owners.astype(np.int64),
-        charges=np.ones(side),
+        effective=np.ones(side),
+        design=NO_DESIGN,
         signs=space.signs,
         needs=np.ascontiguousarray(space.needs),
         dependants=space.needs.sum(axis=0, dtype=np.int64),
@@ -68,7 +70,7 @@ def lay_out(space: Space, data: Observations, rows: float | None = None) -> Prob
     return reweighted(blank, weights)
 
 
-def reweighted(problem: Problem, weights: Floats) -> Problem:
+def reweighted(problem: SubsetProblem, weights: Floats) -> SubsetProblem:
     """The same columns under other row weights, which may be zero."""
     gram = np.zeros((len(problem.x), len(problem.x)))
     for start in range(0, len(weights), 2**15):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.solvers.subsets.bare import aligned
+from surveyml.solvers.subsets.bare import aligned, routine
 
 OUT, FREE, FIXED = 0, 1, 2
 """A term's state at a node: absent, present but droppable, or present throughout the subtree."""
@@ -13,8 +13,38 @@ ETA, RESIDUAL, PROBABILITY, SHIFT, CURVATURE = range(5)
 """What a logistic node holds for each row: its last evaluation, the step since, and the weights of V."""
 
 
-class Problem(NamedTuple):
+BANKS = 3
+"""How many fitted ancestors keep their directions for `dual_bound` at one time."""
+
+
+class UnitVariance(NamedTuple):
+    """The design-based variance of a total, as a quadratic form in the sampling units' totals t.
+
+    It is Σ diagonal·t² + Σ sign·(contrast·t)². Each contrast covers a run of neighbouring units.
+    """
+
+    units: Ints
+    """Each row's unit; empty without a design."""
+    diagonal: Floats
+    signs: Floats
+    firsts: Ints
+    """The first unit of each contrast."""
+    starts: Ints
+    """Where each contrast starts in `values`, and where the last one ends."""
+    values: Floats
+    largest: float
+    """At least the variance of the weighted total of any variable whose weighted sum of squares is 1."""
+
+
+_NO_INTS, _NO_FLOATS = np.empty(0, np.int64), np.empty(0)
+NO_DESIGN = UnitVariance(_NO_INTS, _NO_FLOATS, _NO_FLOATS, _NO_INTS, _NO_INTS, _NO_FLOATS, 0.0)
+
+
+class SubsetProblem(NamedTuple):
     logistic: bool
+    known_variance: bool
+    """Whether the deviance is itself −2 log-likelihood: for logistic models, and for Wald or score statistics
+    that are laid out as sums of squares."""
     x: Floats
     """Columns × rows, the intercept first. For a logistic model each row is signed by its outcome."""
     weights: Floats
@@ -27,8 +57,10 @@ class Problem(NamedTuple):
     """The sum of the weights."""
     owners: Ints
     """Each column's term; −1 for the intercept and the kept terms. A term's columns are neighbours."""
-    charges: Floats
-    """How many parameters each column counts as: 1, or a design effect."""
+    effective: Floats
+    """The effective parameters of each column: 1, or a design effect."""
+    design: UnitVariance
+    """With one, each model's effective parameters are its own trace, and `effective` only guides the walk."""
     signs: Floats
     """The sign expected of each coefficient; 0 for none."""
     needs: Flags
@@ -47,6 +79,8 @@ class Goal(NamedTuple):
     slope: float
     """The penalty per parameter."""
     shape: int
+    step: float
+    """The least that one more term adds to the penalty."""
     leaders: Floats
     """The best values so far, rising; a model must beat the last."""
     records: Floats
@@ -56,7 +90,9 @@ class Goal(NamedTuple):
     every: bool
     """Whether to report every model and prune nothing."""
     trusting: bool
-    """False where the caller may reject or mark down a model, which therefore cannot lower the bar."""
+    """False where the caller may reject a model or raise its value, so that it cannot lower the bar."""
+    critical: float
+    """The Wald statistic that each one-column term of a model must pass; 0 for no such rule."""
     tolerance: float
     """The Newton decrement at which a fit has converged."""
     budget: float
@@ -76,34 +112,39 @@ class Wanted(NamedTuple):
 
 
 _NODE = np.dtype(
-    [(name, np.float64) for name in ("deviance", "floor", "linked", "misfit", "charge", "accuracy", "peak")]
+    [(name, np.float64) for name in ("deviance", "estimate", "floor", "ceiling", "linked", "misfit")]
+    + [(name, np.float64) for name in ("effective", "accuracy", "peak", "information")]
     + [(name, np.int64) for name in ("live", "rank", "size", "free", "children", "first_weak", "turn")]
-    + [(name, np.bool_) for name in ("fitted", "deficient", "redundant", "separated", "drifted")],
+    + [(name, np.int64) for name in ("anchor", "bank", "serial")]
+    + [(name, np.bool_) for name in ("fitted", "sketched", "deficient", "redundant", "separated", "drifted")],
     align=True,
 )
-"""`floor` is a proved bound on the deviance, `linked` the deviance at the last evaluation, `live` the number
-of columns that the node tracks, and `peak` the largest variance since its inverse was computed afresh."""
+"""A node of the tree. `floor` is a proved bound on its deviance, `estimate` a close guess at it, and `linked`
+the deviance at the last evaluation. Nothing under it matters beyond a misfit of `ceiling`. `live` counts the
+columns that it tracks, and `peak` is the largest variance since its inverse was computed afresh. `anchor` is
+the level of the nearest logistic fit to the rows: its own, unless it is `sketched`."""
 
 _TERM = np.dtype(
-    [(name, np.float64) for name in ("cost", "gain", "charge", "key", "before")]
+    [(name, np.float64) for name in ("cost", "gain", "effective", "key", "before", "ceiling")]
     + [(name, np.int64) for name in ("start", "width", "place")]
 )
-"""A free term at a node. `cost` is its Wald statistic; `gain` a part of that which adds up over any set of
-dropped terms; `before` the charge of all that is fixed in the child that drops it."""
+"""A free term at a node. `cost` is its Wald statistic, and `gain` a part of that which adds up over any set
+of dropped terms. In the child that drops it, the fixed terms have at least `before` effective parameters, and
+under a design nothing matters beyond a misfit of `ceiling`."""
 
 _TALLY = np.dtype([("work", np.float64), ("fitted", np.int64), ("found", np.int64), ("deferred", np.int64)])
 
 FIGURES = np.dtype(
-    [(name, np.float64) for name in ("deviance", "charge", "accuracy")]
+    [(name, np.float64) for name in ("deviance", "effective", "accuracy")]
     + [("weakest", np.float32), ("size", np.int16), ("rank", np.int16), ("separated", np.bool_)]
     + [("wrong_sign", np.bool_)],
     align=True,
 )
-"""One model. `rank` counts its coefficients. `weakest` is at least half the smallest Wald statistic among its
+"""One model. `rank` counts its coefficients. `weakest` is at least the smallest Wald statistic among its
 one-column terms, which spares most models an exact test."""
 
 
-class Stack(NamedTuple):
+class NodePath(NamedTuple):
     """The path from a root to the present node, one level to a row, and some scratch space."""
 
     nodes: Any
@@ -122,9 +163,18 @@ class Stack(NamedTuple):
     vectors: Floats
     block: Floats
     tally: Any
+    directions: Any
+    """Banks × (columns + 5) × rows, in single precision: see `dual_bound`."""
+    tilts: Floats
+    tags: Ints
+    basis: Floats
+    """Under a design, (columns + 5) × rows: see `design_trace`."""
+    totals: Floats
+    counting: Ints
+    """0, 1, 2 and so on."""
 
 
-class Output(NamedTuple):
+class WalkOutput(NamedTuple):
     """The models that a walk found, and the subtrees that it left."""
 
     masks: Flags
@@ -134,9 +184,18 @@ class Output(NamedTuple):
     floors: Floats
 
 
-def new_stack(problem: Problem, depth: int) -> Stack:
-    terms, side = len(problem.needs), len(problem.gram)
-    return Stack(
+@routine
+def is_tested_alone(owners: Ints, dependants: Ints, column: int) -> bool:
+    """Whether a column is the whole of a candidate term that no other term needs."""
+    at = int(column)
+    owner, last = owners[at], at + 1 == len(owners) or owners[at + 1] != owners[at]
+    return bool(owner >= 0 and last and owners[at - 1] != owner and dependants[owner] == 0)
+
+
+def new_path(problem: SubsetProblem, depth: int) -> NodePath:
+    terms, side, rows = len(problem.needs), len(problem.gram), len(problem.weights)
+    units = len(problem.design.diagonal)
+    return NodePath(
         nodes=np.zeros(depth, _NODE),
         terms=np.zeros((depth, terms), _TERM),
         states=np.empty((depth, terms), np.int8),
@@ -146,9 +205,15 @@ def new_stack(problem: Problem, depth: int) -> Stack:
         beta=np.empty((depth, side)),
         pull=np.empty((depth, side)),
         inverse=np.empty((depth, side + 1, side + 1)),
-        rows=aligned(depth, 5, len(problem.weights) * problem.logistic),
+        rows=aligned(depth, 5, rows if problem.logistic else 0),
         picks=np.empty(side, np.uint32),
         vectors=np.empty((3, side)),
         block=np.empty((side, side)),
         tally=np.zeros(1, _TALLY),
+        directions=aligned(BANKS, side + 4, rows // 2 if problem.logistic else 0).view(np.float32),
+        tilts=np.empty((BANKS, side)),
+        tags=np.zeros((BANKS, side), np.int64),
+        basis=aligned(side + 4, rows if units else 0),
+        totals=np.empty((side, units)),
+        counting=np.arange(side, dtype=np.uint32),
     )

@@ -10,94 +10,119 @@ import math
 
 from surveyml.arrays import Floats, Ints
 from surveyml.solvers.subsets.bare import entry, merged_in
-from surveyml.solvers.subsets.bounds import TIE, allowance, arrange, gains_rule_out
+from surveyml.solvers.subsets.bounds import TIE, allowance, arrange, gains_rule_out, is_testing
 from surveyml.solvers.subsets.criteria import misfit, penalty
+from surveyml.solvers.subsets.design_trace import apply_design
+from surveyml.solvers.subsets.dual_bound import bound_child
 from surveyml.solvers.subsets.fitting import (
     finish_logistic,
-    floor_without,
     gather_columns,
     inherit,
     start_warm,
 )
-from surveyml.solvers.subsets.records import FIXED, FREE, OUT, Goal, Output, Problem, Stack, Wanted
+from surveyml.solvers.subsets.records import (
+    BANKS,
+    FIXED,
+    FREE,
+    OUT,
+    Goal,
+    NodePath,
+    SubsetProblem,
+    WalkOutput,
+    Wanted,
+    is_tested_alone,
+)
 
 _LARGE_SUBTREE = 5
 
 
 @entry
-def walk(problem: Problem, goal: Goal, stack: Stack, out: Output, roots: Ints, floors: Floats) -> None:
+def walk(
+    problem: SubsetProblem, goal: Goal, path: NodePath, out: WalkOutput, roots: Ints, floors: Floats
+) -> None:
     """Search under each root, given as the states of its terms and a bound on its deviance."""
-    tally, root, level = stack.tally[0], 0, -1
+    tally, root, level = path.tally[0], 0, -1
     while (level >= 0 or root < len(roots)) and not problem.stop[0]:
         term = -1
         if level < 0:
-            _plant(stack, roots[root], floors[root])
+            _plant(path, roots[root], floors[root])
             root += 1
-        elif stack.nodes[level].turn == stack.nodes[level].children:
+        elif path.nodes[level].turn == path.nodes[level].children:
             level -= 1
             continue
         else:
-            term = _next_child(problem, goal, stack, level)
+            term = _next_child(problem, goal, path, level)
             if term < 0:
                 continue
-        node = stack.nodes[level + 1]
+        node = path.nodes[level + 1]
         if tally.work > goal.budget or tally.found == len(out.masks):
             for t in range(roots.shape[1]):
-                out.states[tally.deferred, t] = stack.states[level + 1, t]
+                out.states[tally.deferred, t] = path.states[level + 1, t]
             out.floors[tally.deferred] = node.floor
             tally.deferred += 1
             continue
         node.fitted = node.size <= problem.max_size or not goal.every
-        if node.fitted and not _fit(problem, goal, stack, level + 1, term):
+        if node.fitted and not _fit(problem, goal, path, level + 1, term):
             continue
+        if node.free > 0:
+            arrange(problem, goal, path, level + 1)
+        if node.fitted and len(problem.design.units):
+            apply_design(problem, goal, path, level + 1)
         if node.size <= problem.max_size and not node.redundant and node.rank < problem.rows:
-            _report(problem, goal, stack, out, level + 1)
+            _report(problem, goal, path, out, level + 1)
         if node.free > 0:
             level += 1
-            arrange(problem, goal, stack, level)
 
 
 @merged_in
-def _plant(stack: Stack, state: Ints, floor: float) -> None:
-    node = stack.nodes[0]
-    node.size, node.free, node.floor = 0, 0, floor
+def _plant(path: NodePath, state: Ints, floor: float) -> None:
+    node = path.nodes[0]
+    node.size, node.free, node.floor, node.ceiling, node.sketched = 0, 0, floor, math.inf, False
     for term in range(len(state)):
-        stack.states[0, term] = state[term]
+        path.states[0, term] = state[term]
         node.size += state[term] != OUT
         if state[term] == FREE:
-            stack.order[0, node.free] = term
+            path.order[0, node.free] = term
             node.free += 1
 
 
 @merged_in
-def _next_child(problem: Problem, goal: Goal, stack: Stack, level: int) -> int:
+def _next_child(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) -> int:
     """Lay out the next child one level down and give the term that it drops; −1 if a bound rules it out.
 
     The children that drop weak terms come first, so that the walk dives straight to a good model.
     """
-    node, child, order = stack.nodes[level], stack.nodes[level + 1], stack.order[level]
-    place = node.first_weak + node.turn
+    node, child, order = path.nodes[level], path.nodes[level + 1], path.order[level]
+    place = min(node.first_weak, node.children - 1) + node.turn
     if place >= node.children:
         place = node.children - 1 - node.turn
     node.turn += 1
     term, fixed = int(order[place]), node.size - node.free + place
-    info = stack.terms[level, term]
+    info = path.terms[level, term]
     allowed = allowance(problem, goal, info.before, fixed, node.size - 1) + TIE
-    child.floor = node.floor
-    if not goal.every and node.misfit >= allowed:
-        return -1
-    if node.fitted and problem.logistic:
-        if info.cost > 0:
-            child.floor = floor_without(problem, stack, level, term, allowed)
-        if child.floor >= allowed:
+    by_design = len(problem.design.units) > 0
+    if by_design:
+        allowed = min(allowed, info.ceiling)
+    child.floor, child.ceiling, child.sketched = node.floor, allowed, False
+    if not goal.every:
+        if node.misfit >= allowed:
             return -1
-    elif not goal.every:
-        child.floor = node.floor + info.cost
-        if misfit(problem.rows, problem.logistic, child.floor) >= allowed:
-            return -1
-        if gains_rule_out(problem, goal, stack, level, place, allowed):
-            return -1
-    state, above = stack.states[level + 1], stack.states[level]
+        if not problem.logistic:
+            child.floor = node.floor + info.cost
+            if misfit(problem.rows, problem.known_variance, child.floor) >= allowed:
+                return -1
+            if not by_design and gains_rule_out(problem, goal, path, level, place, allowed):
+                return -1
+        elif info.cost > 0:
+            own = (
+                allowance(problem, goal, node.effective - info.effective, node.size - 1, node.size - 1) + TIE
+            )
+            may_sketch = fixed < problem.max_size and problem.dependants[term] == 0
+            may_sketch &= not (by_design or is_testing(problem, goal))
+            bound_child(problem, path, level, term, goal.slope, own if may_sketch else math.inf)
+            if child.floor >= allowed:
+                return -1
+    state, above = path.states[level + 1], path.states[level]
     for t in range(len(state)):
         state[t] = above[t]
     for earlier in range(place):
@@ -107,58 +132,64 @@ def _next_child(problem: Problem, goal: Goal, stack: Stack, level: int) -> int:
         if fixed == problem.max_size or (problem.dependants[term] > 0 and problem.needs[order[later], term]):
             state[order[later]] = OUT
         else:
-            stack.order[level + 1, child.free] = order[later]
+            path.order[level + 1, child.free] = order[later]
             child.free += 1
     child.size = fixed + child.free
     return term
 
 
 @merged_in
-def _fit(problem: Problem, goal: Goal, stack: Stack, level: int, term: int) -> bool:
+def _fit(problem: SubsetProblem, goal: Goal, path: NodePath, level: int, term: int) -> bool:
     """Fit a node as closely as it deserves. False if that rules out its whole subtree."""
-    node, parent = stack.nodes[level], stack.nodes[max(level - 1, 0)]
-    alone = level > 0 and node.size == parent.size - 1
+    node, parent = path.nodes[level], path.nodes[max(level - 1, 0)]
     usable = level > 0 and parent.fitted
     if usable and parent.deficient:
-        usable = alone and not problem.tangled[term]
-    lean = goal.trusting and not (problem.logistic or goal.every)
-    rise = inherit(problem, stack, level, lean) if usable else -1.0
-    if rise < 0:
-        gather_columns(problem, stack, level)
-    stack.tally[0].fitted += 1
+        usable = node.size == parent.size - 1 and not problem.tangled[term]
+    by_design = len(problem.design.units) > 0
+    lean = node.sketched or (goal.trusting and not (problem.logistic or goal.every or by_design))
+    above = parent.anchor if parent.sketched and not node.sketched else level - 1
+    rise = inherit(problem, path, level, above, lean) if usable else -1.0
     node.accuracy, node.separated, node.drifted = 0.0, False, False
+    if node.sketched and rise >= 0:
+        node.anchor, node.misfit, node.deviance = parent.anchor, node.floor, math.inf
+        return True
+    if rise < 0:
+        gather_columns(problem, path, level)
+    path.tally[0].fitted += 1
+    node.sketched, node.anchor, node.serial = False, level, path.tally[0].fitted
+    node.bank = (path.nodes[parent.anchor].bank + 1) % BANKS if level > 0 else 0
     if not problem.logistic:
         node.floor = node.deviance
-        node.misfit = misfit(problem.rows, problem.logistic, node.floor)
+        node.misfit = misfit(problem.rows, problem.known_variance, node.floor)
         return True
-    fixed_charge = 0.0
-    for a in range(node.live):
-        owner = problem.owners[stack.columns[level, a]]
-        if owner < 0 or stack.states[level, owner] == FIXED:
-            fixed_charge += problem.charges[stack.columns[level, a]]
+    fixed_effective = 0.0
+    for a in range(0 if by_design else node.live):
+        owner = problem.owners[path.columns[level, a]]
+        if owner < 0 or path.states[level, owner] == FIXED:
+            fixed_effective += problem.effective[path.columns[level, a]]
+    subtree = allowance(problem, goal, fixed_effective, node.size - node.free, node.size) + TIE
+    own = allowance(problem, goal, node.effective, node.size, node.size) + TIE
     wanted = Wanted(
-        allowance(problem, goal, fixed_charge, node.size - node.free, node.size) + TIE,
-        allowance(problem, goal, node.charge, node.size, node.size) + TIE,
+        min(subtree, node.ceiling) if by_design else subtree,
+        math.inf if by_design or is_testing(problem, goal) else own,
         goal.tolerance,
         goal.every and node.free >= _LARGE_SUBTREE,
     )
     if node.floor > wanted.subtree:
         return False
     if rise >= 0:
-        start_warm(problem, stack, level, alone and stack.terms[level - 1, term].cost > 0)
-    finish_logistic(problem, stack, level, wanted, rise)
+        start_warm(problem, path, level, above)
+    finish_logistic(problem, path, level, wanted, rise)
     node.misfit = node.floor
-    if node.floor > wanted.model:
-        node.deviance = math.inf
     return bool(node.floor <= wanted.subtree)
 
 
 @merged_in
-def _report(problem: Problem, goal: Goal, stack: Stack, out: Output, level: int) -> None:
+def _report(problem: SubsetProblem, goal: Goal, path: NodePath, out: WalkOutput, level: int) -> None:
     """Write out a model that beats a bar, and lower the bars."""
-    node, tally, leaders = stack.nodes[level], stack.tally[0], goal.leaders
+    node, tally, leaders = path.nodes[level], path.tally[0], goal.leaders
     value = node.deviance if problem.logistic else node.misfit
-    value += penalty(goal.slope, goal.shape, problem.rows, node.charge)
+    value += penalty(goal.slope, goal.shape, problem.rows, node.effective)
     bar = max(leaders[-1], goal.records[node.size]) if goal.by_size else leaders[-1]
     if value == math.inf or not (goal.every or value < bar + TIE):
         return
@@ -170,30 +201,32 @@ def _report(problem: Problem, goal: Goal, stack: Stack, out: Output, level: int)
             if slot + 1 < len(leaders):
                 leaders[slot + 1] = leaders[slot]
             leaders[slot] = value
-    figures, mask, state = out.figures[tally.found], out.masks[tally.found], stack.states[level]
-    figures.deviance, figures.charge, figures.accuracy = node.deviance, node.charge, node.accuracy
+    figures, mask, state = out.figures[tally.found], out.masks[tally.found], path.states[level]
+    figures.deviance, figures.effective, figures.accuracy = node.deviance, node.effective, node.accuracy
     figures.size, figures.rank, figures.separated = node.size, node.rank, node.separated
     figures.weakest, figures.wrong_sign = math.inf, False
     for term in range(len(mask)):
         mask[term] = state[term] != OUT
     if goal.every or not goal.trusting:
-        _report_coefficients(problem, stack, out, level)
+        _report_coefficients(problem, path, out, level)
+        if figures.weakest < goal.critical and not goal.every:
+            return
     tally.found += 1
     tally.work += 200
 
 
 @merged_in
-def _report_coefficients(problem: Problem, stack: Stack, out: Output, level: int) -> None:
-    node, found, owners = stack.nodes[level], stack.tally[0].found, problem.owners
+def _report_coefficients(problem: SubsetProblem, path: NodePath, out: WalkOutput, level: int) -> None:
+    node, found, owners = path.nodes[level], path.tally[0].found, problem.owners
     figures, weakest = out.figures[found], math.inf
     for column in range(len(owners)):
         out.beta[found, column] = 0.0
     for a in range(node.live):
-        column, beta = int(stack.columns[level, a]), stack.beta[level, a]
-        out.beta[found, column], owner = beta, owners[column]
+        column, beta = int(path.columns[level, a]), path.beta[level, a]
+        out.beta[found, column] = beta
         figures.wrong_sign |= beta * problem.signs[column] < 0
-        last = column + 1 == len(owners) or owners[column + 1] != owner
-        if owner >= 0 and last and owners[column - 1] != owner and problem.dependants[owner] == 0:
-            weakest = min(weakest, beta * beta / stack.inverse[level, a, a])
-    if not node.drifted:
-        figures.weakest = weakest if problem.logistic else weakest * problem.rows / node.deviance
+        if is_tested_alone(owners, problem.dependants, column):
+            weakest = min(weakest, beta * beta / path.inverse[level, a, a])
+    if not (node.drifted or len(problem.design.units)):
+        # A logistic node's curvatures may be stale, but unless they have drifted none has doubled since.
+        figures.weakest = 2 * weakest if problem.logistic else weakest * problem.rows / node.deviance

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from surveyml.errors import InputError, Note, counted, listed
-from surveyml.sections.subsets.searching import Searched
-from surveyml.sections.subsets.spec import SearchSpec
-from surveyml.sections.subsets.suitability import EVENTS_PER_SLOPE
+from surveyml.sections.subsets.search.requirements import EVENTS_PER_SLOPE
+from surveyml.sections.subsets.search.searching import Searched
+from surveyml.sections.subsets.search.spec import SearchSpec
 
 RARE_LEVEL = 5
 
@@ -35,9 +35,9 @@ def _on_candidates(spec: SearchSpec) -> Iterator[Note]:
     data = spec.data
     candidates, rows = data.candidates, data.rows
     tangled = [term.name for term, tied in zip(candidates.terms, data.problem.tangled, strict=True) if tied]
-    if tangled and not spec.too_wide:
+    if tangled and not data.too_wide:
         text = (
-            f"Some of {listed(tangled)} are exact combinations of each other. A model is charged only for "
+            f"Some of {listed(tangled)} are exact combinations of each other. A model pays only for "
             "the coefficients that it can estimate, one with a term that adds nothing is not listed, and "
             "models that say the same in other terms tie."
         )
@@ -60,11 +60,11 @@ def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[N
     if not searched.exact:
         if study.time_limit is None:
             why = (
-                "the design-based penalty gives only weak bounds. Use --search all, or --time-limit to go "
-                "on longer"
+                "with so few events or clusters, the design-based penalty has only weak bounds. Use "
+                "--criterion bic, or --time-limit to go on longer"
             )
         else:
-            why = f"the search stopped at its limit of {study.time_limit:g} seconds"
+            why = f"the search used up its part of the limit of {study.time_limit:g} seconds"
         yield Note("not_exact", f"The ranking is the best found, and is not proved: {why}.", caution=True)
     elif unproved := int((~searched.proved[searched.by_size.figures["size"]]).sum()):
         text = (
@@ -85,8 +85,8 @@ def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[N
             "no_separation."
         )
         yield Note("separated_model", text, caution=bool(figures["separated"][0]))
-    if not spec.screen.flag("events", searched.listed)[0]:
-        cases = "of the rarer outcome" if data.problem.logistic else "rows"
+    if not spec.requirements.flag("events", searched.listed)[0]:
+        cases = "of the rarer outcome" if data.family.has_event else "rows"
         text = (
             f"The best model has {counted(int(figures['rank'][0]) - 1, 'slope')}, with fewer than "
             f"{EVENTS_PER_SLOPE} {cases} for each, so it may well be over-fitted. --require events rules "
@@ -95,7 +95,7 @@ def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[N
         yield Note("few_events", text, caution=True)
     if filled:
         text = (
-            "The search, its criteria and the corrected p-values use one filling of the missing "
+            "The search, its criteria and the tests in the full model use one filling of the missing "
             "predictors, made without the outcome, which makes incomplete variables look weaker than they "
             "are. The chosen model's estimates and intervals are pooled over several random completions "
             "instead."
@@ -103,12 +103,12 @@ def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[N
         yield Note("filled_once", text)
     if data.rows.design_based:
         text = (
-            "Under a design, AIC charges each model for its design effects, and the deviance uses weights "
-            "with a mean of 1. BIC, AICc and the Hosmer–Lemeshow test assume independent rows, and are "
-            "left empty."
+            "Under a design, AIC and BIC are Lumley and Scott's, which allow for each model's design "
+            "effects, and the deviance uses weights with a mean of 1. AICc and the Hosmer–Lemeshow test "
+            "assume independent rows, and are left empty."
         )
         yield Note("design_based_aic", text)
-    if not data.problem.logistic and figures["deviance"][0] < 1e-10 * data.null_deviance:
+    if data.family.least_squares and figures["deviance"][0] < 1e-10 * data.null_deviance:
         text = (
             "The best model fits the outcome exactly, so its criteria mean nothing. Leave out what defines "
             "the outcome."

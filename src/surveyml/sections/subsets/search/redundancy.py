@@ -88,8 +88,6 @@ def _repeats(gram: Floats, base: Ints, columns: dict[int, Ints]) -> list[tuple[i
 
 def _empty(term: Term, has_kept: bool) -> Note:
     why = "its own parts" if len(term.parts) > 1 or term.parts[0].power > 1 else "a constant"
-    text = (
-        f"{term.name} adds nothing to {why}{' and the kept terms' * has_kept} in these rows, so it is left "
-        "out."
-    )
+    kept = " and the kept terms" if has_kept else ""
+    text = f"{term.name} adds nothing to {why}{kept} in these rows, so it is left out."
     return Note("redundant_candidate", text, term.variables[0], caution=len(term.parts) == 1)

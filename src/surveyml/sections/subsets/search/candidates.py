@@ -12,17 +12,17 @@ from surveyml.errors import InputError, Note, counted, did_you_mean
 from surveyml.language.terms import Part, Term, distinct, parse_terms
 from surveyml.sample.basis import Basis, term_basis
 from surveyml.sample.sample import Rows, Schema
-from surveyml.sections.subsets.redundancy import net_of_needs, redundant_terms
-from surveyml.solvers.subsets.problem import Space
+from surveyml.sections.subsets.search.redundancy import net_of_needs, redundant_terms
+from surveyml.solvers.subsets.problem import ModelSpace
 from surveyml.study import Study
 
-MAX_TERMS = 500
-MAX_COLUMNS = 600
-MAX_CELLS = 100_000_000
+MAX_SEARCH_TERMS = 500
+MAX_SEARCH_COLUMNS = 600
+MAX_SEARCH_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
-class Candidates:
+class CandidateTerms:
     every: tuple[Term, ...]
     """The kept and the optional terms, in the user's order. The basis has a block for each."""
     optional: Ints
@@ -32,7 +32,7 @@ class Candidates:
     """For each of the search's columns after the intercept, the basis's column that it stands for."""
     mixing: Floats
     """Takes the basis's columns to the search's, in which a term is net of those that it needs."""
-    space: Space
+    space: ModelSpace
     notes: tuple[Note, ...]
 
     @property
@@ -58,7 +58,7 @@ class Candidates:
         return float(beta[0] - slopes @ self.basis.centre), slopes
 
 
-def candidates_of(study: Study, schema: Schema, rows: Rows) -> Candidates:
+def candidates_of(study: Study, schema: Schema, rows: Rows) -> CandidateTerms:
     """`rows` are the complete training rows."""
     kept = _kept(study, schema)
     candidates = _usable(schema, rows, schema.terms, kept, ())
@@ -72,7 +72,7 @@ def candidates_of(study: Study, schema: Schema, rows: Rows) -> Candidates:
             "keep",
         )
     signs = np.append(0.0, _signs(study, candidates.basis)[candidates.sources])
-    size = min(study.max_size or MAX_TERMS, len(candidates.optional))
+    size = min(study.max_size or MAX_SEARCH_TERMS, len(candidates.optional))
     return replace(candidates, space=replace(candidates.space, max_size=size, signs=signs))
 
 
@@ -123,7 +123,7 @@ def _usable(
     terms: Sequence[Term],
     keep: set[frozenset[Part]],
     notes: tuple[Note, ...],
-) -> Candidates:
+) -> CandidateTerms:
     _check_size(len(terms), 0, len(rows))
     basis = term_basis(schema, rows, terms)
     _check_size(len(terms), len(basis.headings), len(rows))
@@ -144,18 +144,20 @@ def _usable(
     numbers[optional] = np.arange(len(optional))
     sources = np.flatnonzero(useful)[np.argsort(numbers[basis.owners[useful]], kind="stable")]
     owners = np.append(-1, numbers[basis.owners[sources]])
-    space = Space(owners, needs[np.ix_(optional, optional)], len(optional), np.zeros(len(owners)))
-    return Candidates(tuple(terms), optional, basis, sources, mixing[:, sources], space, notes)
+    space = ModelSpace(owners, needs[np.ix_(optional, optional)], len(optional), np.zeros(len(owners)))
+    return CandidateTerms(tuple(terms), optional, basis, sources, mixing[:, sources], space, notes)
 
 
 def _check_size(terms: int, columns: int, rows: int) -> None:
     remedy = "Choose fewer with -x, leave out --interactions, or merge categories."
-    if terms > MAX_TERMS:
-        raise InputError(f"There are {terms:,} terms, and the limit is {MAX_TERMS}. {remedy}", "predictors")
-    if columns > MAX_COLUMNS or columns * rows > MAX_CELLS:
+    if terms > MAX_SEARCH_TERMS:
+        raise InputError(
+            f"There are {terms:,} terms, and the limit is {MAX_SEARCH_TERMS}. {remedy}", "predictors"
+        )
+    if columns > MAX_SEARCH_COLUMNS or columns * rows > MAX_SEARCH_CELLS:
         raise InputError(
             f"The terms have {counted(columns, 'column')} on {counted(rows, 'row')}. The limits are "
-            f"{MAX_COLUMNS} columns and {MAX_CELLS:,} rows × columns. {remedy}",
+            f"{MAX_SEARCH_COLUMNS} columns and {MAX_SEARCH_CELLS:,} rows × columns. {remedy}",
             "predictors",
         )
 

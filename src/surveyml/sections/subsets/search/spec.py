@@ -9,16 +9,17 @@ import numpy as np
 
 from surveyml.arrays import Floats, Ints
 from surveyml.errors import InputError, counted
-from surveyml.sections.subsets.data import SearchData
-from surveyml.sections.subsets.suitability import Screen
+from surveyml.sections.subsets.search.data import SearchData
+from surveyml.sections.subsets.search.requirements import Requirements
 from surveyml.solvers.subsets.counting import count_models
 from surveyml.solvers.subsets.criteria import Criterion
+from surveyml.solvers.subsets.design_bic import MaximalModel
 from surveyml.solvers.subsets.records import FIXED, FREE
 from surveyml.solvers.subsets.subtrees import SECOND, Request, pass_work
 from surveyml.study import Study
 
-TABLE_MODELS = 2**20
-LONGEST = 3600 * SECOND
+MAX_TABLE_MODELS = 2**20
+MAX_SEARCH_WORK = 3600 * SECOND
 """A search that would take more work than this is refused, unless it has a time limit."""
 _WORTH_IT = {"all": 7 * SECOND, "none": 1.5 * SECOND}
 """By `--checks`: the work up to which `auto` fits every model, for complete weights and a complete front."""
@@ -31,6 +32,8 @@ class SearchSpec:
     root: Ints
     """Each term's state: free, unless it is held in or out."""
     min_size: int = 0
+    maximal: MaximalModel | None = None
+    """Where models are ranked by the design-based BIC."""
 
     @classmethod
     def of(cls, data: SearchData, study: Study, root: Ints | None = None, min_size: int = 0) -> Self:
@@ -38,15 +41,17 @@ class SearchSpec:
         spec = cls(data, study, free if root is None else root, min_size)
         _check_criterion(spec)
         _check_rows(spec)
+        if study.criterion == "bic" and data.rows.design_based:
+            return replace(spec, maximal=_maximal(data))
         return spec
 
     @cached_property
     def criterion(self) -> Criterion:
-        return Criterion.named(self.study.criterion, self.data.problem.rows)
+        return replace(Criterion.named(self.study.criterion, self.data.problem.rows), maximal=self.maximal)
 
     @cached_property
-    def screen(self) -> Screen:
-        return Screen(self.data, self.study.require, self.data.rows.design_based, self.min_size)
+    def requirements(self) -> Requirements:
+        return Requirements(self.data, self.study.require, self.min_size)
 
     @property
     def max_size(self) -> int:
@@ -58,46 +63,59 @@ class SearchSpec:
         free, room = self.root == FREE, self.max_size - int((self.root == FIXED).sum())
         return count_models(self.data.problem.needs[np.ix_(free, free)], room) if room >= 0 else 0
 
-    @property
-    def too_wide(self) -> bool:
-        """Whether the full model fits the rows so closely that it bounds nothing."""
-        return len(self.data.problem.owners) >= self.data.problem.rows - 1
-
     @cached_property
-    def census_work(self) -> float:
+    def exhaustive_work(self) -> float:
         """Roughly the work of fitting every model."""
-        problem, share = self.data.problem, min(self.max_size / len(self.root), 0.5)
+        problem, share = self.data.scored_problem, min(self.max_size / len(self.root), 0.5)
         columns = (problem.owners < 0).sum() + share * (problem.owners >= 0).sum()
         each = 800 + 3 * columns**2 + pass_work(problem, columns)
         each *= 1 if self.max_size == len(self.root) else 3
-        return float(min(self.models, 10**200) * (each + self.screen.charging * self.screen.fit_work / 2))
+        if "significant" in self.study.require and not self.requirements.critical:
+            each += self.requirements.test_work
+        return float(min(self.models, 10**200) * each)
 
     @property
-    def needs_census(self) -> bool:
-        return self.study.criterion == "accuracy" or self.too_wide
+    def needs_exhaustive(self) -> bool:
+        """Whether nothing bounds the criterion, so that every model has to be fitted."""
+        return self.study.criterion == "accuracy" or self.data.too_wide
 
     @property
     def method(self) -> str:
         """`all` or `bound`."""
-        if self.study.search != "auto":
-            return self.study.search
-        worth_it = _WORTH_IT["all" if self.screen.charging else self.study.checks]
-        return "all" if self.needs_census or self.census_work <= worth_it else "bound"
+        study = self.study
+        if study.search != "auto":
+            return study.search
+        worth_it = min(_WORTH_IT[study.checks], (study.time_limit or math.inf) * SECOND / 10)
+        return "all" if self.needs_exhaustive or self.exhaustive_work <= worth_it else "bound"
 
-    def request(self, deadline: float = math.inf, charges: Floats | None = None) -> Request:
-        """Under a design the kernel charges nothing and the screen charges exactly, unless fixed `charges`
-        stand in for that."""
-        problem, screen, most = self.data.problem, self.screen, self.max_size
-        if charges is not None:
-            screen = replace(screen, charging=False)
-        else:
-            charges = problem.charges * (not screen.charging)
-        if "events" in screen.require and self.method == "bound":
-            room = screen.most_slopes + 1 - int((problem.owners < 0).sum())
+    def request(self, deadline: float = math.inf) -> Request:
+        """To fit models to the rows, with all their figures."""
+        requirements, most = self.requirements, self.max_size
+        model_filter = requirements if requirements.require or requirements.min_size else None
+        problem = self.data.scored_problem._replace(max_size=most)
+        return Request(problem, self.criterion, self.study.top, model_filter, self.root, deadline)
+
+    def bounding_request(self, deadline: float = math.inf, design_effects: Floats | None = None) -> Request:
+        """For branch and bound, which needs the criterion alone.
+
+        Under a design, fixed `design_effects` of the columns may stand in for each model's own trace.
+        """
+        requirements, problem, most = self.requirements, self.data.problem, self.max_size
+        if self.maximal is not None:
+            problem, requirements = (
+                self.maximal.bounding_problem(problem),
+                replace(requirements, unfitted=True),
+            )
+        elif design_effects is not None:
+            problem = problem._replace(effective=design_effects)
+        elif self.criterion.slope:
+            problem = self.data.scored_problem
+        if "events" in requirements.require:
+            room = requirements.most_slopes + 1 - int((problem.owners < 0).sum())
             most = min(most, max(room, int((self.root == FIXED).sum())))
-        judge = screen if screen.require or screen.charging or screen.min_size else None
-        problem = problem._replace(charges=charges, max_size=most)
-        return Request(problem, self.criterion, self.study.top, judge, self.root, deadline)
+        model_filter = requirements if requirements.require or requirements.min_size else None
+        problem = problem._replace(max_size=most)
+        return Request(problem, self.criterion, self.study.top, model_filter, self.root, deadline)
 
 
 def model_count(models: int) -> str:
@@ -110,17 +128,17 @@ def model_count(models: int) -> str:
 
 def _check_criterion(spec: SearchSpec) -> None:
     study, data = spec.study, spec.data
-    name, logistic = study.criterion, data.problem.logistic
-    if name == "accuracy" and not logistic:
+    name = study.criterion
+    if name == "accuracy" and not data.family.has_event:
         raise InputError(
             "--criterion accuracy needs a binary outcome. Use aic, bic or adjusted_r2.", "criterion"
         )
-    if name == "adjusted_r2" and logistic:
+    if name == "adjusted_r2" and not data.family.least_squares:
         raise InputError("--criterion adjusted_r2 needs a numeric outcome. Use aic or bic.", "criterion")
-    if data.rows.design_based and name in ("aicc", "bic", "adjusted_r2"):
+    if data.rows.design_based and name in ("aicc", "adjusted_r2"):
         raise InputError(
             f"--criterion {name} counts independent rows, so it does not hold under weights, strata or "
-            "clusters. Use --criterion aic, which is then design-based.",
+            "clusters. Use aic or bic, which are then design-based.",
             "criterion",
         )
     if name == "accuracy" and study.search == "bound":
@@ -132,12 +150,29 @@ def _check_criterion(spec: SearchSpec) -> None:
         raise InputError("--require signs needs the signs that you expect, as in --signs age=+.", "signs")
 
 
+def _maximal(data: SearchData) -> MaximalModel:
+    if data.maximal is not None:
+        return data.maximal
+    columns, df = int((data.problem.owners >= 0).sum()), data.rows.design.degrees_of_freedom
+    if columns > df or data.too_wide:
+        why = f"its {columns:,} coefficients are too many for the design's {df:,} degrees of freedom"
+    elif data.full_fit.separated:
+        why = "that model predicts some rows perfectly"
+    else:
+        why = "some of its terms overlap exactly, or vary in too few sampling units"
+    raise InputError(
+        f"The design-based BIC scores each model from the one with every candidate, and {why}. Offer fewer "
+        "candidates, or use --criterion aic.",
+        "criterion",
+    )
+
+
 def _check_rows(spec: SearchSpec) -> None:
     problem, rows = spec.data.problem, spec.data.rows
     if rows.design_based and rows.design.degrees_of_freedom < 1:
         raise InputError(
             "The design has no degrees of freedom (sampling units minus strata), so models have no "
-            "design-based AIC. Check --cluster, --strata and --where.",
+            "design-based criterion. Check --cluster, --strata and --where.",
             "cluster",
         )
     widths = np.sort(np.bincount(problem.owners[problem.owners >= 0]))[::-1]

@@ -1,33 +1,31 @@
 """The answer in plain words: the choice, whether anything predicts, and whether the choice is stable."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from surveyml.errors import listed
+from surveyml.render.blocks import Block, Paragraph
+from surveyml.render.numbers import bounded
 from surveyml.sample.sample import Records
+from surveyml.sections.records import Record
+from surveyml.sections.result import Findings, Result
+from surveyml.sections.section import Section
 from surveyml.sections.subsets.checks import FIRMLY_IN, FIRMLY_OUT
-from surveyml.sections.subsets.spec import model_count
-from surveyml.sections.subsets.suitability import LEVEL
-from surveyml.sections.verdict.gains import figure
-
-CRITERIA = {
-    "aic": "AIC",
-    "aicc": "AICc",
-    "bic": "BIC",
-    "deviance": "deviance",
-    "accuracy": "accuracy",
-    "adjusted_r2": "adjusted R²",
-}
-
-Summary = Mapping[str, Any]
+from surveyml.sections.subsets.ranking.report import criterion_title, ranked_table
+from surveyml.sections.subsets.search.requirements import LEVEL
+from surveyml.sections.subsets.search.selection import Selection
+from surveyml.sections.subsets.search.spec import model_count
 
 
-def criterion_title(summary: Summary) -> str:
-    title = CRITERIA[summary["criterion"]]
-    return f"design-based {title}" if summary["design"] and title == "AIC" else title
+def headline(result: Result) -> str:
+    predicts, stable = result.summary["predicts"], result.summary["stable"]
+    if predicts is None:
+        return "The best model, unchecked" if result.summary["exact"] else "The best model found, unchecked"
+    if not predicts:
+        return "No evidence that any candidate predicts"
+    if stable is None:
+        return "Something predicts"
+    return f"Something predicts, {'and this choice is' if stable else 'but this choice is not'} stable"
 
 
-def answers(summary: Summary, terms: Records) -> dict[str, str]:
+def _answers(summary: Record, terms: Records) -> dict[str, str]:
     """Each question's answer, for those that were asked. `terms` is the table of that name."""
     found = {"choice": _choice(summary, terms)}
     if summary["predicts"] is not None:
@@ -43,7 +41,7 @@ def answers(summary: Summary, terms: Records) -> dict[str, str]:
     return found
 
 
-def _choice(summary: Summary, terms: Records) -> str:
+def _choice(summary: Record, terms: Records) -> str:
     kept = [row["term"] for row in terms if row["kept"]]
     added = [row["term"] for row in terms if row["chosen"] and not row["kept"]]
     holds = (
@@ -51,7 +49,7 @@ def _choice(summary: Summary, terms: Records) -> str:
         if kept
         else f"holds {listed(added, most=20) or 'no predictor'}"
     )
-    suitable = " that meets the requirements" * bool(summary["require"])
+    suitable = " that meets the requirements" if summary["require"] else ""
     among = (
         f"Of {model_count(summary['space'])}, the best{'' if summary['exact'] else ' found'} by "
         f"{criterion_title(summary)}{suitable}"
@@ -67,10 +65,10 @@ def _choice(summary: Summary, terms: Records) -> str:
     return f"{text} That is not proved: a model that the search did not reach could be better{room}."
 
 
-def _predicts(summary: Summary, has_kept: bool) -> str:
+def _predicts(summary: Record, has_kept: bool) -> str:
     p, test = summary["null_p"], summary["null_test"].replace("_", "-")
-    figures = f"{test} test of the whole search, p = {figure(p)}; the threshold is {LEVEL:g}"
-    beyond = " beyond the kept terms" * has_kept
+    figures = f"{test} test of the whole search, p = {bounded(p)}; the threshold is {LEVEL:g}"
+    beyond = " beyond the kept terms" if has_kept else ""
     if summary["predicts"]:
         return f"Something predicts{beyond}: the search seldom does this well on noise ({figures})."
     return (
@@ -79,7 +77,7 @@ def _predicts(summary: Summary, has_kept: bool) -> str:
     )
 
 
-def _stable(summary: Summary, terms: Records) -> str:
+def _stable(summary: Record, terms: Records) -> str:
     samples = f"{summary['bootstraps']} bootstrap samples"
     if summary["stable"]:
         if not any(row["chosen"] and not row["kept"] for row in terms):
@@ -102,10 +100,10 @@ def _stable(summary: Summary, terms: Records) -> str:
     return f"{text} The choice of {listed(firm, most=20)} is stable." if firm else text
 
 
-def _held_out(summary: Summary) -> str:
+def _held_out(summary: Record) -> str:
     where = "On the test rows" if summary["part"] == "test" else "With the whole search cross-validated"
     text = (
-        f"{where}, R² is {figure(summary['held_out_r2'])}, against {figure(summary['apparent_r2'])} on "
+        f"{where}, R² is {bounded(summary['held_out_r2'])}, against {bounded(summary['apparent_r2'])} on "
         "the rows that chose the model."
     )
     if summary.get("gain") is None:
@@ -115,6 +113,18 @@ def _held_out(summary: Summary) -> str:
     verdict = "worse" if summary["high"] < -1e-9 else "not clearly better or worse"
     verdict = "better" if summary["beats_full"] else verdict
     return (
-        f"{text} That is {verdict} than using every candidate (gain {figure(summary['gain'])}, 95% interval "
-        f"{figure(summary['low'])} to {figure(summary['high'])})."
+        f"{text} That is {verdict} than using every candidate (gain {bounded(summary['gain'])}, 95% interval "
+        f"{bounded(summary['low'])} to {bounded(summary['high'])})."
     )
+
+
+def _findings(run: Selection, found: Findings) -> list[Findings]:
+    sentences = _answers({**run.sample.facts, **found.summary}, found.tables["terms"])
+    return [Findings({"text": " ".join(sentences.values()), "answers": sentences})]
+
+
+def _lead(result: Result) -> list[Block]:
+    return [*map(Paragraph, result.summary["answers"].values()), ranked_table(result)]
+
+
+ANSWER = Section(compute=_findings, lead=_lead)

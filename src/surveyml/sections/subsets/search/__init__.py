@@ -1,0 +1,1 @@
+"""From a study to a finished search: its candidates, data, requirements and limits."""

@@ -1,0 +1,176 @@
+"""Rows laid out for a search, and the predictions and fits of any model on them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from surveyml.arrays import Flags, Floats, Ints
+from surveyml.inference.estimates import Estimates
+from surveyml.inference.fit import LikelihoodFit
+from surveyml.inference.variance import estimate
+from surveyml.inference.variance.taylor import taylor
+from surveyml.inference.wald import wald_statistic
+from surveyml.outcomes.family import Family
+from surveyml.sample.sample import Rows
+from surveyml.sections.subsets.search.candidates import CandidateTerms
+from surveyml.sections.subsets.search.unit_variance import unit_variance
+from surveyml.solvers.subsets.criteria import misfit
+from surveyml.solvers.subsets.design_bic import MaximalModel
+from surveyml.solvers.subsets.problem import Observations, lay_out, merged
+from surveyml.solvers.subsets.records import SubsetProblem
+from surveyml.solvers.subsets.refit import refit
+
+_BATCH_CELLS = 2**19
+_RIDGE = 1e-10
+"""Of the rows: the information given to a separated model in every direction, so that it has an inverse."""
+
+
+class SubsetFit(NamedTuple):
+    columns: Ints
+    """The search's columns that the model can estimate, in the order of the fit's parameters."""
+    fit: LikelihoodFit
+    separated: bool
+
+    def estimates(self, *, quick: bool = False) -> Estimates:
+        """As if the model had been chosen in advance. If `quick`, replicates are linearised, not refitted."""
+        linearised = self.fit.rows.design_based and (quick or self.separated)
+        return taylor(self.fit) if linearised else estimate(self.fit)
+
+    def naive_covariance(self) -> Floats:
+        """The model-based one, with the likelihood's own estimate of a residual variance."""
+        fit = self.fit
+        return np.linalg.inv(fit.information) * (
+            fit.deviance / len(fit.rows) if fit.family.least_squares else 1
+        )
+
+
+@dataclass(frozen=True)
+class SearchData:
+    candidates: CandidateTerms
+    family: Family
+    rows: Rows
+    """Complete, with weights that sum to the sample size."""
+    columns: Floats
+    problem: SubsetProblem
+    """Identical rows may be merged in it, unless there is a design."""
+
+    @classmethod
+    def of(
+        cls,
+        candidates: CandidateTerms,
+        family: Family,
+        rows: Rows,
+        columns: Floats | None = None,
+        size: float | None = None,
+    ) -> Self:
+        """`size` is the sample size of a resample, where that is not its number of rows."""
+        size = size or len(rows)
+        rows = replace(rows, weights=rows.weights * (size / rows.weights.sum()))
+        columns = candidates.columns(rows.values) if columns is None else columns
+        observed = Observations(columns, rows.outcome, rows.weights, logistic=family.has_event)
+        observed = merged(observed) if family.has_event and not rows.design_based else observed
+        return cls(candidates, family, rows, columns, lay_out(candidates.space, observed, size))
+
+    def part(self, chosen: Ints | Flags) -> "SearchData":
+        return self.of(self.candidates, self.family, self.rows.take(chosen), self.columns[chosen])
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.rows.weights @ self.rows.outcome / self.problem.total)
+
+    @property
+    def offset(self) -> float:
+        """What the kernels' intercepts lack: they centre an outcome that is fitted by least squares."""
+        return self.mean if self.family.least_squares else 0.0
+
+    @cached_property
+    def null_deviance(self) -> float:
+        rows = self.rows
+        constant = self.family.likelihood(np.ones((len(rows), 1)), rows.outcome, rows.weights, (0, 1), True)
+        return max(self.family.null_deviance(constant), 1e-200)
+
+    @property
+    def too_wide(self) -> bool:
+        """Whether the full model fits the rows so closely that it bounds and tests nothing."""
+        return len(self.problem.owners) >= self.problem.rows - 1
+
+    def predict(self, beta: Floats, columns: Floats | None = None) -> Floats:
+        """Models × rows, for these rows or for others' columns."""
+        index = beta[:, 1:] @ (self.columns if columns is None else columns).T + beta[:, :1]
+        return self.family.mean(index + self.offset)
+
+    def batches(self, count: int) -> Iterator[slice]:
+        """Runs of models whose fits take little memory."""
+        step = max(_BATCH_CELLS // (len(self.problem.owners) + len(self.rows)), 1)
+        return (slice(start, start + step) for start in range(0, count, step))
+
+    def fits(self, masks: Flags) -> Iterator[SubsetFit]:
+        """Each model's fit by the kernels, in the form that the variance methods take."""
+        rows, family = self.rows, self.family
+        for batch in self.batches(len(masks)):
+            refits = refit(self.problem, masks[batch])
+            for beta, estimated, separated in zip(*refits, strict=True):
+                columns = np.flatnonzero(estimated)
+                beta[0] += self.offset
+                likelihood = family.likelihood(
+                    self._matrix[columns].T, rows.outcome, rows.weights, (0, 1), True
+                )
+                point = likelihood.at(beta[columns])
+                if separated:
+                    ridge = _RIDGE * len(rows) * np.eye(len(columns))
+                    point = replace(point, information=point.information + ridge)
+                fit = LikelihoodFit(family, rows, likelihood, beta[columns], point, None, len(columns))
+                yield SubsetFit(columns, fit, bool(separated))
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        """Columns × rows, with the intercept."""
+        return np.vstack([np.ones(len(self.rows)), self.columns.T])
+
+    @cached_property
+    def full_fit(self) -> SubsetFit:
+        return next(self.fits(np.ones((1, len(self.problem.needs)), bool)))
+
+    @cached_property
+    def design_effects(self) -> Floats:
+        """Each column's design effect in the full model, or where the design has too few degrees of freedom
+        for that, in a model with its term alone. They are a quick stand-in for a model's own trace."""
+        owners, needs = self.problem.owners, self.problem.needs
+        effects = np.ones(len(owners))
+        together = 3 * len(owners) < self.rows.design.degrees_of_freedom
+        for term, each in enumerate(
+            [self.full_fit] if together else self.fits(needs | np.eye(len(needs), dtype=bool))
+        ):
+            own = together | (np.maximum(owners[each.columns], 0) == term)
+            ratios = np.diag(each.estimates(quick=True).vcov) / np.maximum(
+                np.diag(each.naive_covariance()), 1e-300
+            )
+            effects[each.columns[own]] = np.where(ratios > 0.01, ratios, 1.0)[own]
+        return np.append(0.0, effects[1:])
+
+    @cached_property
+    def scored_problem(self) -> SubsetProblem:
+        """The problem in which each model has its own effective parameters, which a design changes."""
+        if not self.rows.design_based:
+            return self.problem
+        design = unit_variance(self.rows.design, self.rows.weights)
+        return self.problem._replace(design=design, effective=self.design_effects)
+
+    @cached_property
+    def maximal(self) -> MaximalModel | None:
+        """For the design-based BIC; None without a design, or where the design cannot test the full model."""
+        problem, rows = self.problem, self.rows
+        own = problem.owners >= 0
+        if not rows.design_based or self.too_wide or own.sum() > rows.design.degrees_of_freedom:
+            return None
+        full = self.full_fit
+        if full.separated or len(full.columns) < len(own):
+            return None
+        estimates = full.estimates().take(own)
+        if np.isnan(wald_statistic(estimates.values, estimates.vcov)):
+            return None
+        fit = float(misfit(problem.rows, problem.known_variance, full.fit.deviance))
+        return MaximalModel(estimates.values, estimates.vcov, full.naive_covariance()[np.ix_(own, own)], fit)

@@ -1,0 +1,213 @@
+"""The penalty of Lumley and Scott's design-based AIC, and the bound that lets a search prove its ranking.
+
+A model's effective parameters are the trace T of V₀⁻¹V over its slopes. With its columns made orthonormal,
+each adds the design-based variance of its total score, so one sweep gives T for the fixed columns of every
+child, and at the end for the node's own model.
+
+A model further down has other residuals, and so another T. But T is convex in the scores and the information
+together, and so lies above its tangent Σ wγΔp in the changes Δp of the fitted values. Those changes are paid
+for in deviance, row by row, so that the penalty can fall by little more than the misfit rises.
+"""
+
+import math
+
+from surveyml.arrays import Floats
+from surveyml.solvers.subsets.bare import merged_in, routine
+from surveyml.solvers.subsets.bounds import TIE, allowance, chord_slope
+from surveyml.solvers.subsets.dense import combine, project
+from surveyml.solvers.subsets.records import (
+    CURVATURE,
+    FREE,
+    RESIDUAL,
+    SHIFT,
+    Goal,
+    NodePath,
+    SubsetProblem,
+    UnitVariance,
+)
+
+_RESIDUAL, _CURVATURE, _LEAN, _TANGENT, _SPARE = range(-5, 0)
+"""The last rows of `NodePath.basis`. _LEAN is 1 − 2p, the slope of a logistic row's variance."""
+_FLAT = 1e-4
+"""Perfectly predicted rows have no residuals. A column that adds less than this to a separated model's trace
+is held by such rows alone, and counts as one parameter, or else it would be free."""
+_MAX_BEND = 0.6
+
+
+@merged_in
+def _load_rows(problem: SubsetProblem, path: NodePath, level: int) -> None:
+    """The node's weighted residuals and curvatures. A linear model's are in residual standard deviations."""
+    node, weights, rows = path.nodes[level], problem.weights, path.rows[level]
+    residual, curvature = path.basis[_RESIDUAL], path.basis[_CURVATURE]
+    lean, tangent = path.basis[_LEAN], path.basis[_TANGENT]
+    if problem.logistic:
+        before, stale, shift = rows[RESIDUAL], rows[CURVATURE], rows[SHIFT]
+        for i in range(len(weights)):
+            residual[i] = min(max(before[i] - stale[i] * shift[i], 0.0), weights[i])
+            missed = residual[i] / (weights[i] + 1e-300)
+            curvature[i], lean[i], tangent[i] = residual[i] * (1 - missed), 2 * missed - 1, 0.0
+    else:
+        combine(problem.x, path.columns[level], node.live, path.beta[level], residual)
+        outcome, scale = problem.x[-1], math.sqrt(problem.rows / node.deviance)
+        for i in range(len(weights)):
+            residual[i] = weights[i] * (outcome[i] - residual[i]) * scale
+            curvature[i], tangent[i] = weights[i], 0.0
+
+
+@merged_in
+def _net_of_basis(path: NodePath, count: int, values: Floats, out: Floats) -> float:
+    """The part of `values` that is orthogonal to the first `count` columns, and its sum of squares."""
+    curvature, spare, squares = path.basis[_CURVATURE], path.basis[_SPARE], 0.0
+    for i in range(len(spare)):
+        spare[i] = curvature[i] * values[i] if count else 0.0
+    project(path.basis, path.counting, count, spare, path.vectors[0])
+    combine(path.basis, path.counting, count, path.vectors[0], spare)
+    for i in range(len(spare)):
+        spare[i] = values[i] - spare[i]
+        squares += curvature[i] * spare[i] * spare[i]
+    for i in range(len(spare)):
+        out[i] = spare[i]
+    path.tally[0].work += len(spare) * (0.8 + 0.1 * count)
+    return squares
+
+
+@routine
+def _apply_variance(design: UnitVariance, totals: Floats, out: Floats) -> None:
+    """out = the matrix of the quadratic form, times `totals`."""
+    for unit in range(len(totals)):
+        out[unit] = design.diagonal[unit] * totals[unit]
+    for row in range(len(design.signs)):
+        values, first = design.values[design.starts[row] : design.starts[row + 1]], design.firsts[row]
+        own, own_out, contrast = totals[first:], out[first:], 0.0
+        for at in range(len(values)):
+            contrast += values[at] * own[at]
+        for at in range(len(values)):
+            own_out[at] += design.signs[row] * contrast * values[at]
+
+
+@merged_in
+def _add_column(problem: SubsetProblem, path: NodePath, count: int, column: int) -> tuple[float, float]:
+    """Put a column into the basis, after `count` others. Gives its part of the trace, and its information."""
+    own, totals, units, residual = (
+        path.basis[count],
+        path.totals[count],
+        problem.design.units,
+        path.basis[_RESIDUAL],
+    )
+    information = _net_of_basis(path, count, problem.x[column], own)
+    scale = 1 / math.sqrt(information + 1e-300)
+    for i in range(len(own)):
+        own[i] *= scale
+    for unit in range(len(totals)):
+        totals[unit] = 0.0
+    for i in range(len(units)):
+        totals[units[i]] += own[i] * residual[i]
+    _apply_variance(problem.design, totals, path.totals[-1])
+    project(path.totals, path.counting, count + 1, path.totals[-1], path.vectors[1])
+    path.tally[0].work += len(own) + 0.3 * len(problem.design.values) + 0.1 * count * len(totals)
+    return max(path.vectors[1, count], 0.0), information
+
+
+@merged_in
+def _extend_tangent(problem: SubsetProblem, path: NodePath, count: int) -> None:
+    """Add to γ the part of the column that `_add_column` has just put at place `count`."""
+    own, tangent, spare, lean = path.basis[count], path.basis[_TANGENT], path.basis[_SPARE], path.basis[_LEAN]
+    units, pulls = problem.design.units, path.totals[-1]
+    for i in range(len(units)):
+        tangent[i] -= 2 * own[i] * pulls[units[i]]
+    if problem.logistic:
+        path.vectors[1, count] /= 2
+        combine(path.basis, path.counting, count + 1, path.vectors[1], spare)
+        for i in range(len(own)):
+            tangent[i] -= 2 * lean[i] * own[i] * spare[i]
+    path.tally[0].work += len(own) * (0.8 + 0.05 * count)
+
+
+@routine
+def _largest_fall(basis: Floats, logistic: bool, slope: float, share: float) -> float:
+    """The most by which slope·Σ wγΔp can fall further than `share` of the rise in deviance.
+
+    For a logistic row that is the better of Bernstein's and Pinsker's inequalities.
+    """
+    tangent, curvature, lean, fall = basis[_TANGENT], basis[_CURVATURE], basis[_LEAN], 0.0
+    for i in range(len(tangent)):
+        pull = tangent[i] * slope / (2 * share)
+        room = max(1 - abs(pull), 1 - lean[i] * lean[i]) if logistic else 1.0
+        fall += curvature[i] * pull * pull / room if room > 1e-9 else math.inf
+    return share * fall
+
+
+@merged_in
+def _ceiling(
+    problem: SubsetProblem, path: NodePath, count: int, slope: float, trace: float, bend: float, room: float
+) -> float:
+    """The rise in misfit from which a model with the basis's columns has a value of `room` above the node's
+    misfit. Its trace may fall below the tangent by `bend` times the rise."""
+    _net_of_basis(path, count, path.basis[_TANGENT], path.basis[_TANGENT])
+    chord = 1.0 if problem.logistic else chord_slope(room / problem.rows)
+    slope = min(slope, _MAX_BEND * chord / (bend + 1e-300))
+    share, slack = chord - slope * bend, room - slope * trace
+    fall = _largest_fall(path.basis, problem.logistic, slope, share)
+    if slack + fall <= 0 or not fall < math.inf:
+        return 0.0 if slack + fall <= 0 else room
+    spent = share * min(max(math.sqrt(fall) / (math.sqrt(fall) + math.sqrt(slack + fall)), 0.01), 0.9)
+    rise = chord * (slack + _largest_fall(path.basis, problem.logistic, slope, spent)) / (share - spent)
+    return rise if rise < room else room
+
+
+@merged_in
+def _bend(problem: SubsetProblem, trace: float, intercept: float, information: float, room: float) -> float:
+    """How far the trace can fall below its tangent, for each unit of a rise in deviance up to `room`.
+
+    A linear trace is divided by the residual variance. A logistic one is less the intercept's own, which is
+    convex too and so has to be bounded from above.
+    """
+    if not problem.logistic:
+        return trace / problem.rows
+    least = information - math.sqrt(information * room)
+    spread = math.sqrt(problem.design.largest) + math.sqrt(intercept * problem.total / information)
+    return (spread * spread / least + intercept / information) / 4 if least > 0 else math.inf
+
+
+@merged_in
+def apply_design(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) -> None:
+    """Set a fitted node's effective parameters, and the ceilings of its children. The sweep stops at the
+    first child whose fixed columns rule it out, as they do all later ones and the node's own model."""
+    node = path.nodes[level]
+    _load_rows(problem, path, level)
+    room = allowance(problem, goal, 0.0, node.size - node.free, node.size) + TIE - node.misfit
+    bounding = 0 < room < 20 * problem.rows
+    count, flat, trace, intercept, information = 0, 0, 0.0, 0.0, 0.0
+    node.effective = math.inf
+    for place in range(node.free + 1):
+        added = -1 if place == 0 else int(path.order[level, place - 1])
+        for a in range(node.live):
+            column = path.columns[level, a]
+            owner = problem.owners[column]
+            if (owner if owner >= 0 and path.states[level, owner] == FREE else -1) != added:
+                continue
+            part, own_information = _add_column(problem, path, count, column)
+            if count == 0:
+                intercept, information = part, own_information
+            elif node.separated and part < _FLAT:
+                flat += 1
+                continue
+            else:
+                trace += part
+                if bounding:
+                    _extend_tangent(problem, path, count)
+            count += 1
+        if place == node.free or not bounding:
+            continue
+        info = path.terms[level, path.order[level, place]]
+        cost = info.cost if problem.logistic else info.cost * problem.rows / node.deviance
+        bend = _bend(problem, trace, intercept, information, room)
+        if cost + goal.slope * trace > room and bend < math.inf:
+            rise = _ceiling(problem, path, count, goal.slope, trace, bend, room)
+            info.ceiling = node.misfit + rise
+            if rise <= 0:
+                node.children = min(node.children, place)
+                return
+        if place + 1 >= node.children and node.size > problem.max_size:
+            return
+    node.effective = trace + flat
