@@ -86,7 +86,8 @@ files.cells:MAX_ROWS,MAX_COLUMNS,MAX_CELLS files.records:LONGEST_LINE sample.lev
 codebook.usable:MAX_CATEGORIES sample.predictors:MAX_FACTOR_VALUES sample.outcome:MAX_CLASSES
 language.terms:MAX_PARTS,HIGHEST_POWER sample.where:DEEPEST
 validation.requirements:MAX_COEFFICIENTS,MAX_CELLS
-sections.subsets.candidates:MAX_TERMS,MAX_COLUMNS,MAX_CELLS sections.subsets.spec:LONGEST/SECOND
+sections.subsets.search.candidates:MAX_SEARCH_TERMS,MAX_SEARCH_COLUMNS,MAX_SEARCH_CELLS
+sections.subsets.search.spec:MAX_SEARCH_WORK/SECOND
 models.regression:MAX_COEFFICIENTS models.elastic_net:MAX_COEFFICIENTS sample.prepare:MIN_ROWS
 validation.requirements:MIN_ROWS sample.outcome:MIN_EVENTS
 sample.partition:MIN_IN_PART,MIN_GROUPS validation.missing.svm_filling:MIN_ANSWERS

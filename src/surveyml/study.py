@@ -249,7 +249,8 @@ class Study:
         allowed = options_of(analysis)
         for name in options:
             if name not in allowed and analysis in ANALYSES:
-                raise InputError(f"{analysis} has no option {name!r}.{did_you_mean(name, allowed)}")
+                hint = commands_taking(name) or did_you_mean(name, allowed)
+                raise InputError(f"{analysis} has no option {name!r}.{hint}")
         given = {name: value for name, value in options.items() if value is not None and name in OPTIONS}
         return cls(analysis, data, **{name: _read(name, value) for name, value in given.items()})
 
@@ -314,6 +315,12 @@ def as_words(name: str, given: Any) -> list[str]:
     if isinstance(value, dict):
         return [take.as_pair(key, inner) for key, inner in value.items()]
     return [] if value is True else [take.as_text(item) for item in take.several(value)]
+
+
+def commands_taking(name: str) -> str:
+    """A sentence to follow the refusal of an option that other commands have; empty if none has it."""
+    commands = [command for command in ANALYSES if name in options_of(command)]
+    return f" It is only for {listed(commands)}." if commands else ""
 
 
 def as_arguments(options: Mapping[str, Any]) -> str:

@@ -15,7 +15,6 @@ from surveyml.app.exploring import (
     brief_ranked_table,
     named_pareto_chart,
     pinned_blocks,
-    ranking_sentence,
 )
 from surveyml.app.fields import field, option_field, picker, text_box
 from surveyml.app.forms import OptionForm, Words, form_layout
@@ -29,7 +28,7 @@ from surveyml.sections.records import records
 from surveyml.sections.reproducing import as_call
 from surveyml.sections.result import Result
 from surveyml.sections.subsets.explore import model_detail, refine
-from surveyml.sections.subsets.models_report import MAX_ROWS
+from surveyml.sections.subsets.ranking.report import MAX_MODELS_SHOWN
 
 MAX_PINNED_MODELS = 4
 
@@ -92,7 +91,7 @@ class Explorer:
             self.pareto.set(None)
             if drawn:
                 given = {name: getattr(drawn.result.study, name) for name in _OF_STUDY}
-                self.filters.write(_OPEN | given | {"top": min(given["top"], MAX_ROWS)})
+                self.filters.write(_OPEN | given | {"top": min(given["top"], MAX_MODELS_SHOWN)})
 
     def _terms(self) -> dict[str, Any]:
         terms = records(selection, "terms", kept=False) if (selection := self.selection()) else []
@@ -160,8 +159,8 @@ def _read(name: str, words: Words) -> Any:
     if name in (*_SIZES, "top"):
         if not str(words).strip().isdecimal():
             raise InputError(f"This takes a whole number, not {words!r}.", name)
-        if name == "top" and int(str(words)) > MAX_ROWS:
-            raise InputError(f"At most {MAX_ROWS} are shown here. Filter to see others.", name)
+        if name == "top" and int(str(words)) > MAX_MODELS_SHOWN:
+            raise InputError(f"At most {MAX_MODELS_SHOWN} are shown here. Filter to see others.", name)
         return int(str(words))
     return words
 
@@ -172,7 +171,7 @@ def _alone(selection: Result, terms: Sequence[str]) -> tuple[Result, Result]:
 
 
 def _ranking(ranking: Result, filters: dict[str, Any]) -> TagChild:
-    scope = hint(ranking_sentence(ranking), role="status")
+    scope = hint(ranking.summary["text"], role="status")
     if "subsets" not in ranking.tables:
         return scope
     table = brief_ranked_table(ranking)

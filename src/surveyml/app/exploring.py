@@ -14,10 +14,10 @@ from surveyml.render.numbers import count, p_phrase, significant
 from surveyml.sections.coefficients.report import term_rows
 from surveyml.sections.records import records
 from surveyml.sections.result import Result
-from surveyml.sections.subsets.chosen import SELECTED
+from surveyml.sections.subsets import SELECTED
 from surveyml.sections.subsets.explore import SearchSize
-from surveyml.sections.subsets.models_report import models_section, pareto_chart, ranked_table
-from surveyml.sections.subsets.spec import model_count
+from surveyml.sections.subsets.ranking.report import models_section, pareto_chart, ranked_table
+from surveyml.sections.subsets.search.spec import model_count
 
 MAX_PLOTTED_MODELS = 300
 MAX_TERM_LENGTH = 36
@@ -27,27 +27,13 @@ Terms = tuple[str, ...]
 
 def size_sentence(size: SearchSize) -> str:
     space = f"{model_count(size.models)} of {counted(len(size.candidates), 'candidate')}"
-    if size.refused:
+    if size.refusal:
         how = "That is too many: use fewer candidates, a largest size or a time limit."
-    elif size.seconds is None:
-        how = "Branch and bound will skip the hopeless ones."
     else:
         minutes = round(size.seconds / 60)
         span = f"about {counted(minutes, 'minute')} on one core" if minutes else "seconds"
-        how = f"Fitting every one takes {span}."
+        how = f"The search and its checks take {span}."
     return f"{space}, on {counted(size.rows, 'row')}. {how}"
-
-
-def ranking_sentence(ranking: Result) -> str:
-    """What a filtered ranking covers."""
-    summary = ranking.summary
-    if summary["terms"] is None:
-        return "No model passes these filters." if summary["exact"] else "None was found in the time allowed."
-    if not summary["exact"]:
-        return "These are the best that a new search found. They are not proved to be the best."
-    if summary["qualified"] is not None:
-        return f"The best of all {counted(summary['qualified'], 'model')} within these filters."
-    return "The best of all the models within these filters."
 
 
 def brief_ranked_table(ranking: Result) -> Table:

@@ -9,8 +9,8 @@ from surveyml import models
 from surveyml.render.blocks import printable
 from surveyml.respelling import respelt
 from surveyml.sections.records import capitalised
-from surveyml.sections.subsets.models_report import FLAG_TITLES
-from surveyml.sections.subsets.wording import CRITERIA
+from surveyml.sections.subsets.ranking import CRITERIA
+from surveyml.sections.subsets.ranking.report import FLAG_TITLES
 from surveyml.study import DEFAULTS, OPTIONS, as_words, flag
 
 CHALLENGERS = [name for name in models.MODULES if name != "regression"]

@@ -8,9 +8,9 @@ from surveyml.sections.coefficients.report import coefficient_blocks
 from surveyml.sections.diagnostics.report import assumption_sections
 from surveyml.sections.learners.tuning_report import tuning_section
 from surveyml.sections.result import Result
-from surveyml.sections.subsets.checks_report import stability_section
-from surveyml.sections.subsets.chosen_report import averaging_section, chosen_section
-from surveyml.sections.subsets.models_report import models_section, ranked_table, trade_off_section
+from surveyml.sections.subsets.checks.report import stability_section
+from surveyml.sections.subsets.chosen.report import averaging_section, chosen_section
+from surveyml.sections.subsets.ranking.report import models_section, ranked_table, trade_off_section
 
 _FROM_TRAINING = ("choice", "predicts", "stable", "unchecked")
 """The answers of a selection that never see a holdout."""

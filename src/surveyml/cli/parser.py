@@ -8,7 +8,7 @@ from surveyml import __version__
 from surveyml.errors import InputError, did_you_mean
 from surveyml.shell import unescaped
 from surveyml.signatures import help_of
-from surveyml.study import OPTIONS, defaults_of, flag, options_of
+from surveyml.study import OPTIONS, commands_taking, defaults_of, flag, options_of
 
 RESULTS_FOLDER = "surveyml-results"
 DEMO_FOLDER = "surveyml-demo"
@@ -39,7 +39,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
     given, unknown = parser.parse_known_args(arguments or ["--help"])
     command = vars(given).pop("command")
     if unknown:
-        hint = did_you_mean(unknown[0].partition("=")[0], map(flag, options_of(command)))
+        word = unknown[0].partition("=")[0]
+        hint = commands_taking(word.removeprefix("--").replace("-", "_"))
+        hint = hint or did_you_mean(word, map(flag, options_of(command)))
         raise InputError(
             f"{command} does not take {unknown[0]!r}.{hint} See `{commands[command].prog} --help`."
         )

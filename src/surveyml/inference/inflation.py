@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from surveyml.arrays import Floats, Ints
 from surveyml.solvers.matrices import r_factor
@@ -14,15 +13,16 @@ def variance_inflation(root: Floats, groups: Sequence[Ints]) -> Floats:
 
     `root` is a triangular R whose R'R is the slopes' information. A GVIF is the determinant of the group's
     information times that of its covariance; working from R keeps the digits that high powers would lose.
+    Leading axes of `root` are separate models, and the groups are along the result's last axis.
     """
-    chosen = root[:, np.concatenate(groups)]
-    factor = r_factor(chosen / np.linalg.norm(chosen, axis=0))
-    inverse = solve_triangular(factor, np.eye(len(factor)))
-    places = np.split(np.arange(len(factor)), np.cumsum([len(group) for group in groups])[:-1])
-    logs = [_log_volume(factor[:, place]) + _log_volume(inverse[place].T) for place in places]
-    return np.asarray(np.exp(np.minimum(logs, 700)))
+    chosen = root[..., np.concatenate(groups)]
+    factor = r_factor(chosen / np.linalg.norm(chosen, axis=-2, keepdims=True))
+    inverse = np.linalg.inv(factor).swapaxes(-1, -2)
+    places = np.split(np.arange(factor.shape[-1]), np.cumsum([len(group) for group in groups])[:-1])
+    logs = [_log_volume(factor[..., place]) + _log_volume(inverse[..., place]) for place in places]
+    return np.asarray(np.exp(np.minimum(np.stack(logs, axis=-1), 700)))
 
 
-def _log_volume(columns: Floats) -> float:
+def _log_volume(columns: Floats) -> Floats:
     """The log determinant of the columns' cross-products."""
-    return 2 * float(np.log(np.abs(np.diag(r_factor(columns)))).sum())
+    return np.asarray(2 * np.log(np.abs(np.diagonal(r_factor(columns), axis1=-2, axis2=-1))).sum(axis=-1))
