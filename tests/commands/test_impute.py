@@ -78,12 +78,13 @@ def test_the_masked_error_is_honest_on_noise():
     assert result.tables["imputation"].eval("error / median_error")[0] > 0.97
 
 
-def test_the_masked_error_is_honest_on_clusters():
+@pytest.mark.parametrize("cluster", ["who", None])
+def test_the_masked_error_is_honest_on_related_rows(cluster):
     random = np.random.default_rng(0)
     people = pd.DataFrame(random.normal(size=(60, 4)), columns=["a", "b", "c", "mood"]).assign(who=range(60))
     data = pd.concat([people] * 5, ignore_index=True)
     data.loc[:9, "mood"] = np.nan
-    errors = surveyml.impute(data, "mood", predictors=["a", "b", "c"], cluster="who").tables["imputation"]
+    errors = surveyml.impute(data, "mood", predictors=["a", "b", "c"], cluster=cluster).tables["imputation"]
     assert errors.error.item() > 0.9 * errors.median_error.item()
 
 

@@ -98,6 +98,13 @@ def test_deep_nesting_is_refused_at_the_limit(text):
         parse(text, ["a"], "derive")
 
 
+def test_the_deepest_expression_leaves_room_on_the_stack():
+    def beneath(frames):
+        return beneath(frames - 1) if frames else values("if(a > 9, 0, " * 24 + "(" * 25 + "a" + ")" * 49)
+
+    np.testing.assert_allclose(beneath(250), FRAME.a)
+
+
 def test_a_long_expression_works_up_to_the_limit():
     np.testing.assert_allclose(values("+".join("a" * 2000)), 2000 * FRAME.a)
     np.testing.assert_allclose(values("abs(" * 45 + "a" + ")" * 45), FRAME.a)

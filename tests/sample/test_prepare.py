@@ -62,7 +62,7 @@ def test_no_subpopulation_flips_the_reference_or_the_event(people):
     ("answers", "reference"),
     [
         (["Checked", "Checked", "Unchecked"], "Unchecked"),
-        (["Ja", "Ja", "Nein"], "Nein"),
+        (["Tak, często", "Tak, często", "Nie, nigdy"], "Nie, nigdy"),
         (["Maybe", "Yes", "Yes", "No"], "No"),
         (pd.Categorical(["drug", "drug", "placebo"], ["placebo", "drug"]), "placebo"),
         (pd.Categorical(["a", "a", "b", "c"], ["c", "a", "b"]), "c"),

@@ -55,6 +55,11 @@ def test_a_panel_does_not_make_a_forest_look_better_even_without_an_id(dropped):
     assert results.tables["models"].held_out_r2.max() < 0.05
 
 
+def test_a_derived_measurement_tells_people_apart_as_its_source_would():
+    data = panel().drop(columns="who").assign(visit=np.random.default_rng(0).normal(size=400))
+    assert len(set(prepare(Study(outcome="y", predictors=["center(a)", "visit"]), data).rows.groups)) == 100
+
+
 def test_rows_that_share_their_measurements_stay_together_without_a_question():
     sample = prepare(Study(outcome="y", predictors=["a", "b"]), panel(person_effect=0))
     assert len(set(sample.rows.groups)) == 100

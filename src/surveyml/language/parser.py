@@ -6,6 +6,7 @@ From the loosest to the tightest: `or`, `and`, `not`, comparisons, `+ -`, `* /`,
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial, partialmethod
 
 from surveyml.codebook.names import globbed
 from surveyml.errors import InputError, did_you_mean, listed
@@ -35,6 +36,9 @@ NUMBER = r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?(?!\w)"
 
 _SPELLINGS = {"centre": "center", "standardize": "standardise", "ln": "log", "ifelse": "if",
               "=": "==", "<>": "!=", "~=": "!=", "≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}  # fmt: skip
+_CHAINS = {"or": (r"or\b|\|\|?", "and"), "and": (r"and\b|&&?", "negation"), "+": (r"[-+−]", "*"),
+           "*": (r"\*(?!\*)|/", ":"), ":": (":", "power")}  # fmt: skip
+"""Each joining operator's signs, and the operator or method that reads its operands."""
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _COMPARISON = r"[<>=!~]=|<>|[<>=≤≥≠]"
 _KEYWORD = r"(?:and|or|not|in|is|between)\b"
@@ -97,15 +101,17 @@ class _Parser(Scanner):
             replace(node, operator="name") if node.operator == "number" and node.value in self.names else node
         )
 
-    def chain(self, operator: str, signs: str, read: Callable[[], Expression]) -> Expression:
+    def chain(self, operator: str) -> Expression:
+        """Operands joined by one kind of sign, as one node whose value lists the signs."""
+        signs, tighter = _CHAINS[operator]
+        read = partial(self.chain, tighter) if tighter in _CHAINS else getattr(self, tighter)
         start, operands, found = self.next, [read()], operator
         while sign := self.accept(signs):
             operands.append(read())
             found += _SPELLINGS.get(sign, sign)
         return self.node(operator, start, *operands, value=found) if len(operands) > 1 else operands[0]
 
-    def either(self) -> Expression:
-        return self.chain("or", r"or\b|\|\|?", lambda: self.chain("and", r"and\b|&&?", self.negation))
+    either, addition = partialmethod(chain, "or"), partialmethod(chain, "+")
 
     def negation(self) -> Expression:
         start, word = self.next, self.peek(r"not\b|!(?!=)")
@@ -185,12 +191,6 @@ class _Parser(Scanner):
         self.at, self.nesting = phrase.end(), nesting
         return self.node("word", start, *computed, value=word)
 
-    def addition(self) -> Expression:
-        return self.chain("+", r"[-+−]", lambda: self.chain("*", r"\*(?!\*)|/", self.interaction))
-
-    def interaction(self) -> Expression:
-        return self.chain(":", ":", self.power)
-
     def power(self) -> Expression:
         start = self.next
         if not self.longest_column()[1] and (sign := self.accept(r"[-+−]")):
@@ -202,7 +202,7 @@ class _Parser(Scanner):
     def operand(self) -> Expression:
         start, (name, end) = self.next, self.longest_column()
         if (call := self.peek(r"([^\W\d][\w.]*)\s*\(")) and call.end() > end:
-            return self.nested(lambda: self.call(call))
+            return self.nested(partial(self.call, call))
         if (number := self.peek(NUMBER)) and number.end() >= end:
             self.at = number.end()
             return self.node("number", start, value=number[0])

@@ -18,6 +18,7 @@ from surveyml.sample.declared import Declared, declared_design
 from surveyml.sample.derived import Derivation
 from surveyml.sample.levels import levels_present, match_level
 from surveyml.sample.losses import Losses
+from surveyml.sample.markers import id_like_columns
 from surveyml.sample.partition import sealed_rows
 from surveyml.sample.plausible import siblings_question
 from surveyml.sample.replicates import replicate_sets, replicates_question
@@ -49,6 +50,9 @@ class Draft:
         """`together` gives groups of the file's rows that a holdout must not split, beside any clusters."""
         weight_sets = [name for each in replicate_sets(source) for name in (each.weights, *each.columns)]
         roles = Roles.of(source.study, source.names, weight_sets)
+        if roles.outcome and not source.study.cluster:
+            # One pass over the file then serves the search for related rows too.
+            source.cells(list(dict.fromkeys([*roles.columns, *id_like_columns(source)])))
         survey = source.read(roles.columns or source.names[:1])
         try:
             return cls._from(source, roles, survey, together)

@@ -74,8 +74,9 @@ def codes_problem(variable: Variable) -> str | None:
 
 def _affirmed(levels: Sequence[Level]) -> Level | None:
     """Of two levels, the yes-like one, or the one opposite a no-like one."""
-    yes = [level for level in levels if yes_or_no(level.label) or _YES.fullmatch(level.label)]
-    not_no = [x for x in levels if not (yes_or_no(x.label) is False or _NO.fullmatch(x.label))]
+    said = {level: yes_or_no(re.split("[,:，]", level.label)[0]) for level in levels}
+    yes = [level for level in levels if said[level] or _YES.fullmatch(level.label)]
+    not_no = [level for level in levels if not (said[level] is False or _NO.fullmatch(level.label))]
     return next((found[0] for found in (yes, not_no) if len(found) == 1), None)
 
 

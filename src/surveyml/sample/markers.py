@@ -17,6 +17,7 @@ from scipy.special import fdtrc
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Survey
+from surveyml.codebook.usable import named_like_id
 from surveyml.files.cells import Cells
 from surveyml.files.spelling import is_moment
 from surveyml.language.terms import Term
@@ -27,6 +28,7 @@ from surveyml.sample.sample import Rows, Schema
 SIGNIFICANCE = 1e-4
 MIN_OUTCOME_ICC = 0.05
 MIN_PREDICTOR_ICC = 0.9
+MAX_ID_COLUMNS = 30
 MAX_SHARE_OF_ONE_VALUE = 0.1
 """A value that more rows hold is a stock answer or a missing code, and marks nobody."""
 
@@ -65,7 +67,7 @@ def find_marker(
         if icc >= MIN_OUTCOME_ICC or any(_icc(own, values) >= MIN_PREDICTOR_ICC for values in others):
             sizes, values = np.bincount(own[own >= 0]), columns[name]
             mates = (sizes @ (sizes - 1)) / len(own) / share
-            is_label = values.dtype == object or not (values % 1 > 0).any()
+            is_label = name in source.names and (values.dtype == object or not _has_fractions(values))
             found.append(
                 Marker(name, _codes(values), icc * (icc >= MIN_OUTCOME_ICC), float(1 + mates * icc), is_label)
             )
@@ -91,25 +93,38 @@ def _candidates(
 ) -> dict[str, NDArray[Any]]:
     """The values of the numeric predictors, and of the file's other columns that could be ids."""
     predictors = [column for column in schema.predictors if column.name not in ignore]
-    columns = {
-        c.name: survey.codes(c.name) for c in predictors if c.kind == "numeric" and c.name in survey.data
-    }
+    columns = {column.name: survey.codes(column.name) for column in predictors if column.kind == "numeric"}
     used = {*ignore, *(column.name for column in predictors)}
-    first = source.head([name for name in source.table.names if name not in used])
-    likely = source.cells([name for name, cells in first.items() if _could_be_ids(cells)])
-    return columns | {name: _without_missing(cells) for name, cells in likely.items()}
+    others = source.cells([name for name in id_like_columns(source) if name not in used])
+    return columns | {name: _without_missing(cells) for name, cells in others.items()}
 
 
-def _could_be_ids(cells: Cells) -> bool:
-    """From the first rows: words or whole numbers, which are many and unlabelled, or stored in runs."""
+def id_like_columns(source: Source) -> list[str]:
+    """The columns whose first rows look most like ids, in the file's order. A name only gives priority."""
+    scores = {name: score for name, cells in source.head().items() if (score := _id_likeness(cells))}
+    likeliest = set(
+        sorted(scores, key=lambda name: (not named_like_id(name, ""), -scores[name]))[:MAX_ID_COLUMNS]
+    )
+    return [name for name in scores if name in likeliest]
+
+
+def _id_likeness(cells: Cells) -> float:
+    """For words or whole numbers: infinite if stored in runs, else their number if many and unlabelled."""
     codes, values = pd.factorize(cells.values)
-    if cells.epoch is not None or not len(values) or is_moment(str(values[0])):
-        return False
-    if (pd.to_numeric(values, errors="coerce") % 1 > 0).any():
-        return False
+    if cells.epoch is not None or len(values) < 2:
+        return 0
     in_runs = np.count_nonzero(np.diff(codes)) < len(values)
-    labelled = sum(value in cells.value_labels for value in values.tolist()) > len(values) / 2
-    return bool(in_runs and len(values) > 1) or (len(values) >= MIN_GROUPS and not labelled)
+    if not in_runs and (
+        len(values) < MIN_GROUPS or pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5
+    ):
+        return 0
+    if is_moment(str(values[0])) or _has_fractions(pd.to_numeric(values, errors="coerce")):
+        return 0
+    return np.inf if in_runs else len(values)
+
+
+def _has_fractions(values: Floats) -> bool:
+    return bool((np.floor(values) < values).any())
 
 
 def _without_missing(cells: Cells) -> NDArray[Any]:

@@ -12,10 +12,12 @@ from surveyml.sample.markers import Marker, find_marker
 from surveyml.sample.partition import apart_where, linked
 from surveyml.sample.repeats import copy_groups
 from surveyml.sample.sample import Rows, Schema
-from surveyml.study import as_arguments
+from surveyml.study import as_arguments, options_of
 
 MAX_DESIGN_EFFECT = 1.5
 """Beyond this, standard errors that ignore related rows are too wrong to print without asking."""
+_WITHOUT_ERRORS = ("propensity", "impute")
+"""The commands that print no standard errors, and so need no question."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def _marker(
     source, roles, positions = draft.source, draft.roles, np.flatnonzero(draft.losses.kept)
     ignore = [*ignore, *roles.definitions.sources(*roles.design.values())]
     ignore += [name for role, names in source.design_columns().items() if role != "cluster" for name in names]
-    ignore += find_columns(draft.study.unrelated, source.names, "unrelated")
+    ignore += find_columns(draft.study.unrelated, {*source.names, *draft.survey.variables}, "unrelated")
     marker = find_marker(source, draft.survey, schema, rows, positions, ignore)
     if copies is None or marker is None:
         return marker
@@ -88,7 +90,7 @@ def _errors_are_wrong(draft: Draft, marker: Marker) -> bool:
     """Strata or population sizes without clusters declare that single rows were drawn, however alike."""
     sampled_singly = bool({"strata", "fpc"} & draft.roles.design.keys())
     return (
-        draft.study.analysis != "propensity"
+        draft.study.analysis not in _WITHOUT_ERRORS
         and not (sampled_singly or draft.roles.replicates)
         and marker.design_effect > MAX_DESIGN_EFFECT
     )
@@ -99,7 +101,7 @@ def _must_ask(draft: Draft, marker: Marker) -> bool:
     roles = draft.roles
     if not (marker.is_label and marker.icc) or (marker.groups[draft.losses.kept] < 0).any():
         return False
-    if marker.name in roles.named or draft.study.analysis == "propensity":
+    if marker.name in roles.named or draft.study.analysis in _WITHOUT_ERRORS:
         return False
     return _errors_are_wrong(draft, marker) or bool(draft.study.holdout) or marker.name in roles.predictors
 
@@ -133,5 +135,6 @@ def _marker_note(draft: Draft, marker: Marker) -> Note:
     if wrong:
         declared = as_arguments({"cluster": marker.name})
         text += f" The regression's standard errors need their id declared, as in {declared}."
-    text += f" If they are independent: {as_arguments({'unrelated': [marker.name]})}"
+    if "unrelated" in options_of(draft.study.analysis):
+        text += f" If they are independent: {as_arguments({'unrelated': [marker.name]})}"
     return Note("repeated_ids", text, marker.name, caution=wrong)

@@ -65,11 +65,11 @@ def _notes(run: Imputed, errors: Records) -> tuple[Note, ...]:
 
 
 def _error_rows(incomplete: Incomplete, filler: SvmFiller) -> Records:
-    """The table `imputation`. Each answer is hidden in turn from an SVM that never saw its row or cluster."""
+    """The table `imputation`. Each answer is hidden in turn from an SVM that never saw a related row."""
     rows, targets = incomplete.rows, tuple(incomplete.targets.values())
     known = ~np.isnan(rows.values[:, targets])
-    groups = int(rows.groups.max()) + 1
-    folds = np.random.default_rng(incomplete.study.seed).permutation(groups)[rows.groups] % FOLDS
+    groups = int(incomplete.groups.max()) + 1
+    folds = np.random.default_rng(incomplete.study.seed).permutation(groups)[incomplete.groups] % FOLDS
     count = min(FOLDS, groups, -(-FOLDS * _ENOUGH_MASKED // int(known.sum(axis=0).min())))
     shared = (incomplete.schema, rows, filler, targets, folds)
     by_fold = workers.distribute(_guesses, shared, range(count), "Testing on masked values")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from surveyml.arrays import Flags
+from surveyml.arrays import Flags, Ints
 from surveyml.codebook.ranges import LARGEST_VALUE, require_finite, require_range
 from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Survey
@@ -16,7 +16,9 @@ from surveyml.sample.declared import describe_design
 from surveyml.sample.draft import Draft, open_questions, settled_draft
 from surveyml.sample.levels import categorical_column
 from surveyml.sample.limits import MIN_ROWS, require_effective, require_units
+from surveyml.sample.losses import Losses
 from surveyml.sample.partition import declared_units
+from surveyml.sample.related import related_rows
 from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.sections.filled_data.skips import coded_skips, skips_of
 from surveyml.sections.result import Findings
@@ -51,6 +53,8 @@ class Incomplete:
     """The variables to fill, each with its place in the schema."""
     gaps: Flags
     """The missing values, less those of questions that did not apply."""
+    groups: Ints
+    """Rows of one cluster, person or record have one code, from 0."""
     findings: Findings
     """What the report says of the rows and variables."""
 
@@ -74,6 +78,7 @@ class Incomplete:
             "design": describe_design(draft.roles.design, rows.design),
         }
         notes = (*draft.notes, *(note for each in skips.values() for note in each.notes), *chosen_notes)
+        groups, related_notes = _related(draft, schema, rows)
         places = {name: names.index(name) for name in targets}
         return cls(
             draft.recorded_study,
@@ -83,8 +88,27 @@ class Incomplete:
             rows,
             places,
             gaps,
-            Findings(facts, replace(draft, left_out={}).tables(), notes),
+            groups,
+            Findings(facts, replace(draft, left_out={}).tables(), (*notes, *related_notes)),
         )
+
+
+def _related(draft: Draft, schema: Schema, rows: Rows) -> tuple[Ints, tuple[Note, ...]]:
+    """The clusters, or the related rows that an analysis of the fullest target would find, and notes."""
+    gaps = {name: np.isnan(rows.values[:, schema.position(name)]) for name in draft.roles.targets}
+    target = min(gaps, key=lambda name: gaps[name].sum())
+    place, known = schema.position(target), rows.take(~gaps[target])
+    others = schema.predictors[:place] + schema.predictors[place + 1 :]
+    related = related_rows(
+        replace(
+            draft,
+            roles=replace(draft.roles, outcome=target),
+            losses=Losses({("missing the outcome", target): gaps[target]}, {}, dropping=False),
+        ),
+        Schema(schema.predictors[place], others, ()),
+        replace(known, values=np.delete(known.values, place, axis=1), outcome=known.values[:, place]),
+    )
+    return rows.groups if related.groups is None else related.groups, related.notes
 
 
 def _with_predictors(draft: Draft, names: Sequence[str]) -> Draft:
