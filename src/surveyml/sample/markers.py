@@ -101,7 +101,9 @@ def _candidates(
 
 def id_like_columns(source: Source) -> list[str]:
     """The columns whose first rows look most like ids, in the file's order. A name only gives priority."""
-    scores = {name: score for name, cells in source.head().items() if (score := _id_likeness(cells))}
+    labels = {name: source.table.value_labels(name) for name in source.table.names}
+    first = source.head([name for name, own in labels.items() if 1 not in own or len(own) >= MIN_GROUPS])
+    scores = {name: score for name, cells in first.items() if (score := _id_likeness(cells))}
     likeliest = set(
         sorted(scores, key=lambda name: (not named_like_id(name, ""), -scores[name]))[:MAX_ID_COLUMNS]
     )
@@ -112,7 +114,7 @@ def _id_likeness(cells: Cells) -> float:
     """For words or whole numbers: infinite if stored in runs, else their number if many and unlabelled."""
     codes, values = pd.factorize(cells.values)
     if cells.epoch is not None or len(values) < 2:
-        return 0
+        return float(len(values) == 1)  # The first group may fill these rows.
     in_runs = np.count_nonzero(np.diff(codes)) < len(values)
     if not in_runs and (
         len(values) < MIN_GROUPS or pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5
