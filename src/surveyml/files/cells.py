@@ -113,6 +113,10 @@ class Table:
         """False for a column that is known to hold numbers without reading it."""
         return True
 
+    def value_labels(self, name: str) -> Mapping[float | str, str]:
+        """A column's value labels, where they are known without reading it."""
+        return {}
+
     def note(self, code: str, text: str, caution: bool = False) -> None:
         if (note := Note(code, text, caution=caution)) not in self.notes:
             self.notes.append(note)

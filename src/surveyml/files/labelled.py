@@ -94,20 +94,23 @@ class Labelled(Table):
         cells, dates = {}, _DATES.get(self.kind, _SAS_DATES)
         for name, key in zip(names, stored, strict=True):
             workers.check()
-            labels = meta.variable_value_labels.get(key) or self.catalog.get(meta.variable_to_label.get(key))
             ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(key, ())]
             single = [low for low, high in ranges if low == high] + meta.missing_user_values.get(key, [])
             shown = meta.original_variable_types.get(key) or ""
             cells[name] = Cells(
                 _values(columns.pop(key), self.may_hold_words(name)),
                 self.labels[name],
-                labels or {},
+                self.value_labels(name),
                 tuple(single),
                 tuple((low, high) for low, high in ranges if low != high),
                 format=shown,
                 epoch=next((epoch for form, epoch in dates.items() if re.match(form, shown)), None),
             )
         return cells
+
+    def value_labels(self, name: str) -> dict[float | str, str]:
+        key, meta = self.stored[self.positions[name]], self.meta
+        return meta.variable_value_labels.get(key) or self.catalog.get(meta.variable_to_label.get(key)) or {}
 
     def may_hold_words(self, name: str) -> bool:
         return bool(self.meta.readstat_variable_types[self.stored[self.positions[name]]] == "string")
