@@ -11,7 +11,7 @@ from surveyml.inference.estimates import Estimates
 from surveyml.outcomes.family import Family
 from surveyml.sample.sample import Rows
 from surveyml.solvers.matrices import quadratic_forms
-from surveyml.solvers.newton import Point, RowSum, ruled_out
+from surveyml.solvers.newton import Evaluation, RowSum, ruled_out
 
 FULL_LEVERAGE = 1 - 1e-8
 
@@ -22,7 +22,7 @@ class LikelihoodFit:
     rows: Rows
     likelihood: RowSum
     parameters: Floats
-    point: Point | None
+    point: Evaluation | None
     """The likelihood at the parameters. A fit that only predicts never needs it, so it may be left out."""
     separation: Floats | None
     """Where the likelihood has no maximum, and the fit is penalised: the direction of its rise."""
@@ -40,7 +40,7 @@ class LikelihoodFit:
         return self._point.deviance
 
     @property
-    def _point(self) -> Point:
+    def _point(self) -> Evaluation:
         # Not a cached_property, whose lock in Python 3.11 would make all the threads take turns.
         point = self.point or self.likelihood.at(self.parameters)
         object.__setattr__(self, "point", point)

@@ -12,7 +12,7 @@ from surveyml.arrays import Floats
 from surveyml.errors import FitError
 from surveyml.outcomes.family import Classes, Family, Maximum
 from surveyml.solvers.matrices import cross_products, quadratic_forms
-from surveyml.solvers.newton import Point, RowSum, Separated, maximise
+from surveyml.solvers.newton import Evaluation, RowSum, Separated, maximise
 
 _MAX_LOG = 200
 """Of a mean, so that its square is finite however far out a new row lies."""
@@ -34,13 +34,13 @@ class CountLikelihood(RowSum):
             start[0] = np.log(np.average(self.outcome, weights=self.weights))
         return start
 
-    def at(self, parameters: Floats, *, expected: bool = False) -> Point:
+    def at(self, parameters: Floats, *, expected: bool = False) -> Evaluation:
         """Newton's steps need the observed information; R's standard errors use the `expected` one."""
         mean = _exp(self.index(parameters))
         excess = 1 + mean / self.theta
         curvatures = mean / excess * (1 if expected else (1 + self.outcome / self.theta) / excess)
         information = cross_products(self.matrix, self.weights * curvatures)
-        return Point(parameters, self.deviance(mean), self._pulls(mean) @ self.matrix, information)
+        return Evaluation(parameters, self.deviance(mean), self._pulls(mean) @ self.matrix, information)
 
     def scores(self, parameters: Floats) -> Floats:
         return self.matrix * self._pulls(_exp(self.index(parameters)))[:, None]

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
-from surveyml.solvers.newton import Point, RowSum
+from surveyml.solvers.newton import Evaluation, RowSum
 from surveyml.stats.intervals import Linearised
 from surveyml.stats.metrics import numeric_metrics
 
@@ -20,7 +20,7 @@ Classes = tuple[int, ...]
 class Maximum:
     likelihood: RowSum
     parameters: Floats
-    point: Point | None = None
+    point: Evaluation | None = None
     """The likelihood there, if the search worked it out."""
     separation: Floats | None = None
     """Where the likelihood has no maximum, so that `parameters` are penalised: the direction of its rise."""

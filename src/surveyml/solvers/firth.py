@@ -12,7 +12,7 @@ from surveyml.arrays import Floats
 from surveyml.errors import FitError
 from surveyml.solvers.logit import Logit, add_information, softmax_beyond_base
 from surveyml.solvers.matrices import blocks_of, quadratic_forms
-from surveyml.solvers.newton import Point
+from surveyml.solvers.newton import Evaluation
 from surveyml.solvers.secant import lbfgs
 
 _MAX_STEPS = 1000
@@ -29,7 +29,7 @@ def firth(logit: Logit) -> Floats:
     return parameters
 
 
-def penalised(logit: Logit, parameters: Floats) -> Point:
+def penalised(logit: Logit, parameters: Floats) -> Evaluation:
     """The penalised deviance and gradient, and the information of the rows with their leverages added.
 
     The penalty acts much like such pseudo-observations, which outweigh a rare category with small weights.
@@ -38,7 +38,7 @@ def penalised(logit: Logit, parameters: Floats) -> Point:
     try:
         factor = cho_factor(point.information, check_finite=False)
     except np.linalg.LinAlgError:
-        return Point(parameters, np.inf, point.gradient, point.information)
+        return Evaluation(parameters, np.inf, point.gradient, point.information)
     equations, width = logit.equations, logit.matrix.shape[1]
     inverse = cho_solve(factor, np.eye(len(parameters))).reshape((equations, width) * 2)
     adjustment, added = np.zeros((equations, width)), np.zeros((equations, width) * 2)
@@ -55,4 +55,4 @@ def penalised(logit: Logit, parameters: Floats) -> Point:
         add_information(added, x, leverages * (equations + 1) / (2 * equations), p)
     deviance = point.deviance - 2 * float(np.log(np.diag(factor[0])).sum())
     information = point.information + added.reshape(point.information.shape)
-    return Point(parameters, deviance, point.gradient + adjustment.ravel(), information)
+    return Evaluation(parameters, deviance, point.gradient + adjustment.ravel(), information)

@@ -8,7 +8,7 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.solvers.matrices import blocks_of, cross_products, less_commonest, row_products
-from surveyml.solvers.newton import Point, RowSum
+from surveyml.solvers.newton import Evaluation, RowSum
 from surveyml.solvers.secant import lbfgs
 
 _WORTH_APPROACHING = 100_000
@@ -51,7 +51,7 @@ class Logit(RowSum):
         shift[0] -= found[1]
         return replace(self, matrix=found[0]), np.kron(np.eye(self.equations), shift)
 
-    def at(self, parameters: Floats, gram: Floats | None = None) -> Point:
+    def at(self, parameters: Floats, gram: Floats | None = None) -> Evaluation:
         """One pass over the rows gives the deviance and both its derivatives.
 
         Given the columns' weighted cross-products, the information is that of rows with the mean variance.
@@ -73,7 +73,7 @@ class Logit(RowSum):
                 variance.flat[:: equations + 1] += expected.sum(axis=1)
         if gram is not None:
             information = (variance / self.weights.sum())[:, None, :, None] * gram[:, None]
-        return Point(parameters, deviance, gradient.ravel(), information.reshape(2 * [len(parameters)]))
+        return Evaluation(parameters, deviance, gradient.ravel(), information.reshape(2 * [len(parameters)]))
 
     def index(self, parameters: Floats) -> Floats:
         """Equations × rows: the log odds against the base class."""

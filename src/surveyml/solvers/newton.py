@@ -24,7 +24,7 @@ _FLAT = 1e-13
 
 
 @dataclass(frozen=True)
-class Point:
+class Evaluation:
     """A log-likelihood at some parameters: minus twice its value, its gradient, and minus its Hessian."""
 
     parameters: Floats
@@ -36,7 +36,7 @@ class Point:
 class Likelihood(Protocol):
     def start(self) -> Floats: ...
 
-    def at(self, parameters: Floats) -> Point: ...
+    def at(self, parameters: Floats) -> Evaluation: ...
 
     def index(self, parameters: Floats) -> Floats:
         """The rows' linear predictors."""
@@ -57,7 +57,7 @@ class RowSum(ABC):
     weights: Floats
 
     @abstractmethod
-    def at(self, parameters: Floats) -> Point: ...
+    def at(self, parameters: Floats) -> Evaluation: ...
 
     @abstractmethod
     def scores(self, parameters: Floats) -> Floats:
@@ -94,7 +94,7 @@ class Separated:
 
 def maximise(
     likelihood: Likelihood, start: Floats | None = None, small_step: float = SMALL_STEP
-) -> Point | Separated:
+) -> Evaluation | Separated:
     """The maximum, or the proof that there is none.
 
     The parameters are off by about the square of `small_step`, and the information by about `small_step`.
@@ -123,8 +123,12 @@ def maximise(
 
 
 def climb(
-    at: Callable[[Floats], Point], start: Point, close_enough: float, ridge: float = 0, max_steps: int = 50
-) -> Point:
+    at: Callable[[Floats], Evaluation],
+    start: Evaluation,
+    close_enough: float,
+    ridge: float = 0,
+    max_steps: int = 50,
+) -> Evaluation:
     """Near the maximum of any concave function: the last step is the first to gain under `close_enough`.
 
     The gain is in deviance. That step is taken on trust, so the gradient and information are from before it.
@@ -137,11 +141,11 @@ def climb(
 
 
 def _newton_steps(
-    at: Callable[[Floats], Point],
-    point: Point,
+    at: Callable[[Floats], Evaluation],
+    point: Evaluation,
     shorten: Callable[[Floats, Floats], Floats] = lambda _, step: step,
     ridge: float = 0,
-) -> Iterator[tuple[Point, Floats]]:
+) -> Iterator[tuple[Evaluation, Floats]]:
     """Each point on the way up, with the full step from it. The caller decides when to stop."""
     while True:
         step = newton_step(replace(point, information=ridged(point.information, ridge)) if ridge else point)
@@ -160,7 +164,7 @@ def ruled_out(likelihood: Likelihood, direction: Floats) -> Flags:
     return margins > (0 if margins.min() > 0 else 1e-5 * margins.max())
 
 
-def newton_step(point: Point) -> Floats:
+def newton_step(point: Evaluation) -> Floats:
     if not len(point.gradient):
         return point.gradient
     _, step, failed = dposv(point.information, point.gradient)
@@ -180,7 +184,7 @@ def bounded(likelihood: Likelihood, parameters: Floats, step: Floats) -> Floats:
     return np.asarray(step / max((moves / allowed).max(), 1))
 
 
-def descend(at: Callable[[Floats], Point], point: Point, step: Floats) -> Point:
+def descend(at: Callable[[Floats], Evaluation], point: Evaluation, step: Floats) -> Evaluation:
     """Take the step, halved until the deviance does not rise by more than rounding error."""
     for halvings in range(60):
         trial = at(point.parameters + step / 2**halvings)

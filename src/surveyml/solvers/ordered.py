@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from surveyml.arrays import Floats
 from surveyml.errors import FitError
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.newton import Point, RowSum, Separated, maximise
+from surveyml.solvers.newton import Evaluation, RowSum, Separated, maximise
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class OrderedLogit(RowSum):
         shares = np.cumsum(np.bincount(self.outcome, self.weights))[:-1] / self.weights.sum()
         return np.concatenate([logit(shares), np.zeros(self.matrix.shape[1])])
 
-    def at(self, parameters: Floats) -> Point:
+    def at(self, parameters: Floats) -> Evaluation:
         """The deviance, its gradient and the observed information.
 
         A row's probability is expit(upper) · expit(−lower) · (1 − exp(lower − upper)), which loses no digits.
@@ -30,7 +30,7 @@ class OrderedLogit(RowSum):
         gradient, information = np.zeros(size), np.zeros((size, size))
         gaps = np.diff(parameters[:cuts])
         if (gaps <= 0).any():
-            return Point(parameters, np.inf, gradient, information)
+            return Evaluation(parameters, np.inf, gradient, information)
         totals = np.bincount(self.outcome, self.weights, cuts + 1)[1:-1]
         deviance, narrow = -2 * float(totals @ np.log(-np.expm1(-gaps))), _narrowness(gaps)
         widening = np.diff(np.eye(cuts), axis=0)
@@ -50,7 +50,7 @@ class OrderedLogit(RowSum):
             information[:cuts, cuts:] -= by_cut @ x
             information[cuts:, cuts:] += rooted.T @ rooted
         information[cuts:, :cuts] = information[:cuts, cuts:].T
-        return Point(parameters, deviance, gradient, information)
+        return Evaluation(parameters, deviance, gradient, information)
 
     def index(self, parameters: Floats, block: slice = slice(None)) -> Floats:
         return self.matrix[block] @ parameters[self.cuts :]
@@ -96,11 +96,11 @@ class _Product:
     def start(self) -> Floats:
         return self.parts[0].start()
 
-    def at(self, parameters: Floats) -> Point:
+    def at(self, parameters: Floats) -> Evaluation:
         points = [part.at(parameters) for part in self.parts]
         gradient = np.sum([point.gradient for point in points], axis=0)
         information = np.sum([point.information for point in points], axis=0)
-        return Point(parameters, sum(point.deviance for point in points), gradient, information)
+        return Evaluation(parameters, sum(point.deviance for point in points), gradient, information)
 
     def index(self, parameters: Floats) -> Floats:
         return self.parts[0].index(parameters)

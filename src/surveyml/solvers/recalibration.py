@@ -4,7 +4,7 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.solvers.links import Link, fitting_loss, predictions
-from surveyml.solvers.newton import Point, climb
+from surveyml.solvers.newton import Evaluation, climb
 
 MAX_SLOPE = 3.0
 
@@ -18,7 +18,7 @@ def recalibrate(
         classes = 2 if link == "logit" else targets.shape[1]
         targets = (targets * weights.sum() + 0.5) / (weights.sum() + 0.5 * classes)
 
-    def at(parameters: Floats) -> Point:
+    def at(parameters: Floats) -> Evaluation:
         """The parameters are the slope and then the intercepts."""
         index = parameters[0] * scores + parameters[1:]
         p = predictions(index, link)
@@ -31,15 +31,15 @@ def recalibrate(
         gradient = np.append((shares @ ((targets - p) * scores)).sum(), shares @ (targets - p))
         # Constant scores, and a softmax's intercepts, leave a direction in which nothing changes.
         information += 1e-11 * (1 + information.max()) * np.eye(len(gradient))
-        return Point(parameters, 2 * fitting_loss(index, targets, shares, link), gradient, information)
+        return Evaluation(parameters, 2 * fitting_loss(index, targets, shares, link), gradient, information)
 
     if slope is None:
         best = climb(at, at(np.append(1.0, np.zeros(scores.shape[1]))), 1e-8).parameters
         if (slope := min(max(float(best[0]), 0.0), MAX_SLOPE)) == best[0]:
             return slope, best[1:]
 
-    def at_that_slope(intercepts: Floats) -> Point:
+    def at_that_slope(intercepts: Floats) -> Evaluation:
         point = at(np.append(slope, intercepts))
-        return Point(intercepts, point.deviance, point.gradient[1:], point.information[1:, 1:])
+        return Evaluation(intercepts, point.deviance, point.gradient[1:], point.information[1:, 1:])
 
     return slope, climb(at_that_slope, at_that_slope((1 - slope) * (shares @ scores)), 1e-8).parameters

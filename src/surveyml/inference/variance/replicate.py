@@ -15,7 +15,7 @@ from surveyml.inference.estimates import Estimates
 from surveyml.inference.fit import LikelihoodFit
 from surveyml.inference.variance.taylor import taylor
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.newton import Point, RowSum, maximise
+from surveyml.solvers.newton import Evaluation, RowSum, maximise
 from surveyml.stats.replicates import ReplicateDesign
 
 _CONVERGED = 1e-13
@@ -40,7 +40,7 @@ def replicate(fit: LikelihoodFit) -> Estimates:
     for number in np.flatnonzero(~solved).tolist():
         with suppress(FitError):
             point = maximise(_reweighted(fit, design, number), fit.parameters)
-            if isinstance(point, Point) and _is_estimable(fit, point.information):
+            if isinstance(point, Evaluation) and _is_estimable(fit, point.information):
                 parameters[number], solved[number] = point.parameters, True
     changes, failed, notes = parameters - fit.parameters, np.flatnonzero(~solved), []
     if len(failed):

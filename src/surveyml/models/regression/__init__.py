@@ -21,7 +21,7 @@ from surveyml.solvers.conditioning import Conditioned, condition
 from surveyml.solvers.matrices import row_blocks
 from surveyml.solvers.newton import RowSum, Separated, maximise, ruled_out
 
-MAX_COEFFICIENTS = 3000
+MAX_FITTED_COEFFICIENTS = 3000
 
 
 @dataclass(frozen=True)
@@ -180,11 +180,12 @@ def fit_on_basis(schema: Schema, rows: Rows, basis: Basis, wanted: Flags | None 
 def regression_basis(schema: Schema, rows: Rows, terms: Sequence[Term] | None = None) -> Basis:
     basis = term_basis(replace(schema, intercept=_has_intercept(schema)), rows, terms)
     equations = schema.family.equations(schema.classes)
-    if (count := equations * len(basis.headings)) > MAX_COEFFICIENTS:
+    if (count := equations * len(basis.headings)) > MAX_FITTED_COEFFICIENTS:
         widest, columns = Counter(heading.term for heading in basis.headings).most_common(1)[0]
         raise InputError(
-            f"The regression would have {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. Its "
-            f"widest term is {widest}, with {equations * columns:,}. Use fewer terms, or merge categories.",
+            f"The regression would have {count:,} coefficients, and the limit is "
+            f"{MAX_FITTED_COEFFICIENTS:,}. Its widest term is {widest}, with {equations * columns:,}. Use "
+            "fewer terms, or merge categories.",
             "predictors",
         )
     return basis

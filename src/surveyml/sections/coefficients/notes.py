@@ -14,7 +14,7 @@ from surveyml.sample.sample import Rows, Sample, Schema
 from surveyml.solvers.univariate import standard_scores
 from surveyml.validation.pooled_regression import PooledRegression
 
-FEW_DEGREES = 8
+MIN_COMFORTABLE_DF = 8
 _MAX_NAMED = 10
 _MAX_TRIED = 30
 _MOSTLY_MISSING = 0.5
@@ -161,7 +161,7 @@ def _lone_levels(schema: Schema, rows: Rows, terms: Sequence[Term]) -> Iterator[
             text = (
                 f"In {name}, {listed(lone)} {'each occur' if lone[1:] else 'occurs'} in a single sampling "
                 "unit, so design-based standard errors and p-values for such a category, and for the whole "
-                "term, are too small. Merge it with another."
+                "term, are too small. Merge it with another, by recode() in --derive."
             )
             yield Note("single_unit_category", text, name, caution=True)
 
@@ -191,7 +191,7 @@ def _degrees(fit: Regression, errors: Estimates) -> Iterator[Note]:
             "coefficients can be tested together. Use fewer terms."
         )
         yield Note("no_degrees_of_freedom", text, caution=True)
-    elif errors.df < FEW_DEGREES:
+    elif errors.df < MIN_COMFORTABLE_DF:
         wide = "so the intervals are wide and the standard errors are themselves uncertain."
         left = f"{counted(slopes, 'slope')} leave only {errors.df:.0f}"
         text = (

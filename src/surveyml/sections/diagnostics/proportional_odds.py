@@ -10,7 +10,7 @@ from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.compute import as_row
 from surveyml.sections.diagnostics.check import Check, CheckedModel, Status, gravest, judged, points
 from surveyml.solvers.logit import Logit
-from surveyml.solvers.newton import Point, maximise
+from surveyml.solvers.newton import Evaluation, maximise
 
 LARGE_DIFFERENCE = 0.25
 """In log odds, per standard deviation of the column."""
@@ -45,7 +45,7 @@ def proportional_odds(model: CheckedModel) -> Check:
     return Check(status, text, points=plotted, tables={"proportional_odds": table})
 
 
-def _splits(model: CheckedModel) -> dict[float, tuple[Logit, Point]]:
+def _splits(model: CheckedModel) -> dict[float, tuple[Logit, Evaluation]]:
     """Binary logits for being above each of a few well-spread cuts, by the share of rows below the cut."""
     rows, fit = model.rows, model.fit
     below = np.cumsum(np.bincount(rows.outcome.astype(np.intp), rows.weights)) / rows.weights.sum()
@@ -57,11 +57,13 @@ def _splits(model: CheckedModel) -> dict[float, tuple[Logit, Point]]:
     }
     found = {cut: maximise(logit) for cut, logit in logits.items()}
     return {
-        float(below[cut]): (logits[cut], point) for cut, point in found.items() if isinstance(point, Point)
+        float(below[cut]): (logits[cut], point)
+        for cut, point in found.items()
+        if isinstance(point, Evaluation)
     }
 
 
-def _joint(model: CheckedModel, splits: list[tuple[Logit, Point]]) -> tuple[Floats, Floats]:
+def _joint(model: CheckedModel, splits: list[tuple[Logit, Evaluation]]) -> tuple[Floats, Floats]:
     """All the logits' estimates in their own units, and their joint sandwich covariance."""
     transform = model.fit.columns.transform
 
