@@ -8,7 +8,7 @@ from surveyml.arrays import Floats
 from surveyml.errors import FitError, InputError
 from surveyml.language.terms import MAX_POWER, Part, Term
 from surveyml.models.base import Allowed, Fit, Grid, Learner, Model, Training, Trial
-from surveyml.models.regression import MAX_COEFFICIENTS, fit_regression
+from surveyml.models.regression import MAX_FITTED_COEFFICIENTS, fit_regression
 from surveyml.models.tuning import InnerFolds, inner_folds
 from surveyml.runtime import workers
 from surveyml.sample.basis import raw_basis
@@ -83,7 +83,7 @@ def _polynomial(schema: Schema, rows: Rows, degree: int) -> Polynomial:
     try:
         regression = fit_regression(replace(schema, intercept=True), standardised, terms)
     except InputError:  # too large, which is no reason to stop the other models
-        raise FitError(f"degree {degree} would have more than {MAX_COEFFICIENTS:,} coefficients") from None
+        raise FitError(f"degree {degree} would have over {MAX_FITTED_COEFFICIENTS:,} coefficients") from None
     return Polynomial(centre, scale, regression.model)
 
 

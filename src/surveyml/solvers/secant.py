@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.solvers.newton import SMALL_STEP, Likelihood, Point, bounded, descend, newton_step
+from surveyml.solvers.newton import SMALL_STEP, Evaluation, Likelihood, bounded, descend, newton_step
 
 _MEMORY = 10
 
 
 def lbfgs(
-    likelihood: Likelihood, at: Callable[[Floats], Point], max_steps: int, patience: float = np.inf
+    likelihood: Likelihood, at: Callable[[Floats], Evaluation], max_steps: int, patience: float = np.inf
 ) -> tuple[Floats, bool]:
     """The best parameters found, and whether they converged. `at` stands in for the likelihood's own.
 
@@ -35,13 +35,13 @@ def lbfgs(
     return point.parameters, False
 
 
-def _secant_step(point: Point, pairs: list[tuple[Floats, Floats]]) -> Floats:
+def _secant_step(point: Evaluation, pairs: list[tuple[Floats, Floats]]) -> Floats:
     """The two loops of limited-memory BFGS, around the information matrix."""
     rest, shares = point.gradient.copy(), []
     for move, change in reversed(pairs):
         shares.append(move @ rest / (move @ change))
         rest -= shares[-1] * change
-    step = newton_step(Point(point.parameters, point.deviance, rest, point.information))
+    step = newton_step(Evaluation(point.parameters, point.deviance, rest, point.information))
     for (move, change), share in zip(pairs, reversed(shares), strict=True):
         step += (share - change @ step / (move @ change)) * move
     return step

@@ -12,12 +12,12 @@ from scipy import special
 
 from surveyml.arrays import Ints
 from surveyml.language.terms import Part, Term
-from surveyml.models.regression import MAX_COEFFICIENTS, Regression
+from surveyml.models.regression import MAX_FITTED_COEFFICIENTS, Regression
 from surveyml.models.term_search.candidates import CandidateTerms
 from surveyml.models.term_search.evidence import Evidence, TermTest, spare_degrees_of_freedom
 from surveyml.models.term_search.working import Working
 from surveyml.sample.sample import Schema
-from surveyml.solvers.newton import Point
+from surveyml.solvers.newton import Evaluation
 
 SMALLEST_SHARE = 0.001
 """Of the deviance. In a very large sample, terms far smaller than this are significant."""
@@ -57,7 +57,7 @@ def covers(term: Term, other: Term) -> bool:
 
 def _room(fit: Regression) -> int:
     """The parameters that may be added: one for ten spare rows, and well within the regression's limit."""
-    allowed = (MAX_COEFFICIENTS - fit.equations * len(fit.basis.headings)) // 2
+    allowed = (MAX_FITTED_COEFFICIENTS - fit.equations * len(fit.basis.headings)) // 2
     return min(_MAX_ADDED_PARAMETERS, (len(fit.rows) - len(fit.parameters)) // 10, allowed)
 
 
@@ -112,7 +112,7 @@ class _Search:
         old = self.model.parameters.shape[1]
         new = (old + np.flatnonzero(owners == shortlist.index(term)) for term in chosen)
         kept = wide.places()[:, np.concatenate([np.arange(old), *new])].ravel()
-        start = Point(
+        start = Evaluation(
             point.parameters[kept], point.deviance, point.gradient[kept], point.information[kept][:, kept]
         )
         self.model = self.model.widened([columns[term] for term in chosen]).refitted(start)

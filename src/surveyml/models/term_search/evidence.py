@@ -17,7 +17,7 @@ from surveyml.models.regression.score_tests import net_scores, whitening
 from surveyml.models.term_search.working import RIDGE, Working
 from surveyml.sample.sample import Rows
 from surveyml.solvers.matrices import group_sums, row_blocks
-from surveyml.solvers.newton import Point, ridged
+from surveyml.solvers.newton import Evaluation, ridged
 
 _NOTHING_NEW = 1e-7
 
@@ -50,7 +50,7 @@ class Evidence:
     """From the scores of all the widened model's parameters to these."""
 
     @classmethod
-    def of(cls, wide: Working, point: Point, added: int, rows: Rows, df: float) -> Self:
+    def of(cls, wide: Working, point: Evaluation, added: int, rows: Rows, df: float) -> Self:
         """For the last `added` columns of a widened model, whose likelihood is at `point`."""
         net, sizes = net_scores(ridged(point.information, RIDGE), len(wide.parameters), added)
         information = net.T @ point.information @ net

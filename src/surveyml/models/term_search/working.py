@@ -13,7 +13,7 @@ from surveyml.arrays import Floats, Ints
 from surveyml.models.regression import Regression
 from surveyml.outcomes.family import Family
 from surveyml.solvers.matrices import row_blocks
-from surveyml.solvers.newton import Point, RowSum, climb
+from surveyml.solvers.newton import Evaluation, RowSum, climb
 
 RIDGE = 1e-9
 _CLOSE_ENOUGH = 1.0
@@ -53,7 +53,7 @@ class Working:
         """Where each parameter stands in gradients and information matrices."""
         return np.arange(self.parameters.size).reshape(self.parameters.shape)
 
-    def point(self, weights: Floats | None = None) -> Point:
+    def point(self, weights: Floats | None = None) -> Evaluation:
         likelihood = self.likelihood if weights is None else replace(self.likelihood, weights=weights)
         return likelihood.at(self.parameters.ravel())
 
@@ -69,7 +69,7 @@ class Working:
         variances, vectors = np.linalg.eigh(residuals.T @ residuals / len(residuals))
         return np.asarray(residuals @ vectors / np.sqrt(np.maximum(variances, 1e-12 * variances[-1])))
 
-    def refitted(self, point: Point) -> Self:
+    def refitted(self, point: Evaluation) -> Self:
         """Newton's steps from the likelihood at the present parameters."""
         close_enough = np.inf if self.family.least_squares else _CLOSE_ENOUGH
         point = climb(self.likelihood.at, point, close_enough, RIDGE, _MAX_STEPS)

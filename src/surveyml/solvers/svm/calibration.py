@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from surveyml.arrays import Flags, Floats
-from surveyml.solvers.newton import Point, climb
+from surveyml.solvers.newton import Evaluation, climb
 from surveyml.solvers.univariate import mean_and_sd
 
 SCHEMES = ("one_against_one", "one_against_all")
@@ -56,12 +56,12 @@ def _platt(values: Floats, events: Flags, weights: Floats) -> tuple[float, float
         return 0.0, flat
     design = np.stack([(values - centre) / spread, np.ones(len(values))])
 
-    def at(parameters: Floats) -> Point:
+    def at(parameters: Floats) -> Evaluation:
         index = parameters @ design
         fitted = 0.5 + 0.5 * np.tanh(index / 2)
         loss = weights @ (np.maximum(index, 0) - np.log(np.maximum(fitted, 1 - fitted)) - targets * index)
         information = (design * (weights * fitted * (1 - fitted))) @ design.T + 1e-12 * np.eye(2)
-        return Point(parameters, 2 * float(loss), design @ (weights * (targets - fitted)), information)
+        return Evaluation(parameters, 2 * float(loss), design @ (weights * (targets - fitted)), information)
 
     slope, shift = climb(at, at(np.array([0.0, flat])), 1e-6 * total).parameters
     return slope / spread, shift - slope * centre / spread
