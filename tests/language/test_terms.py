@@ -48,6 +48,7 @@ def test_a_name_that_looks_like_a_glob_is_a_name():
     [
         ("agee^2", "no column 'agee'. Did you mean 'age'"),
         ("__import__('os')", "no function '__import__'"),
+        ("Time: strat", "Did you mean 'Time: start'"),
         ("age/10", "neither a column nor a term"),
         ("age*sex", "several terms"),
         ("age^99", "from 1 to 20"),

@@ -196,6 +196,7 @@ def test_nothing_made_from_the_outcomes_sources_is_a_default_predictor(people):
         ({"predictors": ["age+trust"]}, r"word of its own.*I\(age\+trust\)"),
         ({"derive": {"age": "age + 1"}}, "name of a column"),
         ({"derive": {"a": "b + 1", "b": "age"}}, "no column 'b'"),
+        ({"derive": {"a": "age + 1"}, "missing_codes": {"a": [19]}}, "a is derived"),
         ({"by": "age"}, r"cut\(age"),
         ({"predictors": ["age"], "blocks": [["trust"]]}, "not both"),
     ],
@@ -220,6 +221,12 @@ def test_derived_variables_serve_as_weights_filter_groups_and_blocks(people):
     np.testing.assert_allclose(sample.rows.weights, used.wt.clip(upper=6) / used.wt.clip(upper=6).mean())
     np.testing.assert_array_equal(sample.by[1], used.trust > 0)
     assert [[term.name for term in block] for block in sample.blocks] == [["band"], ["trust", "trust:band"]]
+
+
+def test_a_kind_is_given_to_a_derived_variable_only_by_its_name(people):
+    derive = {"area_2": "age * 2", "area_3": "(age > 30) + (age > 50)"}
+    study = Study(outcome="score", predictors=list(derive), derive=derive, categorical=["area*", "area_3"])
+    assert [column.kind for column in prepare(study, people).schema.predictors] == ["numeric", "nominal"]
 
 
 def test_a_star_between_columns_is_no_glob(people):

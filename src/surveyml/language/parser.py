@@ -6,6 +6,7 @@ From the loosest to the tightest: `or`, `and`, `not`, comparisons, `+ -`, `* /`,
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial, partialmethod
 
 from surveyml.codebook.names import globbed
@@ -53,8 +54,15 @@ _QUOTE_HINT = "Put a name or a label that holds signs in quotes."
 def parse(text: str, names: Collection[str], option: str) -> Expression:
     """The tree of an expression over the variables `names`. `option` is the one that it was given to."""
     parser = _Parser(text, names, option)
-    expression = parser.as_name(parser.either())
-    parser.expect(r"\Z", "an operator, 'and', 'or' or the end", _QUOTE_HINT)
+    try:
+        expression = parser.as_name(parser.either())
+        parser.expect(r"\Z", "an operator, 'and', 'or' or the end", _QUOTE_HINT)
+    except InputError:
+        # It may be no expression at all, but a slip in the name of a column that holds signs.
+        signed = [name for name in names if re.search(r"[^\w.]", name)]
+        if option in ("derive", "where") or not (near := get_close_matches(text[:300], signed, 1, 0.85)):
+            raise
+        raise InputError(f"There is no column {text[:300]!r}. Did you mean {near[0]!r}?", option) from None
     return expression
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from surveyml.arrays import Flags, Floats
-from surveyml.codebook.names import globbed
 from surveyml.codebook.survey import Level, Survey, Variable
 from surveyml.errors import InputError, Note, Question, counted, listed
 from surveyml.language.definitions import SCALES, Definitions
@@ -99,13 +98,10 @@ class Derivation:
 
     def _in_given_order(self, name: str, operand: Operand) -> Operand:
         """The operand as an ordered scale from 1, if `--levels` names it."""
-        if (
-            not (words := [own for word, own in self.study.levels.items() if _names(word, name)])
-            or not operand.labels
-        ):
+        if name not in self.study.levels or not operand.labels:
             return operand
         variable = replace(operand.variable, name=name)
-        levels = [find_level(word, variable, variable.levels, "levels") for word in words[-1]]
+        levels = [find_level(word, variable, variable.levels, "levels") for word in self.study.levels[name]]
         if others := [repr(level.label) for level in variable.levels if level not in levels]:
             raise InputError(f"--levels leaves out {listed(others)} of {name}. List every level.", "levels")
         rules = [(level.code, level.code, float(place)) for place, level in enumerate(levels, 1)]
@@ -118,9 +114,15 @@ class Derivation:
 
     def _add(self, name: str, step: Step, variable: Variable, codes: Floats) -> None:
         study, survey = self.study, self.survey
-        if any(_names(word, name) for word in study.numeric):
+        if name in study.missing_codes and name in study.derive:
+            raise InputError(
+                f"{name} is derived, and --missing-codes is for the file's columns. Give the codes for its "
+                "source, or use recode() with a rule such as 9 = missing.",
+                "missing_codes",
+            )
+        if name in study.numeric:
             variable = replace(variable, kind="numeric", levels=(), text=False)
-        elif any(_names(word, name) for word in study.categorical) and variable.kind != "binary":
+        elif name in study.categorical and variable.kind != "binary":
             levels = tuple(levels_present(variable, codes))
             variable = replace(variable, kind="binary" if len(levels) == 2 else "nominal", levels=levels)
         variable = replace(variable, label=study.label.get(name, variable.label))
@@ -159,10 +161,6 @@ class Derivation:
 def _spelt(level: Level, variable: Variable) -> str:
     code = f"{level.code:.15g}"
     return repr(level.label) if variable.text else code if level.label == code else f"{code} {level.label!r}"
-
-
-def _names(word: str, name: str) -> bool:
-    return word == name or bool(globbed(word, [name]))
 
 
 def _zero_or_one(codes: Floats) -> bool:

@@ -31,7 +31,7 @@ FOLLOW_UP = "follow-up question"
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftSample:
     """A study's variables in every row of the file, before any is coded for a model."""
 
     source: Source
@@ -184,7 +184,7 @@ class Draft:
         }
 
 
-def open_questions(draft: Draft) -> list[Question]:
+def open_questions(draft: DraftSample) -> list[Question]:
     """All that must be settled before an analysis can start."""
     questions = [question for variable in draft.read for question in variable.questions]
     questions += [*draft.derivation.questions, *filter(None, [replicates_question(draft.source)])]
@@ -208,20 +208,22 @@ def open_questions(draft: Draft) -> list[Question]:
     return [question for question in (loss, *questions, siblings, *leaks) if question]
 
 
-def settled_draft(source: Source, ask: Callable[[Draft], list[Question]] = open_questions) -> Draft:
+def settled_draft(
+    source: Source, ask: Callable[[DraftSample], list[Question]] = open_questions
+) -> DraftSample:
     """The draft that leaves no question open. This is where an analysis stops to ask, before any fitting."""
-    draft = Draft.of(source)
+    draft = DraftSample.of(source)
     while questions := ask(draft):
-        draft = Draft.of(source.under(settled_study(draft.study, questions)))
+        draft = DraftSample.of(source.under(settled_study(draft.study, questions)))
     return draft
 
 
-def derived_draft(source: Source) -> Draft:
+def derived_draft(source: Source) -> DraftSample:
     """Every derived variable and the subpopulation, whatever the analysis. Questions may still be open."""
     study = source.study
     kept = {name: getattr(study, name) for name in ("where", *options_of("inspect"))}
     kept["columns"] = (*study.derive, *study.scale)
-    return Draft.of(source.under(Study("inspect", study.data, **kept)))
+    return DraftSample.of(source.under(Study("inspect", study.data, **kept)))
 
 
 def with_derived(survey: Survey, source: Source) -> Survey:

@@ -10,7 +10,7 @@ from surveyml.codebook.reading import open_source
 from surveyml.errors import InputError, Note, counted
 from surveyml.language.terms import Part, Term
 from surveyml.sample.declared import describe_design, design_notes
-from surveyml.sample.draft import Draft, settled_draft, settled_study
+from surveyml.sample.draft import DraftSample, settled_draft, settled_study
 from surveyml.sample.levels import default_event, group_column, levels_present, reference_level
 from surveyml.sample.limits import MIN_ROWS, require_parts, require_rows, require_units
 from surveyml.sample.outcome import code_outcome
@@ -29,19 +29,19 @@ def prepare(study: Study, data: Any) -> Sample:
     return sample_of(settled_draft(open_source(data, study)))
 
 
-def sample_of(draft: Draft) -> Sample:
+def sample_of(draft: DraftSample) -> Sample:
     schema, rows = _coded(draft)
     related = related_rows(draft, schema, rows)
     if related.question:
         return sample_of(settled_draft(draft.source.under(settled_study(draft.study, [related.question]))))
     if related.groups is not None and draft.study.holdout:
         # The holdout is drawn anew in whole groups, and derived variables learn from its training rows.
-        draft = Draft.of(draft.source, related.groups)
+        draft = DraftSample.of(draft.source, related.groups)
         schema, rows = _coded(draft)
     return _sample(draft, schema, rows, related)
 
 
-def _coded(draft: Draft) -> tuple[Schema, Rows]:
+def _coded(draft: DraftSample) -> tuple[Schema, Rows]:
     roles, losses, kept = draft.roles, draft.losses, draft.losses.kept
     if kept.sum() < MIN_ROWS:
         lost = (
@@ -63,7 +63,7 @@ def _coded(draft: Draft) -> tuple[Schema, Rows]:
     return schema, rows
 
 
-def _outcome(draft: Draft) -> tuple[Column, Floats, Floats | None]:
+def _outcome(draft: DraftSample) -> tuple[Column, Floats, Floats | None]:
     """The event and the reference class are chosen on the whole file, so that no subpopulation flips them."""
     study, name = draft.study, draft.roles.outcome
     variable, codes = draft.survey.variables[name], draft.survey.codes(name)
@@ -91,7 +91,7 @@ def _outcome(draft: Draft) -> tuple[Column, Floats, Floats | None]:
     return replace(column, label=label), y, np.column_stack([y, *(values for _, values in others)])
 
 
-def _sample(draft: Draft, schema: Schema, rows: Rows, related: Related) -> Sample:
+def _sample(draft: DraftSample, schema: Schema, rows: Rows, related: Related) -> Sample:
     study, roles, kept, outcome = draft.study, draft.roles, draft.losses.kept, schema.outcome
     groups = None if related.groups is None else related.groups[kept]
     rows = replace(rows, grouping=grouping_of(rows.design, groups, tested=draft.is_test is not None))
@@ -133,7 +133,7 @@ def _sample(draft: Draft, schema: Schema, rows: Rows, related: Related) -> Sampl
     )
 
 
-def _by(draft: Draft) -> tuple[Column, Ints] | None:
+def _by(draft: DraftSample) -> tuple[Column, Ints] | None:
     if (name := draft.roles.by) is None:
         return None
     return group_column(draft.survey.variables[name], draft.survey.codes(name), draft.losses.kept)
@@ -148,7 +148,7 @@ def _blocks(given: tuple[tuple[Term, ...], ...], schema: Schema) -> tuple[tuple[
     )
 
 
-def _measure(draft: Draft, schema: Schema, y: Floats) -> tuple[Floats, str]:
+def _measure(draft: DraftSample, schema: Schema, y: Floats) -> tuple[Floats, str]:
     """The outcome as one number for every row of the file, to compare lost rows with kept ones."""
     codes, outcome = draft.survey.codes(draft.roles.outcome), schema.outcome
     if schema.family.is_ranked and not schema.family.has_event:
@@ -158,7 +158,7 @@ def _measure(draft: Draft, schema: Schema, y: Floats) -> tuple[Floats, str]:
     return in_level.astype(float), f"the share with {outcome.name} = {outcome.levels[level]}"
 
 
-def _predictor_notes(draft: Draft, schema: Schema, rows: Rows, constant: tuple[str, ...]) -> list[Note]:
+def _predictor_notes(draft: DraftSample, schema: Schema, rows: Rows, constant: tuple[str, ...]) -> list[Note]:
     notes = [
         Note(
             "constant_predictor",

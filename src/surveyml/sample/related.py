@@ -7,7 +7,7 @@ import numpy as np
 from surveyml.arrays import Ints
 from surveyml.codebook.names import find_columns
 from surveyml.errors import Answer, Note, Question, counted
-from surveyml.sample.draft import Draft
+from surveyml.sample.draft import DraftSample
 from surveyml.sample.markers import Marker, find_marker
 from surveyml.sample.partition import apart_where, linked
 from surveyml.sample.repeats import copy_groups
@@ -28,7 +28,7 @@ class Related:
     question: Question | None = None
 
 
-def related_rows(draft: Draft, schema: Schema, rows: Rows) -> Related:
+def related_rows(draft: DraftSample, schema: Schema, rows: Rows) -> Related:
     if rows.design.clustered:
         return Related()
     roles, study, kept = draft.roles, draft.study, draft.losses.kept
@@ -50,7 +50,7 @@ def related_rows(draft: Draft, schema: Schema, rows: Rows) -> Related:
 
 
 def _marker(
-    draft: Draft, schema: Schema, rows: Rows, copies: Ints | None, ignore: list[str]
+    draft: DraftSample, schema: Schema, rows: Rows, copies: Ints | None, ignore: list[str]
 ) -> Marker | None:
     source, roles, positions = draft.source, draft.roles, np.flatnonzero(draft.losses.kept)
     ignore = [*ignore, *roles.definitions.sources(*roles.design.values())]
@@ -66,7 +66,7 @@ def _marker(
     return find_marker(source, draft.survey, schema, rows.take(firsts), positions[firsts], ignore)
 
 
-def _copies(draft: Draft, ignore: list[str]) -> Ints | None:
+def _copies(draft: DraftSample, ignore: list[str]) -> Ints | None:
     """For a holdout they are sought in the whole file, so that it does not depend on the rows used."""
     sought = np.ones_like(draft.losses.kept) if draft.study.holdout else draft.losses.kept
     outcome = draft.survey.codes(draft.roles.outcome)[sought]
@@ -77,7 +77,7 @@ def _copies(draft: Draft, ignore: list[str]) -> Ints | None:
     return apart_where(~sought, groups)
 
 
-def _copies_notes(draft: Draft, repeats: int, rows: int) -> list[Note]:
+def _copies_notes(draft: DraftSample, repeats: int, rows: int) -> list[Note]:
     text = (
         f"{repeats:,} of {counted(rows, 'row')} repeat another's answers exactly, as copies of a record do."
     )
@@ -86,7 +86,7 @@ def _copies_notes(draft: Draft, repeats: int, rows: int) -> list[Note]:
     return [Note("repeated_records", text, caution=True)] if repeats else []
 
 
-def _errors_are_wrong(draft: Draft, marker: Marker) -> bool:
+def _errors_are_wrong(draft: DraftSample, marker: Marker) -> bool:
     """Strata or population sizes without clusters declare that single rows were drawn, however alike."""
     sampled_singly = bool({"strata", "fpc"} & draft.roles.design.keys())
     return (
@@ -96,7 +96,7 @@ def _errors_are_wrong(draft: Draft, marker: Marker) -> bool:
     )
 
 
-def _must_ask(draft: Draft, marker: Marker) -> bool:
+def _must_ask(draft: DraftSample, marker: Marker) -> bool:
     """Ask if the column could be declared, and the standard errors, holdout or predictors turn on it."""
     roles = draft.roles
     if not (marker.is_label and marker.icc) or (marker.groups[draft.losses.kept] < 0).any():
@@ -106,7 +106,7 @@ def _must_ask(draft: Draft, marker: Marker) -> bool:
     return _errors_are_wrong(draft, marker) or bool(draft.study.holdout) or marker.name in roles.predictors
 
 
-def _finding(draft: Draft, marker: Marker) -> str:
+def _finding(draft: DraftSample, marker: Marker) -> str:
     groups = marker.groups[draft.losses.kept]
     alike = f"outcomes (intraclass correlation {marker.icc:.2f})" if marker.icc else "predictors"
     return (
@@ -115,7 +115,7 @@ def _finding(draft: Draft, marker: Marker) -> str:
     )
 
 
-def _question(draft: Draft, marker: Marker) -> Question:
+def _question(draft: DraftSample, marker: Marker) -> Question:
     harm = "flexible models look better than they are"
     if _errors_are_wrong(draft, marker):
         harm = f"standard errors up to {marker.design_effect**0.5:.1f} times too small, and {harm}"
@@ -127,7 +127,7 @@ def _question(draft: Draft, marker: Marker) -> Question:
     return Question("related_rows", marker.name, text, answers)
 
 
-def _marker_note(draft: Draft, marker: Marker) -> Note:
+def _marker_note(draft: DraftSample, marker: Marker) -> Note:
     text, wrong = (
         f"{_finding(draft, marker)} They stay together when models are scored.",
         _errors_are_wrong(draft, marker),

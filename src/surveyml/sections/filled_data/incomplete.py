@@ -13,7 +13,7 @@ from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Note, Question, counted, listed
 from surveyml.language.terms import Term
 from surveyml.sample.declared import describe_design
-from surveyml.sample.draft import Draft, open_questions, settled_draft
+from surveyml.sample.draft import DraftSample, open_questions, settled_draft
 from surveyml.sample.levels import categorical_column
 from surveyml.sample.limits import MIN_ROWS, require_effective, require_units
 from surveyml.sample.losses import Losses
@@ -93,7 +93,7 @@ class Incomplete:
         )
 
 
-def _related(draft: Draft, schema: Schema, rows: Rows) -> tuple[Ints, tuple[Note, ...]]:
+def _related(draft: DraftSample, schema: Schema, rows: Rows) -> tuple[Ints, tuple[Note, ...]]:
     """The clusters, or the related rows that an analysis of the fullest target would find, and notes."""
     gaps = {name: np.isnan(rows.values[:, schema.position(name)]) for name in draft.roles.targets}
     target = min(gaps, key=lambda name: gaps[name].sum())
@@ -111,11 +111,11 @@ def _related(draft: Draft, schema: Schema, rows: Rows) -> tuple[Ints, tuple[Note
     return rows.groups if related.groups is None else related.groups, related.notes
 
 
-def _with_predictors(draft: Draft, names: Sequence[str]) -> Draft:
+def _with_predictors(draft: DraftSample, names: Sequence[str]) -> DraftSample:
     return replace(draft, roles=replace(draft.roles, terms=tuple(map(Term.of, names))))
 
 
-def _usable(draft: Draft) -> Draft:
+def _usable(draft: DraftSample) -> DraftSample:
     """The draft with its targets checked, and only the predictors that could say something about them."""
     roles, survey = draft.roles, draft.survey
     if not roles.targets:
@@ -130,18 +130,18 @@ def _usable(draft: Draft) -> Draft:
     return _with_predictors(draft, [name for name in others if name not in reasons])
 
 
-def _is_wide(draft: Draft) -> bool:
+def _is_wide(draft: DraftSample) -> bool:
     """Whether the predictors are to be picked from more than a user would answer questions about."""
     return not draft.study.predictors and len(draft.roles.predictors) > MAX_PREDICTORS
 
 
-def _questions(draft: Draft) -> list[Question]:
+def _questions(draft: DraftSample) -> list[Question]:
     roles = draft.roles
     draft = _with_predictors(draft, [name for name in roles.predictors if name not in roles.targets])
     return open_questions(_with_predictors(draft, []) if _is_wide(draft) else draft)
 
 
-def _chosen(draft: Draft) -> tuple[Draft, list[Note]]:
+def _chosen(draft: DraftSample) -> tuple[DraftSample, list[Note]]:
     """The draft with the predictors to use: all, or in a wide file those most related to the targets."""
     targets, offered, variables = draft.roles.targets, draft.roles.predictors, draft.survey.variables
     doubtful = [name for name in offered if variables[name].questions]
@@ -172,7 +172,7 @@ def _unusable(survey: Survey, name: str, *, named: bool) -> str | None:
     return "infinite values" if (np.abs(codes) > LARGEST_VALUE).any() else None
 
 
-def _require_fillable(draft: Draft, name: str) -> None:
+def _require_fillable(draft: DraftSample, name: str) -> None:
     answers = int(np.count_nonzero(~np.isnan(draft.survey.codes(name))))
     problem = _UNFILLABLE.get(draft.survey.variables[name].left_out or "")
     if name in draft.roles.design.values():
@@ -185,7 +185,7 @@ def _require_fillable(draft: Draft, name: str) -> None:
         raise InputError(f"{name} cannot be filled: it {problem}. Leave it out of --columns.", "columns")
 
 
-def _coded(draft: Draft, names: Sequence[str]) -> tuple[Schema, Rows]:
+def _coded(draft: DraftSample, names: Sequence[str]) -> tuple[Schema, Rows]:
     survey, declared = draft.survey, draft.declared
     columns, values = [], np.empty((len(survey.data), len(names)))
     for position, name in enumerate(names):
