@@ -10,7 +10,7 @@ from surveyml.codebook.reading import open_source
 from surveyml.errors import InputError
 from surveyml.render.blocks import Document
 from surveyml.sample.declared import design_notes
-from surveyml.sample.draft import Draft, settled_draft
+from surveyml.sample.draft import DraftSample, settled_draft
 from surveyml.sample.levels import group_column, level_indexes, levels_present
 from surveyml.sample.sample import Column
 from surveyml.sections.descriptives.population import Described, Population
@@ -50,7 +50,7 @@ def analyse(study: Study, data: Any) -> Result:
     return drafted_result(draft, found, answer)
 
 
-def _described(draft: Draft, name: str, columns: Sequence[str]) -> Iterator[Described]:
+def _described(draft: DraftSample, name: str, columns: Sequence[str]) -> Iterator[Described]:
     """A variable from its column or its plausible values: as numbers, as levels, or if rated as both."""
     variable, kept = draft.survey.variables[columns[0]], draft.losses.kept
     label = variable.label

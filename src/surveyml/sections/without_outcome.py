@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from surveyml.errors import InputError, counted
 from surveyml.sample.declared import describe_design
-from surveyml.sample.draft import Draft
+from surveyml.sample.draft import DraftSample
 from surveyml.sections.derived.report import derived_sentences
 from surveyml.sections.result import Findings, Result, joined, result_of
 from surveyml.sections.sample.paper import rows_sentence
@@ -15,7 +15,7 @@ ROWS = Section[object](method=lambda result: [*derived_sentences(result), rows_s
 """Opens the method of such a command."""
 
 
-def require_rows(draft: Draft) -> None:
+def require_rows(draft: DraftSample) -> None:
     if (kept := draft.losses.kept).sum() < 2:
         causes = f": {draft.losses.summary()}" if not kept.all() else ""
         raise InputError(
@@ -24,7 +24,7 @@ def require_rows(draft: Draft) -> None:
         )
 
 
-def drafted_result(draft: Draft, found: Findings, answer: Callable[[Result], str]) -> Result:
+def drafted_result(draft: DraftSample, found: Findings, answer: Callable[[Result], str]) -> Result:
     """The sections' findings, with what the draft says of its rows and variables, and the `answer`."""
     kept = draft.losses.kept
     facts = {

@@ -10,7 +10,7 @@ from surveyml.codebook.questions import settle
 from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Level, Survey, Variable
 from surveyml.errors import Answer, InputError, Note, Question, listed
-from surveyml.sample.draft import Draft
+from surveyml.sample.draft import DraftSample
 from surveyml.sample.levels import find_level, levels_present
 from surveyml.sample.roles import Roles
 from surveyml.study import Study
@@ -37,7 +37,7 @@ def weighting_study(source: Source) -> tuple[Study, list[Note]]:
     roles = Roles.of(source.study, source.names)
     # "Refused" is no answer to a question, but here it is an outcome.
     study = source.study.plus({"keep_codes": roles.definitions.sources(roles.outcome)})
-    survey = Draft.of(source.under(replace(study, missing="median"))).survey
+    survey = DraftSample.of(source.under(replace(study, missing="median"))).survey
     variable, codes = survey.variables[roles.outcome], survey.codes(roles.outcome)
     levels = _dispositions(variable, codes)
     study = _with_event(study, variable, levels, codes)
