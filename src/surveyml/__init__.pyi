@@ -223,7 +223,7 @@ def compare(
     models: Any = (),
     set: Mapping[str, float | str | Sequence[float | str]] | None = None,
     balance: Literal['weights', 'over', 'under', 'smote'] | None = None,
-    exact_rows: int = 10000,
+    exact_rows: int = 4000,
     holdout: float | None = None,
     split: str | Array | Sequence[Any] | None = None,
     folds: int = 10,
@@ -360,7 +360,7 @@ def select(
     fay: float | None = None,
     df: Literal['residual', 'design'] = 'residual',
     where: str | None = None,
-    exact_rows: int = 10000,
+    exact_rows: int = 4000,
     holdout: float | None = None,
     split: str | Array | Sequence[Any] | None = None,
     folds: int = 10,
@@ -446,7 +446,8 @@ def select(
             above_chance.
         signs: The sign expected of a term's coefficient.
         checks: Cross-validate, test and bootstrap the search itself.
-        time_limit: Stop the search after this long and report its best so far.
+        time_limit: Finish within this time: the search reports its best so far, and the checks use what
+            is left.
         draws: The number of random completions for multiple imputation.
         jobs: Threads. Default: all cores. Results do not depend on it.
         scheduler: Run on the Dask cluster at this address, such as tcp://127.0.0.1:8786.
@@ -490,7 +491,7 @@ def propensity(
     where: str | None = None,
     models: Any = (),
     set: Mapping[str, float | str | Sequence[float | str]] | None = None,
-    exact_rows: int = 10000,
+    exact_rows: int = 4000,
     folds: int = 10,
     seed: int = 1,
     weighting: Literal['inverse', 'class'] = 'inverse',
@@ -641,7 +642,7 @@ def impute(
     header_row: int | None = None,
     weights: str | Array | Sequence[Any] | None = None,
     cluster: str | Array | Sequence[Any] | None = None,
-    exact_rows: int = 10000,
+    exact_rows: int = 4000,
     seed: int = 1,
     draws: int | None = None,
     jobs: int | None = None,

@@ -199,7 +199,7 @@ class Study:
     checks: str = _option("Search", {"select"}, take.OneOf("all", "none"), "all|none",
         "Cross-validate, test and bootstrap the search itself.", "all")
     time_limit: float | None = _option("Search", {"select"}, take.number_in(0, open_=True), "SECONDS",
-        "Stop the search after this long and report its best so far.")
+        "Finish within this time: the search reports its best so far, and the checks use what is left.")
 
     targets: str | Mapping[str, Mapping[str, float]] = _option("Weights", {"rake"}, take.targets, "FILE",
         "The population's margins: a table with the columns variable, level, and share or count. Or the "

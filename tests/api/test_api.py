@@ -118,8 +118,11 @@ def test_a_notebook_shows_the_answer_and_the_coefficients_without_charts(people)
 def test_a_search_is_explored_through_its_result(people):
     results = surveyml.select(people, "score", ["age", "trust", "region"], checks="none")
     assert results.refine(exclude="trust", criterion="bic", max_size=1).summary["terms"] == ["age"]
-    expected = smf.ols("score ~ age", people).fit().params
-    np.testing.assert_allclose(results.model_detail("age").coef(), expected)
+    expected, model = smf.ols("score ~ age", people).fit(), results.model_detail("age")
+    np.testing.assert_allclose(model.coef(), expected.params)
+    np.testing.assert_allclose(model.vcov(), expected.cov_params())
+    np.testing.assert_allclose(np.diag(results.vcov()), results.tidy().se ** 2)
+    assert "Intercept" in results._repr_html_()
 
 
 @pytest.mark.parametrize("kind", ["frame", "path", "survey"])
