@@ -6,6 +6,7 @@ import docx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 import surveyml
 from surveyml.errors import InputError
@@ -62,6 +63,16 @@ def test_the_tables_of_format_1_take_todays_shape():
     conditions = [f"{node.relation} {node.cut:g}" for node in tables["tree"][1:].itertuples()]
     assert conditions == [node["condition"] for node in old["tree"][1:]]
     assert set(tables["tuning_curves"].query("chosen")["model"]) == {"tree", "svm_linear"}
+
+
+def test_a_selection_of_format_1_gets_p_values_of_its_own_model():
+    table = surveyml.load(KEPT / "format-1/select").tables["coefficients"]
+    old = pd.DataFrame(read_json(KEPT / "format-1/select/results.json")["tables"]["coefficients"])
+    pd.testing.assert_series_equal(table["full_model_p"], old["p"], check_names=False)
+    candidates = 7  # age, its square, two regions, sex, trust and mood
+    plain = 2 * norm.sf(abs(table["estimate"] / table["se"]))
+    expected = np.where(table["role"] == "slope", np.minimum(candidates * plain, 1), plain)
+    np.testing.assert_allclose(table["p"], expected, rtol=1e-9)
 
 
 @pytest.mark.usefixtures("plain_report")

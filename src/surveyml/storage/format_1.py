@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtr
 
 from surveyml.models.base import Setting, Trial
 from surveyml.sample.sample import Records
@@ -28,7 +29,23 @@ def upgraded_results(content: Mapping[str, Any]) -> dict[str, Any]:
     tables = {name: _TABLES.get(name, list)(rows) for name, rows in old.items() if name != "svm_points"}
     if curves := _tuning_curves(old.get("tuning", [])):
         tables["tuning_curves"] = curves
+    if content["analysis"] == "select":
+        tables["coefficients"] = [
+            row | {"p": _own_p(row), "full_model_p": row["p"]} for row in old["coefficients"]
+        ]
     return {**content, "tables": tables}
+
+
+def _own_p(row: Mapping[str, Any]) -> float | None:
+    """The p-value that agrees with a selected coefficient's 95% interval, Bonferroni's correction included.
+
+    The saved one came from the model with every candidate.
+    """
+    if not row["se"] or row["high"] is None:
+        return None
+    distances = np.array([abs(row["estimate"]), row["high"] - row["estimate"]]) / row["se"]
+    from_zero, to_limit = stdtr(row["df"] or np.inf, -distances)
+    return min(float(0.05 * from_zero / to_limit), 1.0)
 
 
 def _by_model(rows: Records) -> Iterator[tuple[str, Records]]:
