@@ -8,7 +8,7 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.solvers.matrices import blocks_of, cross_products, less_commonest, row_products
-from surveyml.solvers.newton import Evaluation, RowSum
+from surveyml.solvers.newton import Evaluation, RowSum, bounded
 from surveyml.solvers.secant import lbfgs
 
 _WORTH_APPROACHING = 100_000
@@ -31,12 +31,25 @@ class Logit(RowSum):
 
     def approach(self, gram: Floats) -> tuple[Floats, bool]:
         """A start near the maximum, and whether it is there, by passes that need no cross-products."""
+        start = self._discriminant(gram)
         if self.matrix.size * self.equations**2 < _WORTH_APPROACHING:
-            return self.start(), False
+            return start, False
         try:
-            return lbfgs(self, partial(self.at, gram=gram), 30, patience=2)
+            return lbfgs(self, partial(self.at, gram=gram), 30, patience=2, start=start)
         except np.linalg.LinAlgError:
             return self.start(), False
+
+    def _discriminant(self, gram: Floats) -> Floats:
+        """For two classes and centred columns, Fisher's linear discriminant, often near the maximum."""
+        start, total = self.start(), self.weights.sum()
+        share = float(self._weighted_classes[0].sum() / total)
+        if self.equations > 1 or not (self.intercept and 0 < share < 1):
+            return start
+        sums = (self._weighted_classes[0] - share * self.weights) @ self.matrix
+        slopes, variance = np.linalg.solve(gram, sums), share * (1 - share)
+        slopes /= max(variance - slopes @ sums / total, variance / 4)
+        slopes[0] = slopes @ sums / total * (share - 0.5) / variance
+        return np.asarray(start + bounded(self, start, slopes))
 
     def on_sparse_columns(self) -> tuple[Self, Floats] | None:
         """The same model on shifted columns that are mostly zero, where that is faster.
