@@ -11,14 +11,18 @@ _MEMORY = 10
 
 
 def lbfgs(
-    likelihood: Likelihood, at: Callable[[Floats], Evaluation], max_steps: int, patience: float = np.inf
+    likelihood: Likelihood,
+    at: Callable[[Floats], Evaluation],
+    max_steps: int,
+    patience: float = np.inf,
+    start: Floats | None = None,
 ) -> tuple[Floats, bool]:
     """The best parameters found, and whether they converged. `at` stands in for the likelihood's own.
 
     Secant (limited-memory BFGS) updates learn what the approximate information leaves out. The search gives
     up after `patience` steps that fail to cut the remaining gain tenfold.
     """
-    point, gain = at(likelihood.start()), np.inf
+    point, gain = at(likelihood.start() if start is None else start), np.inf
     pairs: list[tuple[Floats, Floats]] = []
     for _ in range(max_steps):
         step = _secant_step(point, pairs)
