@@ -139,7 +139,7 @@ def test_a_category_seen_only_in_the_test_rows_is_unseen_for_every_model():
     data = survey().assign(part=["test"] * 40 + ["train"] * 110)
     data.loc[:5, "region"] = "West"
     model = fitted(data, names=["regression", "tree"], split="part")
-    for name in model.models:
+    for name in model.pipelines:
         assert predict(model, data, name)["prediction"].isna().tolist() == [True] * 6 + [False] * 144
 
 
