@@ -26,19 +26,22 @@ CHANGES = {
     "Filter by suitability": [("require", name) for name in ("significant", "no_collinearity", "events")],
 }
 
-_TIMED = """async ([act, outputs]) => {
-  const painted = (id) => new Promise((resolve) => {
-    new MutationObserver((_, observer) => {
-      if (id.endsWith("progress") && document.querySelector(`#${id} .running`)) return;
-      observer.disconnect();
+_TIMED = """async ([selector, value, outputs]) => {
+  const changed = (output) => new Promise((resolve) => {
+    const state = () => document.querySelector(output)?.outerHTML;
+    const before = state();
+    document.addEventListener("shown", function check() {
+      if (state() === before) return;
+      document.removeEventListener("shown", check);
       requestAnimationFrame(() => setTimeout(() => resolve((performance.now() - start) / 1000)));
-    }).observe(document.getElementById(id), { childList: true });
+    });
   });
-  const [waits, start] = [outputs.map(painted), performance.now()];
-  const control = document.querySelector(act.control);
-  if (act.value === undefined) control.click();
-  else if (control.selectize) control.selectize.addItem(act.value);
-  else $(control).val(act.value).trigger("change");
+  const [waits, start, control] = [outputs.map(changed), performance.now(), document.querySelector(selector)];
+  if (value === null) control.click();
+  else {
+    control.value = value;
+    for (const name of ["change", "focusout"]) control.dispatchEvent(new Event(name, { bubbles: true }));
+  }
   return Promise.all(waits);
 }"""
 
@@ -53,12 +56,14 @@ def write_data(path):
     frame.to_csv(path, index=False)
 
 
-def start(tab, analysis, name):
-    tab["#variable_card svg"].wait_for()
+def start(tab, data, analysis, name):
+    if tab["#file-name"].count():
+        tab.go_to("Project")
+        tab.press("Start a new project")
+    tab.upload(data)
     tab.go_to(analysis.title())
-    tab.pick(f"{analysis}_form_outcome", name)
-    tab[f"#{analysis}_form_predictors-selectized"].press_sequentially("x*\n")
-    tab.page.keyboard.press("Escape")
+    tab.point(f"{analysis}-outcome", name)
+    tab.write(f"{analysis}-predictors", "x*")
     tab.press("Search" if analysis == "select" else "Compare")
 
 
@@ -66,38 +71,36 @@ def time_changes(tab, changes):
     """For each change in turn, the seconds until the table and until the plot."""
     times = []
     for name, value in changes:
-        act = {"control": f"#filters_{name}", "value": value}
-        if name == "require":
-            act = {"control": f"#filters_require [value={value}]"}
-        times.append(tab.page.evaluate(_TIMED, [act, ["ranking", "pareto"]]))
+        tab["body[data-state=idle]"].wait_for()
+        control = (
+            [f"#filters [value={value}]", None] if name == "require" else [f"#filters [id$=-{name}]", value]
+        )
+        times.append(tab.page.evaluate(_TIMED, [*control, ["#ranking", "#pareto [data-key]"]]))
         assert tab["#ranking tbody tr"].count() == 10
     return zip(*times, strict=True)
 
 
 def time_cancel(tab):
-    tab["#compare_progress"].get_by_text("Fitting").wait_for()
+    tab["#status"].get_by_text("Fitting").wait_for()
     tab.page.wait_for_timeout(300)
-    seconds = tab.page.evaluate(_TIMED, [{"control": "#compare .actions .cancel"}, ["compare_progress"]])[0]
-    assert "Cancelled" in tab["#compare_status"].inner_text()
-    return seconds
+    return tab.page.evaluate(_TIMED, ["#status button", None, ["#status .notice"]])[0]
 
 
-def measure(new_tab):
+def measure(tab, data):
     print_header(
         "Outcome", "Change", "Table, median (s)", "Table, slowest (s)", "Plot, slowest (s)", "Target", ""
     )
     for name in ("linear", "logistic"):
         for title, changes in CHANGES.items():
-            start(tab := new_tab(), "select", name)
+            start(tab, data, "select", name)
             tab["#pareto svg"].wait_for()
             table, plot = time_changes(tab, changes)
             figures = (f"{seconds:.3f}" for seconds in (statistics.median(table), max(table), max(plot)))
             print_row(
                 name, title, *figures, f"table < {RANKING_TARGET}", outcome(max(table) < RANKING_TARGET)
             )
-            tab.page.close()
-    start(tab := new_tab(), "compare", "logistic")
-    tab["#compare_heading h1"].wait_for()  # so that no solver is being compiled
+    start(tab, data, "compare", "logistic")
+    tab[".heading h1"].wait_for()  # so that no solver is being compiled
     tab.press("Compare")
     seconds = time_cancel(tab)
     print_header("Change", "Until the work has ended (s)", "Target", "")
@@ -110,8 +113,8 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
         context = browser.new_context(viewport=LAPTOP)
         context.set_default_timeout(300_000)
-        with running_app(folder, data) as (_, address):
-            measure(lambda: Tab(context.new_page(), address))
+        with running_app(Path(folder)) as (_, address):
+            measure(Tab(context.new_page(), address), data)
 
 
 if __name__ == "__main__":

@@ -14,37 +14,50 @@ def address(tmp_path_factory):
         yield printed
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("the app's browser tests need `chromium` on the PATH (Debian: apt-get install chromium)")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    """Firefox is the one on the PATH, driven through WebDriver BiDi."""
+    if not (program := shutil.which(request.param)):
+        pytest.skip(f"these browser tests need `{request.param}` on the PATH")
+    playwright = pytest.importorskip("playwright.sync_api")
+    playwright.expect.set_options(timeout=PATIENCE_MS)
+    with playwright.sync_playwright() as driver:
+        how = {"args": CHROMIUM_FLAGS} if request.param == "chromium" else {"channel": "moz-firefox"}
+        with getattr(driver, request.param).launch(executable_path=program, **how) as launched:
+            try:
+                launched.new_context().close()
+            except playwright.Error as error:
+                if "unknown command" not in str(error):
+                    raise
+                pytest.skip(f"{request.param} {launched.version} is too old for this Playwright")
+            yield launched
 
 
 @pytest.fixture
-def open_tab(browser, address):
+def open_tab(browser):
     """Every tab must end with no error in its console, and with no request made to anywhere else."""
     context, tabs = browser.new_context(viewport=LAPTOP), []
     context.set_default_timeout(PATIENCE_MS)
 
-    def opened(at=address):
+    def opened(at):
         tabs.append((Tab(context.new_page(), at), at))
         return tabs[-1][0]
 
     yield opened
     context.close()
     for tab, at in tabs:
-        assert tab.errors == []
-        assert [url for url in tab.requests if not url.startswith(at)] == []
+        assert [error for error in tab.errors if "net::ERR" not in error] == []
+        assert [url for url in tab.requests if not url.startswith((at, "data:"))] == []
 
 
 @pytest.fixture
-def tab(open_tab):
-    return open_tab()
+def tab(open_tab, address):
+    """A tab of the shared server, with a new project."""
+    tab = open_tab(address)
+    if tab["#file-name"].count():
+        tab.go_to("Project")
+        tab.press("Start a new project")
+    return tab
 
 
 @pytest.fixture

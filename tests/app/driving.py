@@ -10,15 +10,17 @@ LAPTOP = {"width": 1366, "height": 768}
 
 
 @contextmanager
-def running_app(temporary, *arguments):
-    """The process and the address that it printed. Its temporary files go in `temporary`."""
+def running_app(folder, *arguments):
+    """The process and the address that it printed. Its temporary files and its projects go in `folder`."""
     command = [sys.executable, "-m", "surveyml", "app", *map(str, arguments), "--no-browser"]
-    environment = {**os.environ, "TMPDIR": str(temporary)}
+    (temporary := folder / "temporary").mkdir(exist_ok=True)
+    environment = {**os.environ, "TMPDIR": str(temporary), "SURVEYML_PROJECTS": str(folder / "projects")}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             yield process, process.stdout.readline().split()[-1]
         finally:
             process.terminate()
+            process.communicate()
 
 
 class Tab:
@@ -28,47 +30,68 @@ class Tab:
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         page.goto(address)
-        page.wait_for_selector("#file_name.shiny-bound-output:not(.recalculating)", state="attached")
+        self["#bar"].wait_for()
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
 
-    def upload(self, path):
-        self["#upload"].set_input_files(path)
-        self["#file_name"].get_by_text(path.name).wait_for()
+    def settle(self):
+        """Wait until every press so far has been answered."""
+        self["body:not([aria-busy])"].wait_for()
+
+    def click(self, control):
+        """Click as a person does, who takes the pointer away in between: else it is half a double click."""
+        control.click()
+        self.page.mouse.move(0, 0)
+        self.settle()
+
+    def reload(self):
+        self.settle()
+        self.page.reload()
+        self["#bar"].wait_for()
+
+    def upload(self, path, chooser="#upload"):
+        self[chooser].set_input_files(path)
+        self.settle()
 
     def go_to(self, name):
-        self.page.get_by_role("tab", name=name, exact=True).click()
+        self.page.get_by_role("link", name=name, exact=True).click()
+        self["#bar [aria-current]"].get_by_text(name).wait_for()
+
+    def show(self, name):
+        self.click(self.page.get_by_role("tab", name=name, exact=True))
 
     def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).first.click()
+        self.click(self.page.get_by_role("button", name=name, exact=True).first)
 
     def unfold(self, title):
-        self["summary:visible"].filter(has_text=title).first.click()
+        self["details:not([open]) > summary"].filter(has_text=title).first.click()
 
-    def pick(self, field, *words):
-        """Type into a field that searches, and take what it offers first."""
-        self[f"#{field}-selectized"].focus()
-        for word in words:
-            self.page.keyboard.insert_text(word)
-            self[f"#{field} + * .selectize-dropdown .active .highlight"].first.wait_for()
-            self.page.keyboard.press("Enter")
-        self.page.keyboard.press("Escape")
-        self[f"#{field}-selectized"].blur()
+    def point(self, field, *names):
+        """Choose from a field's list with the mouse."""
+        self[f"#{field}"].click()
+        for name in names:
+            self.click(self["#menu .name"].get_by_text(name, exact=True))
+        self[".brand"].click()
 
     def write(self, field, text):
         self[f"#{field}"].fill(text)
         self[f"#{field}"].press("Enter")
+        self.settle()
+
+    def choose(self, field, value):
+        self[f"#{field}"].select_option(value)
+        self.settle()
 
     def held(self, field):
-        return self[f"#{field} + * .item .name"]
+        return self[f"#{field}-field .chips span"]
 
-    def challengers(self, *names):
-        for box in self["#compare_form_models input"].all():
-            box.set_checked(box.get_attribute("value") in names)
+    def challengers(self, *names, form="compare"):
+        for box in self[f"#{form}-models input"].all():
+            if box.is_checked() != (box.get_attribute("value") in names):
+                self.click(box)
 
     def download(self, title, folder):
-        self.go_to("Download")
         with self.page.expect_download() as coming:
             self.press(title)
         coming.value.save_as(path := folder / coming.value.suggested_filename)

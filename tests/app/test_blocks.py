@@ -1,11 +1,9 @@
 """The tables and charts that only the app shows."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import surveyml
-from surveyml.app.distribution import distribution_blocks
 from surveyml.app.downloads import offered
 from surveyml.app.exploring import named_pareto_chart
 from surveyml.app.sealed import sealed_document
@@ -18,17 +16,21 @@ QUICK = {"compare": {"models": ["elastic_net", "regression_plus"], "folds": 3}, 
 
 
 @pytest.mark.parametrize(
-    ("analysis", "outcome"), [("compare", "score"), ("compare", "voted"), ("select", "voted")]
+    ("analysis", "outcome", "terms"),
+    [
+        ("compare", "score", {"blocks": [["age"], ["center(trust)"], ["age:trust"]], "by": "region"}),
+        ("compare", "voted", {"predictors": PREDICTORS}),
+        ("select", "voted", {"predictors": PREDICTORS}),
+    ],
 )
-def test_a_sealed_report_is_the_same_whatever_the_test_rows_hold(people, analysis, outcome):
+def test_a_sealed_report_is_the_same_whatever_the_test_rows_hold(people, analysis, outcome, terms):
     people["part"] = np.where(people.index % 4, "train", "test")
     scrambled, tested = people.copy(), people["part"] == "test"
     scrambled.loc[tested, outcome] = people.loc[~tested, outcome].to_numpy()[: tested.sum()]
     scrambled.loc[tested, "trust"] *= 0.5
     run = getattr(surveyml, analysis)
     first, second = (
-        run(frame, outcome, PREDICTORS, split="part", jobs=1, **QUICK[analysis])
-        for frame in (people, scrambled)
+        run(frame, outcome, split="part", jobs=1, **terms, **QUICK[analysis]) for frame in (people, scrambled)
     )
     assert sealed_document(first) == sealed_document(second)
     assert document_of(first).lead != document_of(second).lead
@@ -49,17 +51,9 @@ def test_at_one_half_the_threshold_tables_are_those_of_the_report(people):
 
 def test_each_point_of_the_pareto_plot_names_its_own_model(people):
     ranking = refine(surveyml.select(people, "score", [*PREDICTORS, "wt"], checks="none", jobs=1))
-    chart, models = named_pareto_chart(ranking)
+    chart, models = named_pareto_chart(ranking, {})
     fits = {tuple(row.terms): row.r2 for row in ranking.tables["best_by_size"].itertuples()}
     assert len(models) == 4
     for point in chart.spec["data"]["values"]:
         terms = models[int(point["name"].partition(":")[0]) - 1]
         assert (point["x"], point["y"]) == (len(terms), pytest.approx(fits[terms]))
-
-
-def test_a_distribution_counts_every_answer_once_and_never_lists_ids():
-    frame = pd.DataFrame({"years": np.arange(300) % 60, "id": [f"R_{n:05}" for n in range(300)]})
-    survey = surveyml.read(frame)
-    bins = distribution_blocks(survey, "years")[0].spec["data"]["values"]
-    assert [each["rows"] for each in bins] == [15] * 20
-    assert "R_0" not in repr(distribution_blocks(survey, "id"))

@@ -2,11 +2,10 @@
 
 import http.client
 import socket
+import uuid
 from urllib.parse import urlsplit
 
 import pytest
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from surveyml.app.guard import MAX_UPLOAD_MB
 from surveyml.cli import main
@@ -33,7 +32,7 @@ def test_the_printed_address_is_on_loopback_and_opens_a_page_that_may_load_nothi
     assert answer(address, urlsplit(address).path.rstrip("/")).headers["Location"] == urlsplit(address).path
 
 
-@pytest.mark.parametrize("path", ["/", "/static/app.js", "/wrong/", "/%C3%A9/", "/websocket/"])
+@pytest.mark.parametrize("path", ["/", "/app.js", "/wrong/", "/%C3%A9/", "/view"])
 def test_nothing_is_served_without_the_token(address, path):
     assert answer(address, path).status == 403
 
@@ -45,19 +44,17 @@ def test_other_hosts_and_origins_are_refused_even_with_the_token(address, header
     assert answer(address, **headers).status == 403
 
 
-def test_a_websocket_needs_the_token_and_our_origin(address):
-    own, with_token = origin_of(address), address.replace("http", "ws", 1) + "websocket/"
-    with connect(with_token, origin=own, proxy=None) as accepted:
-        assert "sessionId" in accepted.recv()
-    without_token = own.replace("http", "ws", 1) + "/websocket/"
-    for url, origin in [(with_token, "http://example.test"), (with_token, None), (without_token, own)]:
-        with pytest.raises(InvalidStatus, match="403"):
-            connect(url, origin=origin, proxy=None)
+@pytest.mark.parametrize("path", ["view", "download", f"upload/{uuid.UUID(int=1)}?name=a.csv"])
+def test_a_press_or_an_upload_needs_the_token_and_our_origin(address, path):
+    with_token = urlsplit(address).path + path
+    assert answer(address, with_token, "POST").status == 403
+    assert answer(address, with_token, "POST", Origin="http://example.test").status == 403
+    assert answer(address, f"/{path}", "POST", Origin=origin_of(address)).status == 403
 
 
 def test_an_upload_past_the_limit_is_refused_unread(address):
     headers = {"Origin": origin_of(address), "Content-Length": str(MAX_UPLOAD_MB * 10**6 + 1)}
-    assert answer(address, urlsplit(address).path + "session/a/upload/b", "POST", **headers).status == 413
+    assert answer(address, urlsplit(address).path + "upload/a", "POST", **headers).status == 413
 
 
 def test_a_missing_file_or_a_busy_port_stops_the_command_with_a_message(tmp_path, capsys):

@@ -1,4 +1,8 @@
-"""The browser app. It holds no statistics: it builds a `Study` and shows the command's report."""
+"""The browser app. It holds no statistics: it builds a `Study` and shows the command's report.
+
+The server holds the `Project`, and the page is a function of it (`page.py`). A press in the browser names an
+action, which changes the project; the page is then drawn again. So a reload has nothing to lose.
+"""
 
 import os
 import secrets
@@ -10,25 +14,28 @@ import webbrowser
 from pathlib import Path
 
 import uvicorn
-from threadpoolctl import threadpool_limits
 
-from surveyml.app.dataset import check_openable
+from surveyml.app.desk import Desk
 from surveyml.app.guard import LOOPBACK, Guard
-from surveyml.app.page import make_app
+from surveyml.app.opening import open_path
+from surveyml.app.server import make_app
 from surveyml.errors import InputError
+from surveyml.render import pictures
 
 
 def serve(file: str | None = None, port: int | None = None, browser: bool = True) -> None:
-    """Run until stopped. Each new tab starts with `file`, which is data or a results folder."""
-    start = Path(file).expanduser().absolute() if file else None
-    if start:
-        check_openable(start)
-    with _listening(port) as listener, tempfile.TemporaryDirectory(prefix="surveyml-") as uploads:
-        tempfile.tempdir = uploads  # so that Shiny's own copies go with ours
-        guard = Guard(make_app(start), listener.getsockname()[1], secrets.token_urlsafe(24))
-        # Without pings, a tab outlasts a laptop's sleep.
+    """Run until stopped. `file` is data, a results folder or a project, to start with."""
+    with (
+        _listening(port) as listener,
+        tempfile.TemporaryDirectory(prefix="surveyml-") as scratch,
+        Desk(Path(scratch)) as desk,
+    ):
+        pictures.warm_up()
+        if file:
+            open_path(desk, Path(file).expanduser().absolute())
+        guard = Guard(make_app(desk), listener.getsockname()[1], secrets.token_urlsafe(24))
         settings = uvicorn.Config(
-            guard, log_level="error", ws_ping_interval=None, timeout_graceful_shutdown=2
+            guard, log_level="error", ws="none", lifespan="off", timeout_graceful_shutdown=2
         )
         server = uvicorn.Server(settings)
         for ending in {"SIGINT", "SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
@@ -36,12 +43,7 @@ def serve(file: str | None = None, port: int | None = None, browser: bool = True
         print(f"surveyml is at {guard.address}\nPress Ctrl-C here to stop it.", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[guard.address], daemon=True).start()
-        try:
-            # Runs that overlap would otherwise lift each other's limit on BLAS threads as they end.
-            with threadpool_limits(1):
-                server.run([listener])
-        finally:
-            tempfile.tempdir = None
+        server.run([listener])
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -1,179 +1,232 @@
-"""What Compare and Select share: the options, running, the questions on the way, and the report."""
+"""The screen of any analysis: its options, running it, the questions on the way, and its results."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import itertools
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
-from shiny import reactive, ui
 
 from surveyml import api
-from surveyml.app.desk import READING, Desk
-from surveyml.app.fields import option_field
-from surveyml.app.forms import OptionForm, form_layout
-from surveyml.app.jobs import Job
-from surveyml.app.results import Drawn, ResultsPane, draw, results_layout
+from surveyml.app import margins, results, search_size
+from surveyml.app.choices import DATA, DATA_OPTIONS, block_fields, own_options
+from surveyml.app.dataset import Dataset
+from surveyml.app.deriving import in_expression
+from surveyml.app.fields import Form, add
+from surveyml.app.project import Project
+from surveyml.app.questions import answer, question_list
+from surveyml.app.screens import SCREENS
 from surveyml.app.sealed import has_holdout
-from surveyml.app.widgets import (
-    button,
-    chosen_options,
-    fill,
-    folded,
-    hint,
-    on,
-    pane,
-    problem,
-    question_list,
-    tell,
-)
-from surveyml.errors import InputError, OpenQuestions, Question, counted
+from surveyml.app.widgets import action, button, call, offer, problem, progress
+from surveyml.app.wording import label_of
+from surveyml.codebook.survey import Variable
+from surveyml.errors import InputError, OpenQuestions, listed
 from surveyml.runtime.workers import Workers
+from surveyml.sections.records import records
 from surveyml.sections.result import Result
-from surveyml.study import DEFAULTS, OPTIONS, Study, options_of
+from surveyml.study import OPTIONS, options_of
 
-_GROUP_TITLES = {"Model": "More about the model", "Challengers": "Tuning", "Search": "More about the search"}
+MAX_VARIABLES_PAIRED = 40
+
+_GROUP_TITLES = {
+    **dict.fromkeys(("Model", "Variables", "Imputation"), "More options"),
+    "Challengers": "Tuning",
+    "Search": "More about the search",
+}
+_SHARED = ("outcome", "event", "predictors", "exclude", "missing", "holdout", "split", "seed")
 
 
-def own_options(analysis: str) -> list[str]:
-    return [
-        name
-        for name, option in options_of(analysis).items()
-        if option.group not in ("Running", "Output") and name not in (*READING, "accept_guesses")
-    ]
+@action
+def run(project: Project, analysis: str) -> None:
+    if not (file := project.file):
+        raise InputError("Open the data file first.")
+    if analysis in project.jobs and project.jobs[analysis].running:
+        return
+    project.dataset = Dataset.read(project.choices.study(), project.dataset)
+    choices, written = project.choices, None
+    if writes := SCREENS[analysis].writes:
+        suffix = results.format_of(Form(project, analysis))
+        written = project.desk.new_folder() / f"{file.stem}_{writes}{suffix}"
+
+    def work(workers: Workers) -> Result:
+        result = api.perform(
+            replace(choices.study(analysis), to=str(written) if written else None), workers=workers
+        )
+        result = replace(result, study=replace(result.study, to=written.name if written else None))
+        with workers:
+            results.draw(result, sealed=has_holdout(result))
+        return result
+
+    def done(result: Result) -> None:
+        before = project.shown(analysis)
+        made = project.add_run(result, choices, sealed=has_holdout(result), written=written)
+        if before and not results.differences(before.choices, choices, analysis):
+            project.drafts[made.key] = dict(project.words(before.key))
+
+    project.asking.pop(analysis, None)
+    project.desk.rehearsal.stop()
+    project.start(analysis, choices, work, done)
 
 
-def screen_layout(
-    analysis: str,
-    first: Mapping[str, str | None],
-    run: str,
-    welcome: Tag,
-    tabs: Sequence[Any],
-    *foot: TagChild,
-) -> Tag:
-    """A screen's form and results. The `first` options are always shown, and the rest folded by group."""
-    form, groups = f"{analysis}_form", dict[str, list[Tag]]()
-    for name in own_options(analysis):
-        if name not in first:
-            group = "Model" if name in ("missing", "draws", "exact_rows") else OPTIONS[name].group
-            groups.setdefault(_GROUP_TITLES.get(group, group), []).append(option_field(form, name))
-    options = form_layout(
-        form,
-        *(option_field(form, name, label) for name, label in first.items()),
-        *(folded(title, *fields) for title, fields in groups.items()),
-    )
+@action
+def answer_and_run(project: Project, analysis: str, given: dict[str, int]) -> None:
+    answer(project, analysis, given)
+    if (asking := project.asking.get(analysis)) and len(asking.given) == len(asking.questions):
+        run(project, analysis)
+
+
+@action
+def run_with(project: Project, analysis: str, options: dict[str, Any]) -> None:
+    project.choose(project.choices.with_options(analysis, options), listed(list(map(label_of, options))))
+    run(project, analysis)
+
+
+@action
+def carry_terms(project: Project, key: str) -> None:
+    """Add the terms that a run found to the predictors as they now are; with blocks, as one more block."""
+    if not (found := project.run_of(key)):
+        return
+    result, words = found.result, project.words("compare")
+    terms = [row["term"] for row in records(result, "added_terms", in_model=True)]
+    fields = block_fields(words)
+    if len(fields) > 2:
+        held = {term for name in fields for term in words.get(name, ())}
+        change = {fields[-1]: [term for term in terms if term not in held]}
+    elif words.get("predictors") == found.choices.forms["compare"].get("predictors"):
+        change = {"predictors": list(result.summary["refit_terms"])}
+    else:
+        change = {"predictors": list(dict.fromkeys([*words.get("predictors", ["*"]), *terms]))}
+    choices = project.choices.with_words("compare", change).plus("compare", {"searched": terms})
+    project.choose(choices, "Add the found terms")
+    run(project, "compare")
+
+
+@action
+def take_from_compare(project: Project, analysis: str) -> None:
+    words = project.words("compare")
+    terms = [term for name in block_fields(words) for term in words.get(name, ())]
+    if analysis == "describe":
+        names = [name for name in (words.get("outcome"), *terms) if name in _variables(project)]
+        project.write(analysis, {"columns": names, "by": words.get("by")}, "Variables")
+    else:
+        project.write(
+            analysis, {name: words.get(name) for name in _SHARED} | {"predictors": terms}, "Variables"
+        )
+
+
+def view(project: Project, analysis: str) -> Tag:
+    screen, job = SCREENS[analysis], project.jobs.get(analysis)
+    current = job is not None and not job.running and job.inputs == project.choices
+    error = job.error if job and current else None
+    try:
+        project.choices.study(analysis)
+    except InputError as refusal:
+        error = refusal
+    form, running = Form(project, analysis, error), job is not None and job.running
+    status = progress(analysis, job) if job and running else _status(form)
+    if job and current and job.cancelled:
+        status = tags.p("Cancelled. Your choices are kept.", class_="notice", role="status")
+    shown = project.shown(analysis)
+    welcome = tags.div(tags.h1(screen.question), tags.p(screen.about), class_="welcome")
     actions = tags.div(
-        *foot,
-        button(run, f"{analysis}_run", look="primary"),
-        button("Cancel", f"{analysis}_cancel", look="cancel"),
+        search_size.view(project) if analysis == "select" and not running else None,
+        button(screen.verb, run, analysis, look="primary", id="run", disabled=running or not project.file),
         class_="actions",
     )
-    return tags.div(
-        tags.aside(tags.div(options, class_="scrolls"), actions),
+    return tags.main(
+        tags.aside(tags.div(*_fields(form), class_="scrolls"), actions),
         tags.section(
-            ui.output_ui(f"{analysis}_progress", class_="progress-of-run"),
-            ui.output_ui(f"{analysis}_status", class_="status"),
-            welcome.add_class("welcome"),
-            results_layout(analysis, tabs),
+            tags.div(status, id="status"),
+            results.view(project, shown, run_with, carry_terms) if shown else None if status else welcome,
             class_="main",
         ),
-        class_="screen",
         id=analysis,
     )
 
 
-class AnalysisScreen:
-    def __init__(self, desk: Desk, analysis: str) -> None:
-        self.desk, self.analysis, session = desk, analysis, desk.session
-        self.form = OptionForm(session, f"{analysis}_form", own_options(analysis))
-        self.status, self.job = pane(session, f"{analysis}_status"), Job(session, self._fail)
-        self.results = ResultsPane(desk, analysis, self._fail)
-        self.questions: Sequence[Question] = ()
-        self.asked = reactive.Value[Study | None](None)
-        """The study that gave the results now shown."""
-        desk.screens[analysis] = self
-        fill(session, f"{analysis}_progress", self.job.progress)
-        fill(session, f"{analysis}_stale", self._stale)
-        tell(session, "choices", self._levels)
-        on(session, f"{analysis}_run", lambda _: self.run())
-        on(session, f"{analysis}_cancel", lambda _: self._cancel())
-        on(session, f"{analysis}_answer", self._answer)
+def _status(form: Form) -> TagChild:
+    error, project = form.error, form.project
+    questions = list(error.questions) if isinstance(error, OpenQuestions) else []
+    if questions or project.asking.get(form.name):
+        # An answer about the whole sample can make the other questions moot.
+        first = [each for each in questions if each.variable is None] or questions
+        title = tags.h2("First, what the data cannot settle")
+        return TagList(title, question_list(project, form.name, first, answer_and_run))
+    if not error or error.option in own_options(form.name):
+        return None
+    link = tags.a("Go to the Data screen", href=f"#{DATA}") if error.option in DATA_OPTIONS else None
+    return TagList(problem(error), link)
 
-    def study(self) -> Study:
-        return self.form.applied_to(self.desk.study(self.analysis))
 
-    def run(self) -> None:
-        self._clear()
-        try:
-            study = self.study()
-        except InputError as error:
-            self._fail(error)
-            return
-
-        def work(workers: Workers) -> Drawn:
-            result = api.perform(study, workers=workers)
-            return draw(result, workers, sealed=has_holdout(result))
-
-        self.job.start(work, lambda drawn: self._show(drawn, study))
-
-    def start_over(self, options: Mapping[str, Any]) -> None:
-        self.job.cancel()
-        self._clear()
-        self.form.write({**DEFAULTS, **options})
-        self._show(None, None)
-
-    def reopen(self, result: Result) -> None:
-        """Show saved results. They are not sealed, since whoever saved them has seen the test scores."""
-        self.form.write(result.study.options())
-        ui.update_navset(f"{self.analysis}_tab", "Report", self.desk.session)
-        self.job.start(lambda workers: draw(result, workers), lambda drawn: self._show(drawn, None))
-
-    def _show(self, drawn: Drawn | None, asked: Study | None) -> None:
-        self.results.show(drawn)
-        self.asked.set(asked)
-
-    def _clear(self) -> None:
-        self.questions = ()
-        self.status.set(None)
-        self.form.show_error(None)
-
-    def _cancel(self) -> None:
-        if self.job.running():
-            self.job.cancel()
-            self.status.set(hint("Cancelled. Your choices are kept.", role="status"))
-
-    def _fail(self, error: InputError) -> None:
-        if isinstance(error, OpenQuestions) and error.questions:
-            # An answer about the whole sample can make the other questions moot.
-            self._ask([each for each in error.questions if each.variable is None] or error.questions)
-        elif self.desk.reading.show_error(error) or self.desk.path() is None:
-            self.status.set(TagList(problem(error), button("Go to the Data screen", "go_to", "data")))
-        elif not self.form.show_error(error):
-            self.status.set(problem(error))
-
-    def _ask(self, questions: Sequence[Question]) -> None:
-        self.questions = questions
-        title = f"First, {counted(len(questions), 'question')} that the data cannot settle"
-        self.status.set(TagList(tags.h2(title), question_list(questions, f"{self.analysis}_answer")))
-
-    def _answer(self, press: Mapping[str, int]) -> None:
-        if not (options := chosen_options(self.questions, press)):
-            return
-        self.desk.reading.add(options)
-        self.form.add(options)
-        if left := [question for question in self.questions if question.text not in press]:
-            self._ask(left)
+def _fields(form: Form) -> list[TagChild]:
+    screen, project, groups = SCREENS[form.name], form.project, dict[str, list[str]]()
+    for name in own_options(form.name):
+        if name not in (*screen.first, "blocks"):
+            group = OPTIONS[name].group
+            groups.setdefault(_GROUP_TITLES.get(group, group), []).append(name)
+    fields: list[TagChild] = []
+    if form.name in ("describe", "select") and project.words("compare").get("outcome"):
+        fields.append(
+            button("Use the variables of Compare", take_from_compare, form.name, look="small above")
+        )
+    for name, label in screen.first.items():
+        if name == "targets":
+            fields.append(margins.field(form))
+        elif name == "predictors" and form.name == "compare":
+            fields += _blocks(form)
         else:
-            self.run()
+            fields.append(form.option(name, label))
+    if screen.writes:
+        fields.append(results.format_field(form))
+    if project.words(DATA).get("where") and "where" not in options_of(form.name):
+        fields.append(offer("This analysis takes every row, not only the subpopulation.", look="notice"))
+    return [*fields, *(form.group(title, names) for title, names in groups.items())]
 
-    def _stale(self) -> TagChild:
-        with suppress(InputError):
-            if self.asked() is None or self.job.running() or self.asked() == self.study():
-                return None
-        return tags.p("The choices have changed since these results.", class_="notice")
 
-    def _levels(self) -> dict[str, Any]:
-        """The outcome's levels, to choose the event from."""
-        dataset, outcome = self.desk.dataset(), str(self.form.words().get("outcome"))
-        variable = dataset.survey.variables.get(outcome) if dataset else None
-        levels = [{"value": level.label} for level in (variable.levels[:100] if variable else ())]
-        return {"source": "levels", "within": self.analysis, "items": levels}
+def _blocks(form: Form) -> list[TagChild]:
+    """The predictors, which become the first block once a second has a term."""
+    names = block_fields(form.project.words(form.name))
+    known = _variables(form.project)
+    chosen = list(dict.fromkeys(term for name in names for term in form.held(name, ()) if term in known))
+    fields: list[TagChild] = []
+    for number, name in enumerate(names, 1):
+        terms = _term_menu(form, name, chosen[:MAX_VARIABLES_PAIRED])
+        if name == "predictors":
+            field = form.option(name, "Block 1" if len(names) > 2 else None)
+            field.insert(-1, terms)
+        elif form.held("predictors") or len(names) > 2:
+            spare = name == names[-1]
+            control = TagList(form.picker(name, "Optional" if spare else "Search by name or label"), terms)
+            help = "Each block is tested for what it adds to those before it." if spare else ""
+            field = form.field(name, f"Block {number}", control, help, "--block")
+        else:
+            continue
+        fields.append(field)
+    return [*fields, problem(form.error) if form.error and form.error.option == "blocks" else None]
+
+
+def _term_menu(form: Form, name: str, chosen: list[str]) -> TagChild:
+    """Interactions and curves of the chosen variables, to add without typing."""
+    known = _variables(form.project)
+    pairs = {
+        f"{in_expression(a)}:{in_expression(b)}": f"{a} × {b}" for a, b in itertools.combinations(chosen, 2)
+    }
+    curves = {
+        shape.format(in_expression(each)): shape.format(each)
+        for each in chosen
+        if known[each].kind in ("numeric", "ordered")
+        for shape in ("{}^2", "log({})", "spline({})")
+    }
+    groups = [
+        tags.optgroup(*(tags.option(title, value=term) for term, title in terms.items()), label=label)
+        for label, terms in (("Interactions", pairs), ("Curves", curves))
+        if terms
+    ]
+    prompt = "Add an interaction or a curve…"
+    wiring: dict[str, Any] = {"id": form.id_of(f"{name} term"), "data_change": call(add, form.name, name)}
+    first = tags.option(prompt, value="", selected=True, disabled=True)
+    return tags.select(first, *groups, class_="terms", aria_label=prompt, **wiring) if groups else None
+
+
+def _variables(project: Project) -> Mapping[str, Variable]:
+    return project.dataset.survey.variables if project.dataset else {}

@@ -1,193 +1,126 @@
 """The Data screen: find a variable, see its answers, settle how it is read, and declare the design."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+import html
+import json
+from functools import lru_cache
 
 from htmltools import Tag, TagChild, TagList, tags
-from shiny import reactive, ui
 
-from surveyml.app import opening
+from surveyml.app import deriving, variable_card
+from surveyml.app.choices import DATA, DATA_OPTIONS
 from surveyml.app.dataset import Dataset
-from surveyml.app.desk import READING, Desk
-from surveyml.app.fields import field, option_field, picker, text_box
-from surveyml.app.forms import OptionForm, form_layout
-from surveyml.app.jobs import Job
-from surveyml.app.variable_card import variable_card
-from surveyml.app.widgets import (
-    button,
-    chosen_options,
-    fill,
-    folded,
-    hint,
-    on,
-    pane,
-    problem,
-    question_list,
-    tell,
-)
-from surveyml.errors import InputError, Question, counted, listed
-from surveyml.sample.draft import derived_draft
+from surveyml.app.fields import Form, put
+from surveyml.app.project import VIEW, Project
+from surveyml.app.questions import question_list
+from surveyml.app.widgets import action, button, call, folded, hint, large, offer, problem
+from surveyml.errors import counted, listed
+from surveyml.render.numbers import bounded
 from surveyml.study import OPTIONS
 
 _ONLY_IF_USED = "Only those about the variables that you use need an answer."
-_NEW_SCALE: dict[str, Any] = {"name": "", "items": [], "reversed": []}
+_OWN_GROUPS = {"Subpopulation": ["where"], "New variables": ["derive", "scale"]}
+_GROUP_TITLES = {"Design": "Survey design", "Variables": "Codes, kinds and labels", "File": "File format"}
 
 
-def layout() -> Tag:
+@action
+def use_design(project: Project, design: dict[str, str]) -> None:
+    project.write(DATA, dict(design), "Survey design")
+
+
+def view(project: Project) -> Tag:
+    form, groups = Form(project, DATA), dict(_OWN_GROUPS)
+    for group, title in _GROUP_TITLES.items():
+        placed = {name for names in groups.values() for name in names}
+        groups[title] = [name for name in DATA_OPTIONS if OPTIONS[name].group == group and name not in placed]
+    another = tags.label("Open another file, or drop it here", for_="upload", class_="drop")
+    return tags.main(
+        tags.aside(tags.div(another, *(form.group(*group) for group in groups.items()), class_="scrolls")),
+        tags.section(_contents(project, project.dataset) if project.dataset else None, class_="main"),
+        id=DATA,
+    )
+
+
+def variable_list(project: Project) -> TagChild:
+    """For the page's script, which lists the variables on this screen and in every field that takes them."""
+    return large(_listed(project.dataset), id="variable-list", hidden=True) if project.dataset else None
+
+
+@lru_cache(maxsize=1)
+def _listed(dataset: Dataset) -> str:
+    study, alphas, items = dataset.source.study, dataset.alphas or {}, []
+    variables = dataset.survey.variables.items()
+    for name, variable in sorted(variables, key=lambda each: each[1].left_out in ("constant", "empty")):
+        made = study.derive.get(name) or ", ".join(study.scale.get(name, ()))
+        kind = (
+            f"scale, α = {bounded(alphas[name], 2)}" if name in alphas else variable.left_out or variable.kind
+        )
+        items.append(
+            {
+                "value": name,
+                "label": variable.label or made,
+                "kind": "question" if variable.questions else kind,
+            }
+        )
+    return html.escape(json.dumps(items), quote=False)
+
+
+def _contents(project: Project, dataset: Dataset) -> TagChild:
+    survey = dataset.survey
+    usual = next(
+        (name for name, each in survey.variables.items() if not each.left_out), next(iter(survey.variables))
+    )
+    chosen = name if (name := project.words(VIEW).get("variable", "")) in survey.variables else usual
+    size = f"{counted(len(survey.data), 'row')} and {counted(len(survey.variables), 'variable')}"
+    if dataset.within is not None and not dataset.unsettled:
+        size += f"; {dataset.within.sum():,} in the subpopulation"
     finder = tags.div(
         tags.input(
             id="search", type="search", placeholder="Search by name or label", aria_label="Search variables"
         ),
-        tags.div(id="variables", role="radiogroup", aria_label="Variables", tabindex="-1"),
-        tags.p(id="found", class_="hint", role="status"),
+        tags.div(
+            id="variables",
+            role="listbox",
+            tabindex="0",
+            aria_label="Variables",
+            data_chosen=chosen,
+            data_choose=call(put, VIEW, "variable"),
+        ),
         class_="finder",
     )
-    browser = tags.div(finder, ui.output_ui("variable_card"), class_="browser")
-    count = TagList(ui.output_ui("open_count", inline=True), tags.span(_ONLY_IF_USED, class_="hint"))
-    asking = folded(count, ui.output_ui("open_questions")).add_class("asking")
-    above = [ui.output_ui(name) for name in ("data_problem", "overview", "design")]
-    return tags.div(
-        tags.aside(tags.div(opening.layout(), _options_layout(), class_="scrolls")),
-        tags.section(*above, asking, browser, class_="main"),
-        class_="screen",
-        id="data",
-    )
-
-
-def _options_layout() -> Tag:
-    def fields(group: str) -> list[Tag]:
-        names = [name for name in READING if OPTIONS[name].group == group and name not in ("scale", "where")]
-        return [option_field("reading", name) for name in names]
-
-    items = {"items": "Items", "reversed": "Reversed items"}
-    new_scale = form_layout(
-        "scale",
-        field("scale", "name", "Name of a new scale", text_box()),
-        *(
-            field("scale", name, label, picker("variables", "Search", several=True))
-            for name, label in items.items()
+    is_making = project.words(deriving.NEW).get("how")
+    return TagList(
+        tags.header(
+            tags.h1(size),
+            button("New scale…", deriving.begin_variable, "scale", ""),
+            tags.a("Compare models", href="#compare", class_="primary"),
+            id="overview",
         ),
-        button("Add the scale", "add_scale"),
+        tags.div(
+            *(problem(note.text) if note.caution else hint(note.text) for note in survey.notes), id="notes"
+        ),
+        _design(project, dataset),
+        _questions(project, dataset),
+        deriving.view(project, dataset)
+        if is_making
+        else tags.div(finder, variable_card.view(project, dataset, chosen), class_="browser"),
     )
-    return form_layout(
-        "reading",
-        folded("Survey design", *fields("Design")),
-        folded("Subpopulation", option_field("reading", "where", "Condition")),
-        folded("Scales", option_field("reading", "scale"), new_scale),
-        folded("Codes and kinds", *fields("Variables")),
-        folded("File format", *fields("File")),
-    )
 
 
-class DataScreen:
-    def __init__(self, desk: Desk) -> None:
-        self.desk, session = desk, desk.session
-        self.problem, self.card = pane(session, "data_problem"), pane(session, "variable_card")
-        self.reader, self.drawer = Job(session, self._fail), Job(session, lambda e: self.card.set(problem(e)))
-        self.scale = OptionForm(session, "scale", _NEW_SCALE)
-        fill(session, "overview", self._overview)
-        fill(session, "design", self._design)
-        fill(session, "open_count", lambda: counted(len(self._questions()), "open question"))
-        fill(session, "open_questions", lambda: question_list(self._questions(), "answer"))
-        tell(session, "choices", self._variables)
-        on(session, "answer", self._answer)
-        on(session, "add_options", desk.reading.add)
-        on(session, "read_as", lambda press: self._read_as(*press))
-        on(session, "add_scale", lambda _: self._add_scale())
-        reactive.effect(self._read)
-        reactive.effect(self._draw)
+def _design(project: Project, dataset: Dataset) -> TagChild:
+    if not dataset.design or any(project.words(DATA).get(role) for role in dataset.design):
+        return None
+    guess = {role: names[0] for role, names in dataset.design.items()}
+    found = listed([f"{name} ({role})" for role, name in guess.items()])
+    return offer(f"This looks like a survey design: {found}.", button("Use this design", use_design, guess))
 
-    def _read(self) -> None:
-        if self.desk.path() is None:
-            return
-        try:
-            study = self.desk.study("inspect")
-        except InputError as error:
-            self.reader.cancel()
-            self._fail(error)
-            return
-        with reactive.isolate():
-            before = self.desk.dataset()
-        known = before and before.source.study == study
-        self.reader.start(lambda _: before if known else Dataset.read(study, before), self._use)
 
-    def _use(self, dataset: Dataset | None) -> None:
-        self.desk.dataset.set(dataset)
-        self.desk.reading.show_error(None)
-        self.problem.set(None)
-
-    def _fail(self, error: InputError) -> None:
-        self.problem.set(None if self.desk.reading.show_error(error) else problem(error))
-
-    def _draw(self) -> None:
-        dataset, name = self.desk.dataset(), self.desk.session.input.variable()
-        if dataset and name in dataset.survey.variables:
-            self.drawer.start(lambda _: variable_card(dataset, name), self.card.set)
-
-    def _variables(self) -> dict[str, Any]:
-        """For the list on this screen, and for every field that takes variables."""
-        dataset = self.desk.dataset()
-        items = [
-            {"value": v.name, "label": v.label, "kind": v.left_out or v.kind}
-            | {"open": bool(v.questions), "usable": not v.left_out}
-            for v in (dataset.survey.variables.values() if dataset else ())
-        ]
-        scales = [
-            {"value": name, "label": "scale"} for name in (dataset.source.study.scale if dataset else ())
-        ]
-        return {"source": "variables", "items": items + scales}
-
-    def _overview(self) -> TagChild:
-        if (dataset := self.desk.dataset()) is None:
-            return None
-        survey = dataset.survey
-        size = f"{counted(len(survey.data), 'row')} and {counted(len(survey.variables), 'variable')}"
-        size += f"; {dataset.within:,} in the subpopulation" if dataset.within is not None else ""
-        return TagList(
-            tags.header(
-                tags.h1(size),
-                button("Compare models", "go_to", "compare", "primary"),
-                button("Select variables", "go_to", "select"),
-            ),
-            *(problem(note.text) if note.caution else hint(note.text) for note in survey.notes),
-        )
-
-    def _design(self) -> TagChild:
-        dataset = self.desk.dataset()
-        if not dataset or not dataset.design or any(self.desk.reading.words().get(r) for r in dataset.design):
-            return None
-        guess = {role: names[0] for role, names in dataset.design.items()}
-        found = listed([f"{name} ({role})" for role, name in guess.items()])
-        text = tags.p(f"This looks like a survey design: {found}.")
-        return tags.div(text, button("Use this design", "add_options", guess), class_="offer")
-
-    def _questions(self) -> list[Question]:
-        return dataset.questions if (dataset := self.desk.dataset()) else []
-
-    def _answer(self, press: Mapping[str, int]) -> None:
-        self.desk.reading.add(chosen_options(self._questions(), press))
-
-    def _read_as(self, name: str, option: str) -> None:
-        form = self.desk.reading
-        form.write({kind: [n for n in form.listed(kind) if n != name] for kind in ("categorical", "numeric")})
-        form.add({option: [name]})
-
-    def _add_scale(self) -> None:
-        name, turned = str(self.scale.words()["name"]).strip(), self.scale.listed("reversed")
-        picked = dict.fromkeys(self.scale.listed("items") + turned)
-        items = [f"-{item}" if item in turned else item for item in picked]
-        try:
-            if not name:
-                raise InputError("Give the scale a name.")
-            if dataset := self.desk.dataset():
-                derived_draft(dataset.source.under(replace(dataset.source.study, scale={name: tuple(items)})))
-        except InputError as error:
-            self.scale.show_error(error, "name")
-            return
-        form = self.desk.reading
-        others = tuple(word for word in form.listed("scale") if not word.startswith(f"{name}="))
-        form.write_words({"scale": others})
-        form.add({"scale": {name: items}})
-        self.scale.write(_NEW_SCALE)
-        self.scale.show_error(None)
+def _questions(project: Project, dataset: Dataset) -> TagChild:
+    if not (listing := question_list(project, DATA, dataset.questions)):
+        return None
+    asking, why = project.asking[DATA], _ONLY_IF_USED
+    if dataset.unsettled:
+        about = listed(list(dict.fromkeys(each.variable or "the sample" for each in dataset.unsettled)))
+        why = f"The subpopulation and new variables cannot be counted right until {about} is settled."
+    title = counted(len(asking.questions) - len(asking.given), "open question")
+    summary = TagList(title, tags.span(why, class_="caveat" if dataset.unsettled else "hint"))
+    return folded(summary, listing, id="asking", open=bool(dataset.unsettled))

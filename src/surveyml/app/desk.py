@@ -1,66 +1,95 @@
-"""What one browser tab has open. Tabs share nothing but the count of reveals."""
+"""What the server holds: the open project, those that were open before it, and a private scratch folder."""
 
-import shutil
-import tempfile
-from collections import Counter
-from collections.abc import Mapping
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Self
 
-from shiny import Session, reactive, ui
-
-from surveyml.app.dataset import Dataset
-from surveyml.app.forms import OptionForm
-from surveyml.errors import InputError
-from surveyml.sections.result import Result
-from surveyml.study import DEFAULTS, Study, options_of
-
-READING = [
-    name
-    for name, option in options_of("compare").items()
-    if option.group in ("Variables", "File", "Design") and name not in ("missing", "accept_guesses")
-]
-"""The options of the Data screen, which hold for both analyses."""
-
-Reveals = reactive.Value[Counter[tuple[Any, ...]]]
+from surveyml.app import keeping
+from surveyml.app.jobs import explained
+from surveyml.app.project import Project
+from surveyml.app.rehearsal import Rehearsal
 
 
-class Resettable(Protocol):
-    """A screen that is reset when another file or a results folder is opened."""
+@dataclass(frozen=True)
+class Notice:
+    """A message that floats over the page until the next press."""
 
-    def start_over(self, options: Mapping[str, Any]) -> None:
-        """Forget the results, and set every field to its default or to `options`."""
+    text: str
+    wrong: bool = False
 
-    def reopen(self, result: Result) -> None:
-        """Show saved results, with the choices that made them."""
+
+@dataclass(frozen=True)
+class Offer:
+    """A data file that waits for the user's word before it takes the open one's place."""
+
+    path: Path
+    why: str
+    readable: bool = False
+    fits: bool = False
+    """Whether the project's choices can be applied to it."""
 
 
 class Desk:
-    """The state that one tab's screens share: the open file, how it is read, and a temporary folder."""
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.home = Path(os.environ.get("SURVEYML_PROJECTS") or "~/surveyml-projects").expanduser().absolute()
+        self.lock = threading.RLock()
+        self.version = 0
+        """Rises with every change, so that a page can ask whether it is up to date."""
+        self.projects = [Project(self)]
+        """The last is the open one. The others' jobs go on, and their results are kept."""
+        self.notice: Notice | None = None
+        self.offer: Offer | None = None
+        self.rehearsal = Rehearsal()
 
-    def __init__(self, session: Session, reveals: Reveals) -> None:
-        self.session, self.reveals = session, reveals
-        self.path = reactive.Value[Path | None](None)
-        self.dataset = reactive.Value[Dataset | None](None)
-        self.reading = OptionForm(session, "reading", READING)
-        self.screens: dict[str, Resettable] = {}
-        self._folder = Path(tempfile.mkdtemp())
-        session.on_ended(lambda: shutil.rmtree(self._folder, ignore_errors=True))
+    @property
+    def project(self) -> Project:
+        return self.projects[-1]
+
+    def switch_to(self, project: Project) -> None:
+        self.projects = [*(each for each in self.projects if each is not project and each.has_work), project]
 
     def new_folder(self) -> Path:
-        """A place for uploads and downloads, which goes when the tab closes."""
-        return Path(tempfile.mkdtemp(dir=self._folder))
+        """A place for an upload or a download, which goes when the app stops."""
+        (folder := self.scratch / secrets.token_hex(6)).mkdir()
+        return folder
 
-    def study(self, analysis: str) -> Study:
-        """A study of the open file, with the choices of the Data screen."""
-        if (path := self.path()) is None:
-            raise InputError("Open a data file first, on the Data screen.")
-        return self.reading.applied_to(Study(analysis, str(path)))
+    @contextmanager
+    def changing(self, project: Project | None = None) -> Iterator[None]:
+        """Around every change: one at a time, an error becomes a notice, and the project is then kept."""
+        with self.lock:
+            with self._noticing():
+                yield
+            with self._noticing():
+                keeping.keep(project or self.project)
+            self.version += 1
 
-    def start_over(self, options: Mapping[str, Any]) -> None:
-        self.reading.write({**DEFAULTS, **options})
-        for screen in self.screens.values():
-            screen.start_over(options)
+    @contextmanager
+    def _noticing(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.notice = Notice(str(explained(error)), wrong=True)
 
-    def go_to(self, screen: str) -> None:
-        ui.update_navset("screen", screen, self.session)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Stop the work, but let results that are being saved reach their folder."""
+        self.rehearsal.stop()
+        for project in self.projects:
+            while running := {name: job for name, job in list(project.jobs.items()) if job.running}:
+                for name, job in running.items():
+                    if not name.startswith(keeping.SAVING):
+                        job.cancel()
+                for job in running.values():
+                    job.wait()
+        self.rehearsal.wait()
+        if self.project.folder:
+            with suppress(OSError):  # The terminal may have been closed.
+                print(f"Your work is kept in {self.project.folder}", flush=True)

@@ -1,196 +1,232 @@
 """Exploring a finished selection: re-ranking, filtering, and models pinned side by side."""
 
-import json
-from collections.abc import Sequence
+import html
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 from markupsafe import Markup
-from shiny import Session, reactive, ui
 
-from surveyml.app.exploring import (
-    Terms,
-    brief_ranked_table,
-    named_pareto_chart,
-    pinned_blocks,
-)
-from surveyml.app.fields import field, option_field, picker, text_box
-from surveyml.app.forms import OptionForm, Words, form_layout
+from surveyml.app.exploring import Terms, brief_ranked_table, named_pareto_chart, pinned_blocks
+from surveyml.app.fields import Form
 from surveyml.app.jobs import Job
-from surveyml.app.results import Drawn
-from surveyml.app.widgets import button, fill, folded, hint, on, pane, problem, shown, tell
+from surveyml.app.project import Project, Run
+from surveyml.app.widgets import Action, action, button, call, folded, hint, large, offer, shown, state_of
 from surveyml.errors import InputError
-from surveyml.render.blocks import Code, Row
-from surveyml.runtime.workers import Workers
-from surveyml.sections.records import records
+from surveyml.render.blocks import Block, Caution, Chapter, Code, Document, Paragraph, Row
+from surveyml.render.html import fragment
+from surveyml.sections.records import capitalised, records
 from surveyml.sections.reproducing import as_call
 from surveyml.sections.result import Result
-from surveyml.sections.subsets.explore import model_detail, refine
-from surveyml.sections.subsets.ranking.report import MAX_MODELS_SHOWN
+from surveyml.sections.subsets.explore import model_detail, refine, usable_options
+from surveyml.sections.subsets.ranking import CRITERIA
+from surveyml.sections.subsets.ranking.report import FLAG_TITLES, MAX_MODELS_SHOWN, ranked_table
 
 MAX_PINNED_MODELS = 4
 
-_SIZES = {"min_size": "Fewest terms", "max_size": "Most terms"}
-_TERMS = {"include": "Must include", "exclude": "Must leave out"}
-_OPEN: dict[str, Any] = {"include": (), "exclude": (), "min_size": None, "max_size": None}
-_OF_STUDY = ("criterion", "top", "require")
+_LABELS = {
+    "criterion": "Rank by",
+    "top": "Show",
+    "min_size": "Fewest terms",
+    "max_size": "Most terms",
+    "include": "Must include",
+    "exclude": "Must leave out",
+    "require": "Suitability",
+}
+_UNCHECKED = (
+    "This ranking and any pinned models were chosen after seeing the search's results, and are not checked. "
+    "The test against chance and the stability below are those of the search as it was run."
+)
 
 
-def layout() -> Tag:
-    filters = form_layout(
-        "filters",
-        option_field("filters", "criterion", "Rank by"),
-        option_field("filters", "top", "Show"),
-        *(field("filters", name, label, text_box("any")) for name, label in _SIZES.items()),
-        *(
-            field("filters", name, label, picker("terms", "any", several=True))
-            for name, label in _TERMS.items()
-        ),
-        option_field("filters", "require"),
-    )
-    return tags.div(
-        filters,
-        tags.div(
-            ui.output_ui("refining"), button("Cancel", "stop_refining", look="cancel"), class_="refining"
-        ),
-        ui.output_ui("ranking"),
-        ui.output_ui("pareto"),
-        ui.output_ui("pinned"),
-        class_="explorer",
-    )
+@action
+def pin(project: Project, key: str, terms: list[str]) -> None:
+    pins = dict(project.words(key).get("pins", {}))
+    if terms not in pins.values():
+        if len(pins) == MAX_PINNED_MODELS:
+            raise InputError(f"At most {MAX_PINNED_MODELS} models can be pinned. Unpin one first.")
+        project.write(key, {"pins": pins | {min(set(ascii_uppercase) - set(pins)): terms}})
 
 
-class Explorer:
-    def __init__(self, session: Session, drawn: reactive.Value[Drawn | None]) -> None:
-        self.session = session
-        self.selection = reactive.Value[Result | None](None)
-        self.pins = reactive.Value[dict[Terms, str]]({})
-        self.filters = OptionForm(session, "filters", [*_OF_STUDY, *_OPEN])
-        self.ranking, self.pareto, self.pinned = (pane(session, n) for n in ("ranking", "pareto", "pinned"))
-        self.refiner, self.plotter = Job(session, self._fail), Job(session, self._fail)
-        self.pinner = Job(session, lambda error: self.pinned.set(problem(error)))
-        fill(session, "refining", self.refiner.progress)
-        tell(session, "choices", self._terms)
-        tell(session, "pins", lambda: {"pins": list(self.pins().items())})
-        on(session, "pin", lambda terms: self._pin(tuple(terms)))
-        on(session, "stop_refining", lambda _: self._fail(InputError("Cancelled. Change a filter to go on.")))
-        reactive.effect(priority=1)(lambda: self._adopt(drawn()))
-        reactive.effect(self._refine)
-        reactive.effect(self._set_side_by_side)
-
-    def _adopt(self, drawn: Drawn | None) -> None:
-        """A reveal gives the same selection again, and leaves the filters and the pins alone."""
-        with reactive.isolate():
-            if drawn and (before := self.selection()) and before.live is drawn.result.live:
-                return
-            self.selection.set(drawn.result if drawn else None)
-            self.pins.set({})
-            self.ranking.set(None)
-            self.pareto.set(None)
-            if drawn:
-                given = {name: getattr(drawn.result.study, name) for name in _OF_STUDY}
-                self.filters.write(_OPEN | given | {"top": min(given["top"], MAX_MODELS_SHOWN)})
-
-    def _terms(self) -> dict[str, Any]:
-        terms = records(selection, "terms", kept=False) if (selection := self.selection()) else []
-        return {"source": "terms", "items": [{"value": row["term"], "label": row["label"]} for row in terms]}
-
-    def _refine(self) -> None:
-        self.refiner.cancel()
-        self.plotter.cancel()
-        if (selection := self.selection()) is None:
-            return
-        words = self.filters.words()
-
-        def work(workers: Workers) -> tuple[Result, TagChild]:
-            filters = {
-                name: _read(name, given) for name, given in words.items() if given or name == "require"
-            }
-            with workers:
-                ranking = refine(selection, **filters)
-            return ranking, _ranking(ranking, filters)
-
-        self.refiner.start(work, lambda done: self._show(*done))
-
-    def _show(self, ranking: Result, table: TagChild) -> None:
-        self.filters.show_error(None)
-        self.ranking.set(table)
-        # Drawing holds up every thread, so it waits until the table has been sent.
-        self.session.on_flushed(lambda: self._plot(ranking))
-
-    def _plot(self, ranking: Result) -> None:
-        with reactive.isolate():
-            self.plotter.start(lambda _: _pareto(ranking), self.pareto.set)
-
-    def _fail(self, error: InputError) -> None:
-        self.refiner.cancel()
-        self.ranking.set(None if self.filters.show_error(error) else problem(error))
-        self.pareto.set(None)
-
-    def _pin(self, terms: Terms) -> None:
-        """Pin or unpin. When the limit is reached, the oldest pin is removed."""
-        pins = dict(self.pins())
-        if not pins.pop(terms, None):
-            pins = dict(list(pins.items())[1 - MAX_PINNED_MODELS :])
-            pins[terms] = min(set(ascii_uppercase) - set(pins.values()))
-        self.pins.set(pins)
-
-    def _set_side_by_side(self) -> None:
-        selection, pins = self.selection(), sorted(self.pins().items(), key=lambda pin: pin[1])
-        if selection is None or not pins:
-            self.pinner.cancel()
-            self.pinned.set(None)
-            return
-
-        def work(workers: Workers) -> TagChild:
-            with workers:
-                models = {f"Model {letter}": _alone(selection, terms) for terms, letter in pins}
-            unpin = [button(f"Unpin {letter}", "pin", terms, "small") for terms, letter in pins]
-            title = tags.h2(tags.a("Pinned models, side by side", href="#side_by_side"))
-            tables = tags.div(shown(pinned_blocks(selection, models)), id="side_by_side")
-            return TagList(tags.header(title, *unpin), tables)
-
-        self.pinner.start(work, self.pinned.set)
+@action
+def unpin(project: Project, key: str, letter: str) -> None:
+    pins = project.words(key).get("pins", {})
+    project.write(key, {"pins": {each: terms for each, terms in pins.items() if each != letter}})
 
 
-def _read(name: str, words: Words) -> Any:
-    if name in (*_SIZES, "top"):
-        if not str(words).strip().isdecimal():
-            raise InputError(f"This takes a whole number, not {words!r}.", name)
-        if name == "top" and int(str(words)) > MAX_MODELS_SHOWN:
-            raise InputError(f"At most {MAX_MODELS_SHOWN} are shown here. Filter to see others.", name)
-        return int(str(words))
-    return words
+def view(project: Project, run: Run, run_with: Action) -> TagChild:
+    if "setup" not in run.result.live:
+        again = button("Search again", run_with, "select", {}, disabled=not project.file)
+        text = "Exploring needs the rows, which saved results do not hold. Filters and pins are kept."
+        return TagList(offer(text, again), shown([ranked_table(run.result)]))
+    ranking, letters = _ranking(project, run), _letters(project, run)
+    form = Form(project, run.key, ranking.error)
+    parts: list[TagChild] = [_filters(form, run)]
+    if not (ranking.error and ranking.error.option in _LABELS):
+        parts.append(tags.div(state_of(f"ranking {run.key}", ranking, "Ranking"), id="refining"))
+    if found := ranking.output:
+        parts.append(_table(run, found, letters))
+        if "subsets" in found.tables:
+            inputs = found.tables["subsets"].to_json(), ranking.running, ranking.inputs, letters
+            plot = project.computed(f"plot {run.key}", inputs, lambda: _pareto(run.key, found, letters))
+            parts.append(tags.div(plot.output, id="pareto"))
+    return tags.div(*parts, _side_by_side(project, run), class_="explorer")
 
 
-def _alone(selection: Result, terms: Sequence[str]) -> tuple[Result, Result]:
-    ranking = refine(selection, include=terms, max_size=len(terms), top=1, require=())
-    return model_detail(selection, terms), ranking
+def is_explored(project: Project, run: Run) -> bool:
+    words = project.words(run.key)
+    changed = any(words.get(name) for name in (*_LABELS, "pins")) or "require" in words
+    return changed and "setup" in run.result.live
 
 
-def _ranking(ranking: Result, filters: dict[str, Any]) -> TagChild:
+def explored_report(project: Project, run: Run) -> Callable[[Document], Document]:
+    """A function that puts what is on the screen at the head of the run's report. It waits for the jobs."""
+    if not is_explored(project, run):
+        return lambda document: document
+    words, ranking, pinned = project.words(run.key), _ranking(project, run), _pinned(project, run)
+
+    def with_exploration(document: Document) -> Document:
+        for job in (ranking, *pinned.values()):
+            job.wait()
+            if job.error or job.cancelled:
+                raise job.error or InputError(
+                    "The Explore tab was cancelled. Try it again, and then download."
+                )
+        given = {name: words[name] for name in _LABELS if words.get(name)}
+        said = "; ".join(
+            f"{_LABELS[n]}: {v if isinstance(v, str) else ', '.join(v)}" for n, v in given.items()
+        )
+        lead: list[Block] = [
+            Caution(_UNCHECKED),
+            Paragraph(f"{said}. {ranking.output.summary['text']}".lstrip(". ")),
+        ]
+        if "subsets" in ranking.output.tables:
+            table = ranked_table(ranking.output)
+            lead.append(replace(table, key="explored", title=f"{table.title} (unchecked)"))
+        if pinned:
+            lead += pinned_blocks(
+                run.result, {f"Model {letter}": job.output for letter, job in pinned.items()}
+            )
+        first = Chapter("The search as it was run", document.lead, document.headline, folded=False)
+        return replace(
+            document, headline="Explored models, unchecked", lead=lead, sections=[first, *document.sections]
+        )
+
+    return with_exploration
+
+
+def _letters(project: Project, run: Run) -> dict[Terms, str]:
+    return {tuple(terms): letter for letter, terms in sorted(project.words(run.key).get("pins", {}).items())}
+
+
+def _read(words: dict[str, Any], run: Run) -> dict[str, Any]:
+    """The arguments of `refine`."""
+    filters = {
+        name: words[name] for name in _LABELS if words.get(name) or (name == "require" and name in words)
+    }
+    for name in filters.keys() & {"top", "min_size", "max_size"}:
+        if not filters[name].isdecimal():
+            raise InputError(f"This takes a whole number, not {filters[name]!r}.", name)
+        filters[name] = int(filters[name])
+    if filters.get("top", 0) > MAX_MODELS_SHOWN:
+        raise InputError(f"At most {MAX_MODELS_SHOWN} are shown here. Filter to see others.", "top")
+    return {"top": min(run.result.study.top, MAX_MODELS_SHOWN)} | filters
+
+
+def _ranking(project: Project, run: Run) -> Job:
+    words = {name: held for name, held in project.words(run.key).items() if name in _LABELS}
+
+    def rank() -> Result:
+        ranking = refine(run.result, **(filters := _read(words, run)))
+        return replace(ranking, summary={**ranking.summary, "filters": filters})
+
+    return project.computed(f"ranking {run.key}", words, rank)
+
+
+def _pinned(project: Project, run: Run) -> dict[str, Job]:
+    """A job for each pin, so that a new pin fits only its own model."""
+
+    def detail(letter: str, terms: Terms) -> Job:
+        return project.computed(f"pin {run.key} {letter}", terms, lambda: model_detail(run.result, terms))
+
+    return {letter: detail(letter, terms) for terms, letter in _letters(project, run).items()}
+
+
+def _filters(form: Form, run: Run) -> Tag:
+    study = run.result.study
+    usable = form.project.computed(f"usable {run.key}", None, lambda: usable_options(run.result)).output
+    usable = usable or {"criterion": [study.criterion], "require": []}
+    terms = [row["term"] for row in records(run.result, "terms", kept=False)]
+    criteria = {name: capitalised(CRITERIA[name]) for name in usable["criterion"]}
+    flags = {name: title for name, title in FLAG_TITLES.items() if name in usable["require"]}
+    controls = {
+        "criterion": form.menu("criterion", criteria, study.criterion),
+        "top": form.text("top", min(study.top, MAX_MODELS_SHOWN)),
+        **{name: form.text(name, "any") for name in ("min_size", "max_size")},
+        **{name: form.picker(name, "any", terms) for name in ("include", "exclude")},
+        "require": form.ticks("require", flags, study.require),
+    }
+    return tags.div(*(form.field(name, _LABELS[name], each) for name, each in controls.items()), id="filters")
+
+
+def _pin_press(key: str, terms: Terms, letters: dict[Terms, str]) -> tuple[Any, ...]:
+    return (unpin, key, letters[terms]) if terms in letters else (pin, key, terms)
+
+
+def _table(run: Run, ranking: Result, letters: dict[Terms, str]) -> Tag:
     scope = hint(ranking.summary["text"], role="status")
     if "subsets" not in ranking.tables:
-        return scope
-    table = brief_ranked_table(ranking)
-    rows = [
-        Row([Markup(button("Pin", "pin", terms, "small pin")), *row.cells], row.style)
-        for row, terms in zip(table.rows, ranking.tables["subsets"]["terms"], strict=False)
-    ]
-    code = "from surveyml.sections.subsets.explore import refine\n\n"
-    code += f"ranking = {as_call('refine', 'result', filters)}"
-    return TagList(
-        shown([replace(table, columns=["", *table.columns], rows=rows)]),
+        return tags.div(scope, id="ranking")
+    table, rows = brief_ranked_table(ranking), []
+    for row, terms in zip(table.rows, map(tuple, ranking.tables["subsets"]["terms"]), strict=False):
+        pressed = str(terms in letters).lower()
+        control = button(
+            letters.get(terms, "Pin"),
+            *_pin_press(run.key, terms, letters),
+            look="small pin",
+            aria_pressed=pressed,
+        )
+        rows.append(Row([Markup(control), *row.cells], row.style))
+    code = Code(
+        f"ranking = {as_call('result.refine', '', ranking.summary['filters'])}".replace("\n    ,", "")
+    )
+    return tags.div(
+        # Not a `large` part, so that the keyboard stays on a button when its label changes.
+        *shown([replace(table, columns=["", *table.columns], rows=rows)]).children,
         scope,
-        folded("The Python for this ranking", tags.div(shown([Code(code)]), class_="copyable")),
+        folded("The Python for this ranking", tags.div(shown([code]), class_="copyable")),
+        id="ranking",
     )
 
 
-def _pareto(ranking: Result) -> TagChild:
-    if "subsets" not in ranking.tables:
+def _pareto(key: str, ranking: Result, letters: dict[Terms, str]) -> Tag:
+    chart, models = named_pareto_chart(ranking, letters)
+
+    def pressable(point: re.Match[str]) -> str:
+        terms = models[int(point[1]) - 1]
+        press = html.escape(call(*_pin_press(key, terms, letters)))
+        state = f'class="pin" role="button" tabindex="0" aria-pressed="{str(terms in letters).lower()}"'
+        name, shape = point[2], point[3]
+        return f'<path {state} data-press="{press}" aria-label="{name}"{shape}><title>{name}</title></path>'
+
+    drawing = fragment([replace(chart, note=f"Click a point to pin its model. {chart.note}")])
+    drawing = re.sub(r'<path aria-label="(\d+): ([^"]*)"([^>]*?)/>', pressable, drawing)
+    return large(drawing.replace('role="img"', 'role="group"'))
+
+
+def _side_by_side(project: Project, run: Run) -> TagChild:
+    if not (jobs := _pinned(project, run)):
         return None
-    chart, models = named_pareto_chart(ranking)
-    chart = replace(chart, note=f"Click a point to pin its model. {chart.note}")
-    return tags.div(shown([chart]), data_models=json.dumps(models))
+    states = [
+        state_of(f"pin {run.key} {letter}", job, f"Fitting model {letter}") for letter, job in jobs.items()
+    ]
+    ready = {f"Model {letter}": job.output for letter, job in jobs.items() if job.output and not job.running}
+    title = tags.h2(f"Pinned models, side by side ({len(jobs)} of at most {MAX_PINNED_MODELS})")
+    controls = [button(f"Unpin {letter}", unpin, run.key, letter, look="small") for letter in jobs]
+    return TagList(
+        tags.header(title, *controls, *states, id="pins"),
+        tags.div(shown(pinned_blocks(run.result, ready)) if ready else None, id="pinned"),
+    )

@@ -1,39 +1,26 @@
-"""For exploring a selection: the size of a search, a Pareto plot that names its points, and pinned models."""
+"""For exploring a selection: a Pareto plot that names its points, and pinned models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from surveyml.errors import counted
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Caution, Cell, Chart, Row, Table, one_line
-from surveyml.render.charts.style import Spec, wrapped
+from surveyml.render.charts.style import INK, Spec, wrapped
 from surveyml.render.numbers import count, p_phrase, significant
+from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.report import term_rows
 from surveyml.sections.records import records
 from surveyml.sections.result import Result
 from surveyml.sections.subsets import SELECTED
-from surveyml.sections.subsets.explore import SearchSize
 from surveyml.sections.subsets.ranking.report import models_section, pareto_chart, ranked_table
-from surveyml.sections.subsets.search.spec import model_count
 
 MAX_PLOTTED_MODELS = 300
 MAX_TERM_LENGTH = 36
 
 Terms = tuple[str, ...]
-
-
-def size_sentence(size: SearchSize) -> str:
-    space = f"{model_count(size.models)} of {counted(len(size.candidates), 'candidate')}"
-    if size.refusal:
-        how = "That is too many: use fewer candidates, a largest size or a time limit."
-    else:
-        minutes = round(size.seconds / 60)
-        span = f"about {counted(minutes, 'minute')} on one core" if minutes else "seconds"
-        how = f"The search and its checks take {span}."
-    return f"{space}, on {counted(size.rows, 'row')}. {how}"
 
 
 def brief_ranked_table(ranking: Result) -> Table:
@@ -45,15 +32,17 @@ def brief_ranked_table(ranking: Result) -> Table:
     return ranked_table(replace(ranking, tables={"subsets": listed}))
 
 
-def named_pareto_chart(ranking: Result) -> tuple[Chart, list[Terms]]:
+def named_pareto_chart(ranking: Result, letters: Mapping[Terms, str]) -> tuple[Chart, list[Terms]]:
     """The plot and its models. A point's description starts with its model's number among them, from 1."""
     rows = records(ranking, "best_by_size") + records(ranking, "pareto")[:MAX_PLOTTED_MODELS]
     best = records(ranking, "subsets")[0]
     # The model with no term lies so far below the rest that it would squeeze them together.
     models = {tuple(row["terms"]): row for row in [*rows, best] if row["size"] or row is best}
-    order = sorted(models, key=lambda terms: (not models[terms]["pareto"], models[terms]["size"]))
+    numbers = {terms: number for number, terms in enumerate(models, 1)}
 
     def plot(measure: str, title: str) -> Spec:
+        # Where points overlap, the better model is drawn last, and so takes the click.
+        order = sorted(models, key=lambda terms: (models[terms][measure], -models[terms]["deviance"]))
         series = {True: "On the Pareto front", False: "Not on it"}
         points = [
             charts.Point(row["size"], row[measure], series[row["pareto"]], marked=row is best)
@@ -61,11 +50,17 @@ def named_pareto_chart(ranking: Result) -> tuple[Chart, list[Terms]]:
             for row in [models[terms]]
         ]
         spec = charts.scatter(points, "Number of terms", title)
-        for number, (value, terms) in enumerate(zip(spec["data"]["values"], order, strict=True), 1):
-            value["name"] = one_line(f"{number}: {', '.join(terms) or '(intercept only)'}")
+        for value, terms in zip(spec["data"]["values"], order, strict=True):
+            value["name"] = one_line(f"{numbers[terms]}: {', '.join(terms) or '(intercept only)'}")
+            value["letter"] = letters.get(terms, "")
         dots = spec["layer"][0]
+        place = {axis: dots["encoding"][axis] for axis in "xy"}
         dots["mark"] |= {"aria": True, "size": 60}
         dots["encoding"] = dots["encoding"] | {"description": {"field": "name"}}
+        mark = {"type": "text", "dx": -11, "dy": -9, "fontSize": 13, "fontWeight": "bold", "color": INK}
+        spec["layer"].append(
+            {"mark": mark | {"aria": False}, "encoding": place | {"text": {"field": "letter"}}}
+        )
         return spec
 
     if ranking.summary["event"] is None:
@@ -74,14 +69,15 @@ def named_pareto_chart(ranking: Result) -> tuple[Chart, list[Terms]]:
         both = [("Fit", plot("mcfadden_r2", "McFadden R²")), ("Accuracy", plot("accuracy", "Accuracy"))]
         spec = charts.panels(both, columns=2)
         spec["concat"] = [panel | {"width": 360, "height": 280} for panel in spec["concat"]]
-    return replace(pareto_chart(ranking), spec=spec | {"config": spec["config"] | {"aria": True}}), order
+    return replace(pareto_chart(ranking), spec=spec | {"config": spec["config"] | {"aria": True}}), list(
+        models
+    )
 
 
-def pinned_blocks(selection: Result, pinned: Mapping[str, tuple[Result, Result]]) -> list[Block]:
-    """A column for each named model, given its `model_detail` and a ranking that holds it alone."""
-    details = {name: detail for name, (detail, _) in pinned.items()}
-    rankings = pd.concat([alone.tables["subsets"] for _, alone in pinned.values()])
-    together = replace(selection, tables={**selection.tables, "subsets": rankings.assign(rank=list(pinned))})
+def pinned_blocks(selection: Result, details: Mapping[str, Result]) -> list[Block]:
+    """A column for each named model, given its `model_detail`."""
+    rankings = pd.concat([detail.tables["subsets"] for detail in details.values()])
+    together = replace(selection, tables={**selection.tables, "subsets": rankings.assign(rank=list(details))})
     tables = [block for block in models_section(together).blocks if isinstance(block, Table)]
     checks = [row for table in tables for row in _turned(table)]
     cautions = [
@@ -90,23 +86,28 @@ def pinned_blocks(selection: Result, pinned: Mapping[str, tuple[Result, Result]]
         for note in records(detail, "notes", caution=True)
     ]
     notes = " ".join(table.note for table in tables)
-    return [_coefficients(details), Table("pinned_checks", "Checks", ["", *pinned], checks, notes), *cautions]
+    return [
+        _coefficients(details),
+        Table("pinned_checks", "Checks", ["", *details], checks, notes),
+        *cautions,
+    ]
 
 
 def _coefficients(details: Mapping[str, Result]) -> Table:
-    models = [
-        {row["term"]: row for row in records(detail, "coefficients", model=SELECTED)}
-        for detail in details.values()
-    ]
-    every = list({term: row for model in models for term, row in model.items()}.values())
-
+    rows = coefficient_rows([records(detail, "coefficients", model=SELECTED) for detail in details.values()])
     sizes = Row(["Terms", *(count(len(detail.summary["terms"])) for detail in details.values())])
     note = (
         "B (SE). The search chose these terms for looking strong, so B leans away from zero. Each p is from "
         "the model with every candidate, with a Bonferroni correction."
     )
-    rows = [*term_rows(every, lambda row: [_cell(model.get(row["term"])) for model in models]), sizes]
-    return Table("pinned_coefficients", "Coefficients", ["", *details], rows, note)
+    return Table("pinned_coefficients", "Coefficients", ["", *details], [*rows, sizes], note)
+
+
+def coefficient_rows(tables: Sequence[Records]) -> list[Row]:
+    """Several models' coefficients, with a cell of B (SE) and p for each model."""
+    models = [{row["term"]: row for row in table} for table in tables]
+    every = list({term: row for model in models for term, row in model.items()}.values())
+    return term_rows(every, lambda row: [_cell(model.get(row["term"])) for model in models])
 
 
 def _cell(row: Mapping[str, Any] | None) -> Cell:

@@ -1,120 +1,191 @@
-"""A control for each option of a study, chosen from how the option is declared."""
+"""A form's fields. The control for a study's option is chosen from how the option is declared."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from htmltools import Tag, TagChild, tags
+from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml import models
-from surveyml.render.blocks import printable
-from surveyml.respelling import respelt
+from surveyml.app.choices import DATA
+from surveyml.app.project import Project
+from surveyml.app.widgets import action, button, call, folded, hint, problem
+from surveyml.app.wording import label_of, naming_fields
+from surveyml.commands.propensity import DEFAULT_CANDIDATES
+from surveyml.errors import InputError
+from surveyml.option_readers import OneOf
 from surveyml.sections.records import capitalised
 from surveyml.sections.subsets.ranking import CRITERIA
 from surveyml.sections.subsets.ranking.report import FLAG_TITLES
-from surveyml.study import DEFAULTS, OPTIONS, as_words, flag
+from surveyml.study import DEFAULTS, OPTIONS, flag
 
-CHALLENGERS = [name for name in models.MODULES if name != "regression"]
+MAX_LEVELS_OFFERED = 100
 
-_LABELS = {
-    "categorical": "Read as categories",
-    "numeric": "Read as numbers",
-    "reference": "Reference levels",
-    "keep_codes": "Codes that are real answers",
-    "missing": "Missing predictors",
-    "scale": "Scales",
-    "fpc": "Finite population correction",
-    "where": "Subpopulation",
-    "exclude": "Leave out",
-    "models": "Challengers",
-    "set": "Settings",
-    "keep": "Keep in every model",
-    "max_size": "Most added terms",
-    "top": "Models to list",
-    "require": "Suitability",
-}
 _NAMING = {"OUTCOME", "COLUMN", "TERM", "VAR"}
 """The metavars of options that take variables."""
 
 
-def option_field(form: str, name: str, label: str | None = None) -> Tag:
-    """An option's control, with its flag and its help."""
-    help, code = naming_fields(OPTIONS[name].help), OPTIONS[name].short or flag(name)
-    return field(form, name, label or _label(name), _control(name), help, code)
+@action
+def put(project: Project, form: str, name: str, words: Any) -> None:
+    """Set a field. On the Data screen, words that cannot be used stay in it, marked, and change nothing."""
+    try:
+        project.write(form, {name: words.strip() if isinstance(words, str) else words}, label_of(name))
+        project.refused.pop(name, None)
+    except InputError as error:
+        project.refused[name] = words, error
 
 
-def naming_fields(message: object) -> str:
-    """A message that names the app's fields where the command line would name its flags."""
-
-    def as_field(name: str, value: Any) -> str:
-        words = [] if value is None or OPTIONS[name].repeated else as_words(name, value)
-        return f"“{_label(name)}: {', '.join(words)}”" if words else f"“{_label(name)}”"
-
-    return printable(respelt(str(message), as_field))
+@action
+def add(project: Project, form: str, name: str, word: str) -> None:
+    put(project, form, name, list(dict.fromkeys([*project.words(form).get(name, ()), word])))
 
 
-def _label(name: str) -> str:
-    return _LABELS.get(name) or capitalised(name.replace("_", " "))
+@action
+def remove(project: Project, form: str, name: str, word: str) -> None:
+    put(project, form, name, [each for each in project.words(form).get(name, ()) if each != word])
 
 
-def field(form: str, name: str, label: str, control: Tag, help: str = "", code: str = "") -> Tag:
-    own = f"{form}_{name}"
-    control.attrs.update(id=own, aria_labelledby=f"{own}-name", aria_describedby=f"{own}-help {own}-problem")
-    if control.name != "div":
-        control.attrs.update(name=name, data_shiny_no_bind_input=True)
-    is_switch = control.attrs.get("type") == "checkbox"
-    title = tags.label(control if is_switch else None, tags.span(label, id=f"{own}-name"), for_=own)
-    return tags.div(
-        tags.div(title, tags.code(code) if code else None, class_="field-head"),
-        None if is_switch else control,
-        tags.p(id=f"{own}-problem", class_="problem", role="alert"),
-        tags.p(help, id=f"{own}-help", class_="hint"),
-        class_="field",
-        data_field=name,
-    )
+@action
+def tick(project: Project, form: str, name: str, usual: list[str], word: str, ticked: bool) -> None:
+    """Tick or untick one of several boxes, of which the `usual` are ticked until the first change."""
+    others = [each for each in project.words(form).get(name, usual) if each != word]
+    put(project, form, name, [*others, word] if ticked else others)
 
 
-def picker(source: str, placeholder: str, *, several: bool = False, free: bool = False) -> Tag:
-    """A searchable list of the choices that the server sends for `source`. `free` also allows typed words."""
-    return tags.input(data_source=source, data_free=free, multiple=several, placeholder=placeholder)
+@dataclass(frozen=True)
+class Form:
+    project: Project
+    name: str
+    error: InputError | None = None
+    """Shown beside the field of its option."""
 
+    def held(self, name: str, default: Any = "") -> Any:
+        return self.project.words(self.name).get(name) or default
 
-def text_box(placeholder: Any = None) -> Tag:
-    return tags.input(type="text", placeholder=placeholder, autocomplete="off", spellcheck="false")
+    def option(self, name: str, label: str | None = None) -> Tag:
+        """An option's control, with its flag and its help."""
+        help, code = naming_fields(OPTIONS[name].help), OPTIONS[name].short or flag(name)
+        return self.field(name, label or label_of(name), self._control(name), help, code)
 
+    def group(self, title: str, names: Sequence[str]) -> Tag:
+        """Options in a fold, whose title says how many are set."""
+        changed = sum(bool(self.held(name)) for name in names)
+        summary = TagList(title, tags.span(changed, class_="count", title="Fields set") if changed else None)
+        return folded(summary, *map(self.option, names), id=self.id_of(f"group {title}"))
 
-def _control(name: str) -> Tag:
-    metavar, default = OPTIONS[name].metavar, DEFAULTS[name]
-    if default is False:
-        return tags.input(type="checkbox")
-    if name == "models":
-        return _ticks(name, {model: capitalised(models.learner(model).title) for model in CHALLENGERS})
-    if name == "require":
-        return _ticks(name, FLAG_TITLES)
-    if name == "criterion":
-        return _menu({key: capitalised(title) for key, title in CRITERIA.items()}, default)
-    if "|" in metavar and metavar.islower():
-        return _menu({word: word for word in metavar.split("|")}, default)
-    if name == "event":
-        return picker("levels", "Default", several=True, free=True)
-    several = isinstance(default, tuple | dict)
-    if metavar in _NAMING:
-        empty = "Every usable variable" if name == "predictors" else "Search by name or label"
-        return picker("variables", empty, several=several, free=several)
-    return picker("", metavar, several=True, free=True) if several else text_box(default)
-
-
-def _menu(choices: Mapping[str, str], default: str | None) -> Tag:
-    unset: list[TagChild] = [] if default else [tags.option("default", value="")]
-    options = (tags.option(title, value=word, selected=word == default) for word, title in choices.items())
-    return tags.select(*unset, *options)
-
-
-def _ticks(name: str, choices: Mapping[str, str]) -> Tag:
-    boxes = (
-        tags.label(
-            tags.input(type="checkbox", name=name, value=word, checked=word in models.DEFAULT_CHALLENGERS),
-            title,
+    def field(self, name: str, label: str, control: TagChild, help: str = "", code: str = "") -> Tag:
+        own, wrong = self.id_of(name), self.error if self.error and self.error.option == name else None
+        if self.name == DATA and name in self.project.refused:
+            wrong = InputError(f"Not applied. {self.project.refused[name][1]}")
+        is_switch = isinstance(control, Tag) and control.attrs.get("type") == "checkbox"
+        title = tags.label(control if is_switch else None, label, for_=own)
+        return tags.div(
+            tags.div(title, tags.code(code) if code else None, class_="field-head"),
+            None if is_switch else control,
+            problem(wrong, id=f"{own}-problem") if wrong else None,
+            hint(help) if help else None,
+            class_="field",
+            id=f"{own}-field",
         )
-        for word, title in choices.items()
+
+    def id_of(self, name: str) -> str:
+        return re.sub(r"\s", "-", f"{self.name}-{name}")
+
+    def text(self, name: str, placeholder: Any = None, **attributes: Any) -> Tag:
+        refused = self.project.refused.get(name) if self.name == DATA else None
+        value = refused[0] if refused else self.held(name)
+        return _text_box(placeholder, value=value, **self._wired(name), **attributes)
+
+    def switch(self, name: str) -> Tag:
+        return tags.input(type="checkbox", checked=bool(self.held(name)), **self._wired(name))
+
+    def menu(self, name: str, choices: Mapping[str, str], default: str = "", **attributes: Any) -> Tag:
+        return menu(choices, self.held(name, default), **self._wired(name), **attributes)
+
+    def ticks(self, name: str, choices: Mapping[str, str], usual: Sequence[str] = ()) -> Tag:
+        held = self.project.words(self.name).get(name, usual)
+        boxes = (
+            tags.label(
+                tags.input(
+                    type="checkbox",
+                    value=word,
+                    checked=word in held,
+                    data_change=call(tick, self.name, name, usual, word),
+                ),
+                title,
+            )
+            for word, title in choices.items()
+        )
+        return tags.div(*boxes, class_="ticks", role="group", aria_label=label_of(name), id=self.id_of(name))
+
+    def picker(
+        self, name: str, placeholder: str, items: Iterable[str] | None = None, *, several: bool = True
+    ) -> TagChild:
+        """A list to search, of the variables unless there are `items`. It also takes what is typed."""
+        held = self.held(name, []) if several else []
+        box = picker(
+            call(add if several else put, self.name, name),
+            placeholder,
+            items,
+            id=self.id_of(name),
+            value="" if several else self.held(name),
+            data_held=json.dumps(held) if several else None,
+        )
+        chips = [
+            tags.li(
+                tags.span(word, title=word),
+                button("×", remove, self.name, name, word, look="remove", aria_label=f"Remove {word}"),
+            )
+            for word in held
+        ]
+        return TagList(box, tags.ul(*chips, class_="chips") if chips else None)
+
+    def _wired(self, name: str) -> dict[str, Any]:
+        return {"id": self.id_of(name), "data_change": call(put, self.name, name)}
+
+    def _control(self, name: str) -> TagChild:
+        option, default = OPTIONS[name], DEFAULTS[name]
+        if default is False:
+            return self.switch(name)
+        if name == "models":
+            titles = {model: capitalised(models.learner(model).title) for model in models.MODULES}
+            if self.name == "propensity":
+                return self.ticks(name, titles, DEFAULT_CANDIDATES)
+            # The regression is always fitted. It has no box, but naming it tells "none" from "the usual".
+            del titles["regression"]
+            return self.ticks(name, titles, ("regression", *models.DEFAULT_CHALLENGERS))
+        if name == "require":
+            return self.ticks(name, FLAG_TITLES)
+        if isinstance(option.read, OneOf):
+            titles = {
+                word: capitalised(CRITERIA.get(word, word.replace("_", " "))) for word in option.read.choices
+            }
+            return self.menu(name, titles if default else {"": "Default"} | titles, default or "")
+        if name == "event":
+            return self.picker(name, "Default", self._levels(self.held("outcome")))
+        several = isinstance(default, tuple | dict)
+        if option.metavar in _NAMING:
+            return self.picker(name, "Search by name or label", several=several)
+        return self.picker(name, option.metavar, ()) if several else self.text(name, default)
+
+    def _levels(self, name: str) -> list[str]:
+        variable = self.project.dataset.survey.variables.get(name) if self.project.dataset else None
+        return [level.label for level in variable.levels[:MAX_LEVELS_OFFERED]] if variable else []
+
+
+def menu(choices: Mapping[str, str], chosen: str, **attributes: Any) -> Tag:
+    options = (tags.option(title, value=word, selected=word == chosen) for word, title in choices.items())
+    return tags.select(*options, **attributes)
+
+
+def picker(picked: str, placeholder: str, items: Iterable[str] | None = None, **attributes: Any) -> Tag:
+    listed = None if items is None else json.dumps([{"value": item} for item in items])
+    return _text_box(placeholder, role="combobox", data_pick=picked, data_items=listed, **attributes)
+
+
+def _text_box(placeholder: Any, **attributes: Any) -> Tag:
+    return tags.input(
+        type="text", placeholder=placeholder, autocomplete="off", spellcheck="false", **attributes
     )
-    return tags.div(*boxes, class_="ticks", role="group")

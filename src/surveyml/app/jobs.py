@@ -1,61 +1,50 @@
-"""Work on a thread. Shiny runs every tab's reactions on one loop, so nothing slow may run there."""
+"""Work on a thread of its own, which goes on whether or not a page is watching."""
 
-import asyncio
 import re
-import tempfile
+import threading
 import traceback
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-from htmltools import TagChild, tags
-from shiny import Session, reactive
-
-from surveyml.errors import Cancelled, InputError
+from surveyml.errors import InputError
 from surveyml.runtime.workers import Workers
 
-Output = TypeVar("Output")
+_SCRATCH = re.compile(r"(?:[A-Za-z]:\\[^:\n]*|/\S*)surveyml-\w{8}[/\\][\w-]+[/\\]")
 
 
 class Job:
-    """One piece of work at a time: a new one stops the last, and so does closing the tab."""
+    """One piece of work on some `inputs`. It stops the job that it replaces, and starts when that has ended.
 
-    def __init__(self, session: Session, failed: Callable[[InputError], object]) -> None:
-        self.failed = failed
-        self.running = reactive.Value(False)
+    Until it has an output of its own, it keeps the replaced job's, so that the page does not go blank.
+    """
+
+    def __init__(
+        self,
+        inputs: object,
+        work: Callable[[Workers], Any],
+        ended: Callable[["Job"], object],
+        replaced: "Job | None" = None,
+    ) -> None:
+        self.inputs, self.running = inputs, True
+        self.output: Any = replaced.output if replaced else None
+        self.error: InputError | None = None
         self.stage, self.message = ("", 0, 0), ""
-        self._workers = Workers()
-        self._tasks: set[asyncio.Task[None]] = set()
-        session.on_ended(self._abandon)
-
-    def start(self, work: Callable[[Workers], Output], done: Callable[[Output], object]) -> None:
-        """`work` runs on the thread, and may read nothing reactive. `done` gets its output on the loop."""
-        self.cancel()
-        self._workers, self.stage, self.message = Workers(progress=self._hear), ("", 0, 0), ""
-        self.running.set(True)
-        task = asyncio.create_task(self._run(work, done, self._workers))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._workers = Workers(progress=self._hear)
+        if replaced:
+            replaced.cancel()
+        self._thread = threading.Thread(target=self._run, args=(work, ended, replaced))
+        self._thread.start()
 
     def cancel(self) -> None:
-        self._workers.cancel()
+        if self.running:
+            self._workers.cancel()
 
     @property
     def cancelled(self) -> bool:
         return bool(self._workers.stop[0])
 
-    def progress(self) -> TagChild:
-        """A bar that follows the work for as long as its thread runs."""
-        if not self.running():
-            return None
-        reactive.invalidate_later(0.25)
-        stage, done, total = self.stage
-        text = "Stopping…" if self.cancelled else f"{stage}: {done:,} of {total:,}" if total else "Working…"
-        bar = tags.progress(value=done, max=total or 1, aria_label="Progress")
-        return tags.div(tags.strong(text), bar, tags.span(self.message, class_="hint"), class_="running")
-
-    def _abandon(self) -> None:
-        self.cancel()
-        self._workers = Workers()
+    def wait(self) -> None:
+        self._thread.join()
 
     def _hear(self, stage: str, done: int, total: int) -> None:
         if total:
@@ -63,35 +52,29 @@ class Job:
         else:
             self.message = stage
 
-    async def _run(self, work: Callable[[Workers], Any], done: Callable[[Any], object], own: Workers) -> None:
-        output = await asyncio.to_thread(_attempted, work, own)
-        async with reactive.lock():
-            if own is not self._workers:
-                return
-            with reactive.isolate():
-                self.running.set(False)
-                if not self.cancelled:
-                    react: Callable[[Any], object] = self.failed if isinstance(output, InputError) else done
-                    react(output)
-            await reactive.flush()
-
-
-def _attempted(work: Callable[[Workers], Output], workers: Workers) -> Output | InputError | None:
-    try:
-        return work(workers)
-    except Cancelled:
-        return None
-    except Exception as error:
-        return None if workers.stop[0] else explained(error)
+    def _run(
+        self, work: Callable[[Workers], Any], ended: Callable[["Job"], object], replaced: "Job | None"
+    ) -> None:
+        if replaced:
+            replaced.wait()
+        try:
+            self.output = None if self.cancelled else work(self._workers)
+        except Exception as error:
+            self.output, self.error = None, None if self.cancelled else explained(error)
+        ended(self)
 
 
 def explained(error: Exception) -> InputError:
     """An error as the page shows it. An upload is known to its user by its name, not by where it was put."""
     if isinstance(error, InputError):
-        error.args = (re.sub(re.escape(tempfile.gettempdir()) + r"([/\\]tmp\w{8})+[/\\]", "", str(error)),)
+        error.args = (without_scratch(str(error)),)
         return error
     traceback.print_exception(error)
     return InputError(
         f"surveyml itself failed ({type(error).__name__}: {error}). Your choices are kept. The terminal has "
         "the details, for a bug report."
     )
+
+
+def without_scratch(text: str) -> str:
+    return _SCRATCH.sub("", text)

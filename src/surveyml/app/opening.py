@@ -1,166 +1,282 @@
-"""Opening things: an upload, an example, or saved results."""
+"""Opening things: data, an example, saved results or a project. Nothing that is open is lost by it."""
 
-import hashlib
-import shutil
-from collections.abc import Mapping, Sequence
-from pathlib import Path, PureWindowsPath
+import uuid
+import zipfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 from typing import Any
 
-from htmltools import Tag, TagAttrs, tags
-from shiny import reactive, ui
-from shiny.types import FileInfo
+from htmltools import Tag, TagChild, TagList, tags
 
-from surveyml.app.dataset import FILE_OPTIONS, Dataset, is_results
-from surveyml.app.desk import READING, Desk
-from surveyml.app.guard import MAX_UPLOAD_MB, TOO_LARGE
-from surveyml.app.jobs import Job
-from surveyml.app.widgets import button, fill, hint, on, pane, problem
+from surveyml.app import keeping
+from surveyml.app.choices import DATA, FILE_OPTIONS, Choices
+from surveyml.app.dataset import Dataset
+from surveyml.app.desk import Desk, Notice, Offer
+from surveyml.app.fields import Form
+from surveyml.app.guard import MAX_UPLOAD_MB
+from surveyml.app.jobs import explained
+from surveyml.app.project import Project
+from surveyml.app.widgets import action, button, hint, problem, upload
 from surveyml.errors import InputError
 from surveyml.files.examples import EXAMPLES
-from surveyml.sections.result import Result
 from surveyml.storage.folder import load_result
 from surveyml.storage.replacing import RESULTS
-from surveyml.study import Study
+from surveyml.storage.stored import file_sha256
+from surveyml.study import ANALYSES, DEFAULTS
 
+MAX_UNPACKED_MB = 10 * MAX_UPLOAD_MB
+
+_FORMAT = "format"
+"""The form with the options of a file that is not open yet."""
 _EXAMPLE_TITLES = {"anes96": "US election, 1996", "screening": "Health screening (simulated)"}
 
 
-def layout() -> Tag:
-    limit: TagAttrs = {"data-limit": MAX_UPLOAD_MB * 10**6}
+def uploaded(project: Project, batch: str) -> Path:
+    """The one file or folder of an upload."""
+    return next((project.desk.scratch / str(uuid.UUID(batch))).iterdir())
+
+
+@action
+def open_upload(project: Project, batch: str) -> str | None:
+    return open_path(project.desk, uploaded(project, batch))
+
+
+@action
+def open_example(project: Project, name: str) -> str:
+    path = EXAMPLES[name].write(project.desk.new_folder())
+    _begin(project.desk, Choices(path).with_options("compare", EXAMPLES[name].options)).keeps_data = True
+    return DATA
+
+
+@action
+def open_kept(project: Project, name: str) -> str | None:
+    return open_path(project.desk, project.desk.home / Path(name).name)
+
+
+@action
+def delete_kept(project: Project, name: str) -> None:
+    desk, folder = project.desk, project.desk.home / Path(name).name
+    loaded = [each for each in desk.projects if each.folder == folder]
+    if project in loaded or any(job.running for each in loaded for job in each.jobs.values()):
+        raise InputError(f"{name} is still at work, so it is not deleted.")
+    keeping.forget(folder)
+    desk.projects = [each for each in desk.projects if each not in loaded]
+
+
+@action
+def settle_offer(project: Project, how: str) -> str | None:
+    """The user's word on a file that waits: "again" under other options, "new" project, "here", or "no"."""
+    desk, offered, words = project.desk, project.desk.offer, project.words(_FORMAT)
+    desk.offer = None
+    if not offered or how == "no":
+        return None
+    if how == "again":
+        return open_data(desk, offered.path, words)
+    if how == "new":
+        _begin(desk, Choices(offered.path).with_words(DATA, words))
+    else:
+        project.choose(_with_file(project, offered.path, words), f"Open {offered.path.name}")
+    return DATA
+
+
+def open_path(desk: Desk, path: Path) -> str | None:
+    """Open whatever is there, and give the screen that shows it."""
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        path = _unpacked(path, desk.new_folder() / path.stem)
+    elif path.name in (keeping.RECORD, RESULTS):
+        path = path.parent
+    if not path.is_dir():
+        return open_data(desk, path, {})
+    if found := [*path.glob(keeping.RECORD), *path.glob(f"*/{keeping.RECORD}")][:2]:
+        return _open_project(desk, _only(found, "project"))
+    found = list(path.glob(RESULTS)) or list(path.glob(f"*/{RESULTS}"))
+    return _open_results(desk, _only(found, "folder of results") if found else path)
+
+
+def open_data(desk: Desk, path: Path, words: Mapping[str, Any]) -> str | None:
+    """A corrected copy of the open file takes its place and its choices. Any other file waits for a word.
+
+    `words` are the options of the file's format, which are not carried over from another file.
+    """
+    project = desk.project
+    if not (words or project.dataset) and path.name == str(project.choices.file):
+        words = {name: held for name, held in project.words(DATA).items() if name in FILE_OPTIONS}
+    project.drafts[_FORMAT] = dict(words)
+    try:
+        dataset = Dataset.read((fresh := Choices(path).with_words(DATA, dict(words))).study())
+    except InputError as error:
+        if error.option not in FILE_OPTIONS:
+            raise
+        desk.offer = Offer(path, str(explained(error)))
+        return None
+    if not project.has_work:
+        _begin(desk, fresh, dataset)
+        return DATA
+    before, choices = project.dataset, _with_file(project, path, words)
+    try:
+        dataset = Dataset.read(choices.study(), dataset)
+    except InputError as error:
+        desk.offer = Offer(path, f"This project's choices do not fit it: {explained(error)}", readable=True)
+        return None
+    if before and not set(before.source.names) <= set(dataset.source.names):
+        desk.offer = Offer(path, "It lacks some of the open file's columns.", readable=True, fits=True)
+    elif not before and not _is_awaited(project, path, dataset):
+        desk.offer = Offer(path, "It is not the file that this project used.", readable=True, fits=True)
+    else:
+        project.choose(choices, f"Open {path.name}", dataset)
+        desk.notice = Notice(f"Opened {path.name}, with this project's choices.")
+    return None
+
+
+def ways_to_open(project: Project) -> Tag:
+    formats = f"SPSS, Stata, SAS, Excel or CSV, up to {MAX_UPLOAD_MB} MB. It stays on this computer."
     examples = [
-        tags.li(button(_EXAMPLE_TITLES.get(name, name), "example", name), hint(example.about))
+        tags.li(button(_EXAMPLE_TITLES.get(name, name), open_example, name), hint(example.about))
         for name, example in EXAMPLES.items()
     ]
+    kept = [
+        _kept_item(folder) for folder in keeping.kept_projects(project.desk.home) if folder != project.folder
+    ]
     return tags.div(
-        tags.h1("Start with your survey"),
         tags.label(
-            tags.input(limit, id="upload", type="file", class_="visually-hidden"),
-            tags.strong("Drop or choose a data file"),
-            tags.span(
-                f"SPSS, Stata, SAS, Excel or CSV, up to {MAX_UPLOAD_MB} MB. It stays on this computer."
-            ),
-            class_="drop",
+            tags.strong("Drop or choose a data file"), tags.span(formats), for_="upload", class_="drop"
         ),
-        ui.output_ui("opening"),
-        tags.ul(*examples, class_="examples", aria_label="Examples"),
-        tags.label(
-            tags.input(
-                limit, id="upload_results", type="file", webkitdirectory=True, class_="visually-hidden"
-            ),
-            "Reopen a saved results folder",
-            class_="link",
+        tags.p(
+            tags.label("Reopen a zip of a project or results", for_="upload", class_="link"),
+            " or ",
+            upload("a folder", open_upload, "link", id="upload-folder", webkitdirectory=True),
         ),
+        TagList(tags.h2("Kept projects"), tags.ul(*kept, class_="listing", id="kept")) if kept else None,
+        tags.h2("Examples"),
+        tags.ul(*examples, class_="examples"),
         class_="opening",
     )
 
 
-class Opening:
-    """Opens files and folders. If one cannot be opened, the earlier file and choices stay."""
-
-    def __init__(self, desk: Desk, start: Path | None) -> None:
-        self.desk, session = desk, desk.session
-        self.status = pane(session, "opening")
-        self.job = Job(session, self._refuse)
-        self.columns: set[str] = set()
-        """The columns of the last file that could be read."""
-        fill(session, "file_name", lambda: tags.span(path.name) if (path := desk.path()) else None)
-        on(session, "upload", self._upload)
-        on(session, "upload_results", self._upload_results)
-        on(session, "uploading", lambda fits: self._wait() if fits else self._refuse(InputError(TOO_LARGE)))
-        on(session, "example", self._example)
-        if start:
-            with reactive.isolate():
-                (self._open_results if is_results(start) else self._open_data)(start)
-
-    def _wait(self) -> None:
-        self.status.set(hint("Reading…", role="status"))
-
-    def _refuse(self, error: InputError) -> None:
-        self.status.set(problem(error))
-        self.desk.go_to("data")
-
-    def _upload(self, files: Sequence[FileInfo]) -> None:
-        if files[0]["name"] == RESULTS:
-            self._upload_results(files)
-        else:
-            self._open_data(_moved(files[0], self.desk.new_folder()))
-
-    def _upload_results(self, files: Sequence[FileInfo]) -> None:
-        """A browser sends a folder's files without their paths, so the models are put back in theirs."""
-        names = [file["name"] for file in files]
-        if names.count(RESULTS) != 1:
-            found = "several" if RESULTS in names else "no"
-            self._refuse(InputError(f"That folder holds {found} {RESULTS}. Choose one folder of results."))
-            return
-        folder = self.desk.new_folder()
-        for file in files:
-            is_model = f"{Path(file['name']).stem}.npz" in names and file["name"].endswith((".json", ".npz"))
-            _moved(file, folder / "models" if is_model else folder)
-        self._open_results(folder)
-
-    def _example(self, name: str) -> None:
-        self._open_data(EXAMPLES[name].write(self.desk.new_folder()), EXAMPLES[name].options)
-
-    def _open_data(self, path: Path, options: Mapping[str, Any] | None = None) -> None:
-        def read(_: object) -> Dataset | None:
-            try:
-                return Dataset.read(Study("inspect", str(path)))
-            except InputError as error:
-                if error.option not in FILE_OPTIONS:
-                    raise
-                return None
-
-        self._wait()
-        self.job.start(read, lambda dataset: self._adopt(path, dataset, options))
-
-    def _adopt(self, path: Path, dataset: Dataset | None, options: Mapping[str, Any] | None) -> None:
-        """The choices stay if the file has every column of the last one, as a corrected copy does. Without
-        a `dataset`, the file is open but waits for an option of its format."""
-        if before := self.desk.dataset():
-            self.columns = set(before.source.names)
-        if options or (dataset and not self.columns <= set(dataset.source.names)):
-            self.desk.start_over(options or {})
-        elif self.desk.path() and not (before and dataset):
-            self.desk.reading.write(dict.fromkeys(FILE_OPTIONS))
-        self._use(path, dataset)
-        self.desk.go_to("data")
-
-    def _use(self, path: Path | None, dataset: Dataset | None) -> None:
-        self.desk.path.set(path)
-        self.desk.dataset.set(dataset)
-        self.status.set(None)
-
-    def _open_results(self, folder: Path) -> None:
-        already_open = self.desk.path()
-
-        def load(_: object) -> tuple[Result, Path | None]:
-            result = load_result(folder)
-            if result.study.analysis not in self.desk.screens:
-                raise InputError(f"The app shows compare and select, not {result.study.analysis}.")
-            return result, _data_of(result, already_open, folder / Path(result.study.data or "").name)
-
-        self._wait()
-        self.job.start(load, lambda loaded: self._reopen(*loaded))
-
-    def _reopen(self, result: Result, data: Path | None) -> None:
-        options, self.columns = result.study.options(), set()
-        self.desk.start_over({name: options[name] for name in READING if name in options})
-        self._use(data, self.desk.dataset() if data == self.desk.path() else None)
-        self.desk.screens[result.study.analysis].reopen(result)
-        self.desk.go_to(result.study.analysis)
+def offer_dialog(project: Project) -> TagChild:
+    if not (offered := project.desk.offer):
+        return None
+    name, form = offered.path.name, Form(project, _FORMAT)
+    if offered.readable:
+        title, why = f"Open {name}?", tags.p(f"{offered.why} Whichever you choose, your work is kept.")
+        choices = [button("Start a new project with it", settle_offer, "new", look="primary")]
+        choices += [button("Use it in this project", settle_offer, "here")] if offered.fits else []
+    else:
+        title, why, choices = f"{name} cannot be read yet", problem(offered.why), []
+    again = button("Read it again", settle_offer, "again", look="plain" if offered.readable else "primary")
+    options = form.group("File format", FILE_OPTIONS)
+    options.append(again)
+    options.attrs.update(open=not offered.readable)
+    return tags.dialog(
+        tags.h2(title, id="offer-title"),
+        why,
+        options,
+        tags.div(*choices, button("Cancel", settle_offer, "no", id="offer-cancel")),
+        aria_labelledby="offer-title",
+    )
 
 
-def _moved(file: FileInfo, folder: Path) -> Path:
-    """An upload under its own name, which reports and commands show."""
-    folder.mkdir(exist_ok=True)
-    return Path(shutil.move(file["datapath"], folder / PureWindowsPath(file["name"]).name))
+def _kept_item(folder: Path) -> Tag:
+    changed = datetime.fromtimestamp((folder / keeping.RECORD).stat().st_mtime)
+    question = f"Delete the project {folder.name}, with all its runs?"
+    return tags.li(
+        button(folder.name, open_kept, folder.name),
+        hint(f"{changed:%Y-%m-%d %H:%M}"),
+        button("Delete", delete_kept, folder.name, look="small", data_confirm=question),
+    )
 
 
-def _data_of(result: Result, *places: Path | None) -> Path | None:
-    """The very file that the results came from, if it is where they say or in one of these places."""
-    for path in [result.study.data and Path(result.study.data), *places]:
-        if path and path.is_file():
-            with path.open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() == result.summary.get("data_sha256"):
-                    return path
-    return None
+def _begin(desk: Desk, choices: Choices, dataset: Dataset | None = None) -> Project:
+    """A new project. The one that was open stays in the list of those that are kept."""
+    at_hand = choices.file and choices.file.is_absolute()
+    project = Project(desk, choices, Dataset.read(choices.study(), dataset) if at_hand else None)
+    _switch(desk, project, [])
+    return project
+
+
+def _switch(desk: Desk, project: Project, troubles: list[str]) -> None:
+    left = desk.project
+    if left is not project and left.folder:
+        troubles = [
+            *troubles,
+            f"Your work on {left.folder.name} is kept. Return to it on the Project screen.",
+        ]
+    desk.notice = Notice(" ".join(troubles)) if troubles else None
+    desk.switch_to(project)
+    desk.rehearsal.start()
+
+
+def _with_file(project: Project, path: Path, words: Mapping[str, Any]) -> Choices:
+    choices = project.choices.with_words(DATA, dict.fromkeys(FILE_OPTIONS) | dict(words))
+    return replace(choices, file=path)
+
+
+def _is_awaited(project: Project, path: Path, dataset: Dataset) -> bool:
+    return path.name == str(project.choices.file) or _has_run_on(project, dataset.sha256)
+
+
+def _has_run_on(project: Project, sha256: str) -> bool:
+    return any(run.result.summary.get("data_sha256") == sha256 for run in project.runs)
+
+
+def _open_project(desk: Desk, folder: Path) -> str:
+    if folder.is_relative_to(desk.scratch):
+        keeping.reopened(desk, folder)  # A damaged one is refused before it is given a place.
+        folder = keeping.adopted(desk, folder)
+    loaded = next((each for each in desk.projects if each.folder == folder), None)
+    project, troubles = (loaded, []) if loaded else keeping.reopened(desk, folder)
+    _switch(desk, project, troubles)
+    return project.runs[-1].analysis if project.runs else DATA
+
+
+def _open_results(desk: Desk, folder: Path) -> str:
+    """Saved results join the open project if they are of its file, and else begin one. They are not sealed,
+    since whoever saved them has seen the test scores."""
+    result, project = load_result(folder), desk.project
+    study, sha256 = result.study, result.summary.get("data_sha256")
+    if study.analysis not in ANALYSES[1:]:
+        raise InputError(f"The app does not show the results of {study.analysis}.")
+    options, name = DEFAULTS | study.options(), Path(study.data or "the data file").name
+    made = Choices(Path(name)).with_options(study.analysis, options)
+    if project.has_work and project.dataset and project.dataset.sha256 == sha256:
+        forms = {**project.choices.forms, **made.forms}
+        project.choose(replace(project.choices, forms=forms), "Open saved results")
+    else:
+        places = [Path(study.data or "").absolute(), folder / name, folder.parent / name, project.file]
+        file = next(
+            (each for each in places if each and each.is_file() and file_sha256(each) == sha256), None
+        )
+        project = _begin(desk, made)
+        with suppress(InputError):
+            if file:
+                project.choose(replace(made, file=file), f"Open {file.name}")
+                project.earlier.clear()
+    run = project.add_run(result, made)
+    project.reveals[run.tested] = max(project.reveals[run.tested], study.reveals or 0)
+    return study.analysis
+
+
+def _only(found: list[Path], what: str) -> Path:
+    if len(found) > 1:
+        raise InputError(f"That holds more than one {what}. Choose one of them.")
+    return found[0].parent
+
+
+def _unpacked(path: Path, folder: Path) -> Path:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if not any(Path(name).name in (keeping.RECORD, RESULTS) for name in archive.namelist()):
+                raise InputError(
+                    f"{path.name} holds no project and no results. Unzip it, and open the data file."
+                )
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MB * 10**6:
+                raise InputError(
+                    f"{path.name} holds over {MAX_UNPACKED_MB:,} MB. Unzip it, and open its folder."
+                )
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, OSError, RuntimeError) as error:
+        raise InputError(f"{path.name} cannot be unpacked: {error}. Download it again.") from None
+    return folder

@@ -1,52 +1,97 @@
-"""The page, and what serves each browser tab."""
+"""The whole page, as a function of the project and the screen that the address names."""
 
-from collections import Counter
-from pathlib import Path
+from htmltools import Tag, TagChild, tags
 
-from htmltools import HTMLDependency, Tag, tags
-from shiny import App, Inputs, Outputs, Session, reactive, ui
+from surveyml.app import analysis_screen, data_screen, opening, predict_screen, project_screen
+from surveyml.app.choices import DATA
+from surveyml.app.jobs import explained
+from surveyml.app.keeping import SAVING
+from surveyml.app.project import Project
+from surveyml.app.screens import SCREENS
+from surveyml.app.widgets import action, button, offer, problem, upload
+from surveyml.app.wording import naming_fields
 
-from surveyml.app import compare_screen, data_screen, select_screen
-from surveyml.app.desk import Desk, Reveals
-from surveyml.app.opening import Opening
-from surveyml.app.widgets import on
-
-_UNWANTED = ("shiny-busy-indicators", "bootstrap-datepicker", "ionrangeslider", "bslib-components")
-"""Parts of Shiny that an empty, later version replaces. Some hold inline scripts, which the page forbids."""
-
-
-def make_app(start: Path | None) -> App:
-    reveals: Reveals = reactive.Value(Counter())
-
-    def serve_tab(input: Inputs, output: Outputs, session: Session) -> None:
-        desk = Desk(session, reveals)
-        data_screen.DataScreen(desk)
-        compare, select = compare_screen.CompareScreen(desk), select_screen.SelectScreen(desk)
-        Opening(desk, start)
-        on(session, "go_to", desk.go_to)
-        on(session, "screen", lambda name: select.begin_from(compare) if name == "select" else None)
-
-    return App(_layout(), serve_tab, static_assets={"/static": Path(__file__).parent / "static"})
+_OTHERS = {DATA: data_screen.view, "predict": predict_screen.view, "project": project_screen.view}
 
 
-def _layout() -> Tag:
-    return ui.page_fluid(
-        *(HTMLDependency(name, "9999") for name in _UNWANTED),
-        ui.head_content(
-            tags.link(rel="icon", href="data:,"),
-            tags.link(rel="stylesheet", href="static/app.css"),
-            tags.script(src="static/forms.js"),
-            tags.script(src="static/app.js"),
-        ),
-        ui.navset_underline(
-            ui.nav_control(tags.span("surveyml", class_="brand")),
-            ui.nav_panel("Data", data_screen.layout(), value="data"),
-            ui.nav_panel("Compare", compare_screen.layout(), value="compare"),
-            ui.nav_panel("Select", select_screen.layout(), value="select"),
-            ui.nav_spacer(),
-            ui.nav_control(ui.output_ui("file_name", inline=True)),
-            id="screen",
-        ),
-        title="surveyml",
-        lang="en",
+@action
+def undo(project: Project) -> None:
+    project.step(project.earlier, project.undone)
+
+
+@action
+def redo(project: Project) -> None:
+    project.step(project.undone, project.earlier)
+
+
+@action
+def dismiss(project: Project) -> None:
+    project.desk.notice = None
+
+
+def page(project: Project, screen: str) -> Tag:
+    screen = screen if screen in (*SCREENS, *_OTHERS) else DATA
+    return tags.div(
+        _bar(project, screen),
+        _warnings(project),
+        _body(project, screen),
+        _notice(project),
+        opening.offer_dialog(project),
+        data_screen.variable_list(project),
+        upload(tags.span("Open a file", class_="unseen"), opening.open_upload, "chooser", id="upload"),
+        id="page",
+    )
+
+
+def _body(project: Project, screen: str) -> Tag:
+    if not project.choices.file:
+        start = tags.div(tags.h1("Start with your survey"), opening.ways_to_open(project), class_="column")
+        return tags.main(tags.section(start, class_="main"), id="start", class_="alone")
+    try:
+        return _OTHERS[screen](project) if screen in _OTHERS else analysis_screen.view(project, screen)
+    except Exception as error:  # The bar must stay, so that Undo and the other screens can be reached.
+        return tags.main(tags.section(problem(explained(error)), class_="main"), class_="alone")
+
+
+def _bar(project: Project, screen: str) -> Tag:
+    brand = tags.span("surveyml", class_="brand")
+    if not project.choices.file:
+        return tags.header(brand, id="bar")
+    titles = {DATA: "Data", **{name: each.title for name, each in SCREENS.items()}}
+    links = [
+        tags.a(
+            title,
+            href=f"#{name}",
+            aria_current="page" if name == screen else None,
+            data_running=name in project.jobs and project.jobs[name].running,
+        )
+        for name, title in (titles | {"predict": "Predict", "project": "Project"}).items()
+    ]
+    back, forth = project.choices.step, project.undone[-1].step if project.undone else ""
+    name = project.choices.file.name
+    return tags.header(
+        brand,
+        tags.nav(*links, aria_label="Screens"),
+        tags.label(name, for_="upload", id="file-name", title=f"{name}. Press to open another file."),
+        button("Undo", undo, look="small", disabled=not project.earlier, title=back and f"Undo: {back}"),
+        button("Redo", redo, look="small", disabled=not project.undone, title=forth and f"Redo: {forth}"),
+        id="bar",
+    )
+
+
+def _warnings(project: Project) -> Tag:
+    unsaved = [job.error for name, job in project.jobs.items() if name.startswith(SAVING) and job.error]
+    warnings: list[TagChild] = [problem(f"A run could not be kept. {error}") for error in unsaved[:1]]
+    if project.choices.file and not project.dataset:
+        text = f"The data are not kept with this project. To go on working, open {project.choices.file.name}."
+        warnings.append(offer(text, tags.label("Choose the file", for_="upload", class_="plain")))
+    return tags.div(*warnings, id="warnings")
+
+
+def _notice(project: Project) -> TagChild:
+    if not (notice := project.desk.notice):
+        return None
+    close = button("×", dismiss, look="remove", aria_label="Close this message")
+    return tags.div(
+        tags.p(naming_fields(notice.text)), close, id="notice", role="alert", data_wrong=notice.wrong
     )

@@ -1,155 +1,202 @@
-"""The pane of results: the report, the seal on a holdout, how to reproduce them, and the downloads."""
+"""A run on its screen: the report, the seal on a holdout, how to reproduce it, and the downloads."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from htmltools import HTML, Tag, TagChild, TagList, tags
-from shiny import reactive, ui
-from starlette.responses import FileResponse
+from htmltools import Tag, TagChild, TagList, tags
 
-from surveyml.app.desk import Desk
-from surveyml.app.downloads import offered, write_download
-from surveyml.app.jobs import Job
+from surveyml.app import explorer, threshold
+from surveyml.app.choices import DATA, Choices
+from surveyml.app.downloads import offered
+from surveyml.app.fields import Form, put
+from surveyml.app.opening import open_data
+from surveyml.app.project import VIEW, Project, Run
 from surveyml.app.sealed import has_holdout, sealed_document
-from surveyml.app.widgets import button, fill, hint, on, shown, tell
-from surveyml.errors import InputError
+from surveyml.app.widgets import Action, action, button, download_button, hint, offer, shown, state_of
+from surveyml.app.wording import label_of
+from surveyml.errors import InputError, listed
+from surveyml.files.writing import SUFFIXES
 from surveyml.render import pictures
-from surveyml.render.blocks import Chart, Document
-from surveyml.runtime.workers import Workers, check
+from surveyml.render.blocks import Chart
+from surveyml.runtime import workers
 from surveyml.sections.history import with_reveals
+from surveyml.sections.records import records
 from surveyml.sections.reproducing import reproducing_blocks
 from surveyml.sections.result import Result
 from surveyml.storage.folder import report_of
+from surveyml.study import options_of
+
+_FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".sav": "SPSS", ".dta": "Stata"}
 
 
 @dataclass(frozen=True)
 class Drawn:
-    result: Result
-    document: Document
-    report: HTML
-    sealed: bool
+    heading: TagChild
+    report: TagChild
 
 
-def draw(result: Result, workers: Workers, *, sealed: bool = False) -> Drawn:
+def draw(result: Result, *, sealed: bool) -> Drawn:
     """Render a result's report. While it is sealed, nothing from the test rows reaches the browser."""
     document = sealed_document(result) if sealed else report_of(result)
     charts = [block for block in document.blocks if isinstance(block, Chart)]
-    with workers:
-        for done, chart in enumerate(charts):
-            check()
-            workers.progress("Drawing", done, len(charts))
-            pictures.drawable_blocks([chart])
-    sections = [replace(section, folded=True) for section in document.sections]
-    return Drawn(result, document, shown(replace(document, sections=sections)), sealed)
+    for done, chart in enumerate(charts):
+        workers.check()
+        workers.current().progress("Drawing", done, len(charts))
+        pictures.drawable_blocks([chart])
+    return Drawn(shown(replace(document, lead=(), sections=())), shown(document))
 
 
-def report_tab(analysis: str, *above: TagChild) -> Any:
-    return ui.nav_panel("Report", *above, ui.output_ui(f"{analysis}_report", class_="report"))
+@action
+def reveal(project: Project, key: str) -> None:
+    if (run := project.run_of(key)) and run.sealed:
+        project.reveals[run.tested] += 1
+        run.result, run.sealed, run.saved = (
+            with_reveals(run.result, project.reveals[run.tested]),
+            False,
+            False,
+        )
 
 
-def results_layout(analysis: str, tabs: Sequence[Any]) -> Tag:
+@action
+def restore(project: Project, key: str) -> None:
+    if run := project.run_of(key):
+        forms = {name: run.choices.forms.get(name, {}) for name in (DATA, run.analysis)}
+        choices = replace(project.choices, forms={**project.choices.forms, **forms})
+        project.choose(choices, f"Return to the choices of run {run.number}")
+
+
+@action
+def go_on_with(project: Project, key: str) -> str:
+    """Make the file that a run wrote the project's data."""
+    if (run := project.run_of(key)) and run.written:
+        open_data(project.desk, run.written, {})
+        if project.file == run.written and run.analysis == "rake":
+            project.write(DATA, {"weights": "weight"}, "Weights")
+    return DATA
+
+
+def differences(old: Choices, new: Choices, analysis: str) -> list[str]:
+    """The options in which two states' studies differ."""
+    try:
+        studies = old.study(analysis), new.study(analysis)
+    except InputError as error:
+        return [error.option or "options"]
+    return [name for name in options_of(analysis) if getattr(studies[0], name) != getattr(studies[1], name)]
+
+
+def format_of(form: Form) -> str:
+    """The suffix of a data file to write: the chosen one, or else that of the open file."""
+    own = (form.project.choices.file or Path()).suffix.lower()
+    return next(each for each in (form.held("suffix"), own, ".csv") if each in _FORMATS and each in SUFFIXES)
+
+
+def format_field(form: Form) -> Tag:
+    return form.field("suffix", "File to write", form.menu("suffix", _FORMATS, format_of(form)))
+
+
+def view(project: Project, run: Run, run_with: Action, carry_terms: Action) -> Tag:
+    """`run_with` and `carry_terms` are the actions that run the analysis again with a change."""
+    result, sealed, name = run.result, run.sealed, f"report {run.key}"
+    job = project.computed(name, sealed, lambda: draw(result, sealed=sealed))
+    drawn: Drawn = job.output or Drawn(None, None)
+    tabs: dict[str, Callable[[], TagChild]] = {}
+    if run.analysis == "select":
+        tabs["Explore"] = lambda: explorer.view(project, run, run_with)
+    tabs["Report"] = lambda: TagList(_found_terms(run, carry_terms), drawn.report)
+    if "thresholds" in result.tables and run.analysis == "compare" and not sealed:
+        tabs["Threshold"] = lambda: threshold.view(project, run, run_with)
+    tabs["Reproduce"] = lambda: tags.div(shown(reproducing_blocks(result.study)), class_="copyable")
+    tabs["Download"] = lambda: _downloads(project, run)
+    field = f"{run.analysis} tab"
+    tab = chosen if (chosen := project.words(VIEW).get(field)) in tabs else next(iter(tabs))
+    buttons = [
+        button(
+            title, put, VIEW, field, title, look="tab", role="tab", aria_selected=str(title == tab).lower()
+        )
+        for title in tabs
+    ]
     return tags.div(
-        ui.output_ui(f"{analysis}_stale"),
-        ui.output_ui(f"{analysis}_heading"),
-        ui.output_ui(f"{analysis}_seal"),
-        ui.navset_underline(
-            *tabs,
-            ui.nav_panel("Reproduce", ui.output_ui(f"{analysis}_reproduce", class_="copyable")),
-            ui.nav_panel(
-                "Download", ui.output_ui(f"{analysis}_downloads"), ui.output_ui(f"{analysis}_writing")
-            ),
-            id=f"{analysis}_tab",
-        ),
+        _which(project, run),
+        _stale(project, run),
+        state_of(name, job, "Drawing"),
+        tags.div(drawn.heading, class_="heading"),
+        _seal(project, run),
+        _written(run),
+        tags.div(*buttons, role="tablist", class_="tabs"),
+        tags.div(tabs[tab](), role="tabpanel", id=tab.lower()),
         class_="results",
+        id=f"run-{run.key}",
     )
 
 
-class ResultsPane:
-    def __init__(self, desk: Desk, analysis: str, failed: Callable[[InputError], object]) -> None:
-        self.desk, self.analysis, session = desk, analysis, desk.session
-        self.drawn = reactive.Value[Drawn | None](None)
-        self.revealer, self.writer = Job(session, failed), Job(session, failed)
-        self.written = reactive.Value[dict[str, Any] | None](None)
-        parts: dict[str, Callable[[Drawn], TagChild]] = {
-            "heading": _heading,
-            "seal": self._seal,
-            "report": lambda drawn: drawn.report,
-            "reproduce": lambda drawn: shown(reproducing_blocks(drawn.result.study)),
-            "downloads": self._downloads,
-        }
-        for name, part in parts.items():
-            self.fill(f"{analysis}_{name}", part)
-        fill(session, f"{analysis}_writing", self.writer.progress)
-        tell(session, "download", self.written)
-        on(session, f"{analysis}_reveal", lambda _: self._reveal())
-        on(session, f"{analysis}_download", self._download)
+def _which(project: Project, run: Run) -> TagChild:
+    runs = {
+        each.key: f"Run {each.number} · {each.time}" for each in project.runs if each.analysis == run.analysis
+    }
+    if len(runs) < 2:
+        return None
+    chooser = Form(project, VIEW).menu(run.analysis, dict(reversed(runs.items())), run.key, aria_label="Run")
+    return tags.div(chooser, tags.a("Set runs side by side", href="#project"), class_="which")
 
-    def fill(self, name: str, part: Callable[[Drawn], TagChild]) -> None:
-        """An output that is empty without results."""
-        fill(self.desk.session, name, lambda: part(drawn) if (drawn := self.drawn()) else None)
 
-    def show(self, drawn: Drawn | None) -> None:
-        self.revealer.cancel()
-        self.drawn.set(drawn)
+def _stale(project: Project, run: Run) -> TagChild:
+    if run.analysis in project.jobs and project.jobs[run.analysis].running:
+        return None
+    changed = list(map(label_of, differences(run.choices, project.choices, run.analysis)))
+    back = button("Return to their choices", restore, run.key) if changed else None
+    if project.dataset and project.dataset.sha256 != run.result.summary.get("data_sha256"):
+        changed.append("the data file")
+    text = f"These results are out of date. Changed since: {listed(changed)}."
+    return offer(text, back, look="stale") if changed else None
 
-    def _seal(self, drawn: Drawn) -> TagChild:
-        if not has_holdout(drawn.result):
-            return None
-        if self.revealer.running():
-            return self.revealer.progress()
-        reveals = self._reveals(drawn.result)
-        tally = f"Reveals for this file and outcome: {reveals}."
-        if not drawn.sealed:
-            return tags.p(f"The test rows are revealed. {tally}", class_="notice") if reveals else None
-        text = (
-            "What you see comes from the training rows. Settle your choices first: a test set that is looked "
-            "at again and again stops being one."
+
+def _seal(project: Project, run: Run) -> TagChild:
+    if not has_holdout(run.result):
+        return None
+    tally = f"Reveals for this file and outcome: {project.reveals[run.tested]}."
+    if not run.sealed:
+        return offer(f"The test rows are revealed. {tally}", look="notice")
+    text = (
+        "What you see comes from the training rows. Settle your choices first: a test set that is looked at "
+        "again and again stops being one."
+    )
+    opening = button("Reveal the test results", reveal, run.key, look="primary")
+    return offer(TagList(tags.strong("The test rows are sealed. "), f"{text} {tally}"), opening, look="seal")
+
+
+def _written(run: Run) -> TagChild:
+    if not run.result.study.to:
+        return None
+    if not run.written:
+        return offer(
+            "Its data file holds respondents' rows, so it was not kept. Run it again.", look="notice"
         )
-        return tags.div(
-            tags.p(tags.strong("The test rows are sealed. "), f"{text} {tally}"),
-            button("Reveal the test results", f"{self.analysis}_reveal", look="primary"),
-            class_="seal",
+    is_data = run.analysis == "rake" or (run.analysis == "impute" and not run.result.study.draws)
+    return offer(
+        f"{run.written.name} is ready. It lasts until the app stops.",
+        download_button("Download the file", "written", run.key, look="primary"),
+        button("Go on with it", go_on_with, run.key) if is_data else None,
+    )
+
+
+def _found_terms(run: Run, carry_terms: Action) -> TagChild:
+    found = [row["term"] for row in records(run.result, "added_terms", in_model=True)]
+    if not found or run.analysis != "compare":
+        return None
+    again = button("Add to the regression and run again", carry_terms, run.key)
+    return offer(f"A search suggests adding {listed(found, most=4)}.", again)
+
+
+def _downloads(project: Project, run: Run) -> TagChild:
+    items = [
+        tags.li(download_button(title, name, run.key), hint(about))
+        for name, (title, about) in offered(run.result, project.file, sealed=run.sealed).items()
+    ]
+    rest = "The report, tables and predictions come with the reveal." if run.sealed else ""
+    if not run.sealed and explorer.is_explored(project, run):
+        rest = (
+            "The report and its tables open with the ranking and pins of the Explore tab, marked as "
+            "unchecked. The predictions, the study and the folder are those of the search as it was run."
         )
-
-    def _reveals(self, result: Result) -> int:
-        """The looks so far: those in this app, or as many as a saved study had counted."""
-        return max(self.desk.reveals()[tested(result)], result.study.reveals or 0)
-
-    def _reveal(self) -> None:
-        if (drawn := self.drawn()) and drawn.sealed and not self.revealer.running():
-            reveals = self._reveals(drawn.result) + 1
-            self.desk.reveals.set(self.desk.reveals() | Counter({tested(drawn.result): reveals}))
-            result = with_reveals(drawn.result, reveals)
-            self.revealer.start(lambda workers: draw(result, workers), self.drawn.set)
-
-    def _downloads(self, drawn: Drawn) -> TagChild:
-        items = [
-            tags.li(button(title, f"{self.analysis}_download", kind), hint(about))
-            for kind, (title, about) in offered(drawn.result, self.desk.path(), drawn.sealed).items()
-        ]
-        rest = hint("The report, tables and predictions come with the reveal.") if drawn.sealed else None
-        return TagList(tags.ul(*items, class_="downloads"), rest)
-
-    def _download(self, kind: str) -> None:
-        drawn, data = self.drawn(), self.desk.path()
-        if drawn and kind in offered(drawn.result, data, drawn.sealed):
-            folder, result = self.desk.new_folder(), drawn.result
-            if drawn.sealed and (reveals := self._reveals(result)):
-                result = with_reveals(result, reveals)
-            self.writer.start(lambda workers: write_download(kind, result, data, folder, workers), self._send)
-
-    def _send(self, file: Path) -> None:
-        address = self.desk.session.dynamic_route(file.parent.name, lambda _: FileResponse(file))
-        self.written.set({"address": address, "name": file.name})
-
-
-def _heading(drawn: Drawn) -> TagChild:
-    return tags.div(shown(replace(drawn.document, lead=(), sections=())), class_="heading")
-
-
-def tested(result: Result) -> tuple[Any, ...]:
-    """What reveals are counted by: the data and the outcome. Another seed draws on the same people."""
-    return result.summary.get("data_sha256"), result.summary["outcome"]
+    return TagList(tags.ul(*items, class_="downloads"), offer(rest, look="notice") if rest else None)

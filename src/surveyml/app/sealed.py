@@ -14,7 +14,7 @@ from surveyml.sections.subsets.ranking.report import models_section, ranked_tabl
 
 _FROM_TRAINING = ("choice", "predicts", "stable", "unchecked")
 """The answers of a selection that never see a holdout."""
-_TO_COME = "The verdict, scores, importance, effects and notes come with the reveal."
+_TO_COME = "The verdict, scores, Table 1, blocks, groups, importance, effects and notes come with the reveal."
 
 
 def has_holdout(result: Result) -> bool:

@@ -2,6 +2,11 @@
 
 from collections.abc import Mapping
 
+from htmltools import TagChild, TagList, tags
+
+from surveyml.app.fields import put
+from surveyml.app.project import Project, Run
+from surveyml.app.widgets import Action, button, call, offer, shown
 from surveyml.render.blocks import Block, Number, Row, Table
 from surveyml.render.numbers import bounded, count
 from surveyml.sections.performance.metric_names import METRICS
@@ -18,6 +23,24 @@ _SHARES = {
     "precision": (("true_positive",), ("false_positive",)),
 }
 """Each measure is the total of its first group of cells over the total of both groups."""
+
+
+def view(project: Project, run: Run, run_with: Action) -> TagChild:
+    """A slider that starts at the run's own threshold, and a way to adopt another."""
+    result = run.result
+    own = records(result, "models", model="regression")[0]["threshold"]
+    start = min(max(round(100 * own), 1), 99)
+    at = int(project.words(run.key).get("threshold", start))
+    slider = tags.input(type="range", min=1, max=99, value=at, data_slide=call(put, run.key, "threshold"))
+    used = str(bounded(own, 2))
+    if result.study.threshold == "tuned":
+        used = f"each model's tuned threshold, {used} for the regression"
+    adopt = button(f"Use {bounded(at / 100, 2)} and run again", run_with, "compare", {"threshold": at / 100})
+    return TagList(
+        tags.label(f"Predict “{result.summary['event']}” from this probability up", slider, class_="slider"),
+        offer(f"The report and the downloads use {used}.", adopt if at != start else None, look="notice"),
+        shown(threshold_blocks(result, at)),
+    )
 
 
 def threshold_blocks(result: Result, hundredths: int) -> list[Block]:
@@ -47,8 +70,8 @@ def threshold_blocks(result: Result, hundredths: int) -> list[Block]:
             f"Scores {at}",
             ["Model", *(METRICS[name].title for name in _SHARES)],
             shares,
-            "A threshold picked by looking at these scores flatters them; --threshold tuned picks one inside "
-            "the training folds.",
+            "A threshold picked by looking at these scores flatters them. Write “tuned” under Threshold to "
+            "have one picked inside the training folds.",
         ),
     ]
 

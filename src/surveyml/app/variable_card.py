@@ -1,15 +1,22 @@
 """One variable on the Data screen: how it is read, its distribution, and the ways to change that."""
 
-from htmltools import Tag, TagChild, tags
+import numpy as np
+from htmltools import Tag, TagChild, TagList, tags
 
+from surveyml.app import deriving
+from surveyml.app.choices import DATA
 from surveyml.app.dataset import Dataset
-from surveyml.app.distribution import MAX_BARS, distribution_blocks
-from surveyml.app.widgets import button, folded, hint, question_list, shown
-from surveyml.codebook.survey import Variable
+from surveyml.app.project import Project
+from surveyml.app.questions import question_list
+from surveyml.app.widgets import action, button, call, folded, hint, offer
+from surveyml.app.wording import naming_fields
+from surveyml.arrays import Floats
+from surveyml.codebook.survey import Level, Variable
 from surveyml.codebook.usable import PERSONAL
-from surveyml.errors import listed
-from surveyml.files.spelling import spelt
-from surveyml.render.blocks import Caution, Paragraph
+from surveyml.errors import counted, listed
+from surveyml.files.spelling import spelt, spelt_number
+
+MAX_BARS = 25
 
 _KINDS = {
     "numeric": "Read as a number.",
@@ -17,40 +24,209 @@ _KINDS = {
     "binary": "Read as two categories.",
     "nominal": "Read as categories.",
 }
+_OTHER_KINDS = {"categorical": ("categories", ("numeric", "ordered")), "numeric": ("a number", ("nominal",))}
 
 
-def variable_card(dataset: Dataset, name: str) -> Tag:
-    variable = dataset.survey.variables[name]
+@action
+def read_as(project: Project, name: str, kind: str) -> None:
+    """`kind` is the option that names the variable from now on, in place of the others."""
+    study = project.choices.study()
+    options = {each: [other for other in getattr(study, each) if other != name] for each in _OTHER_KINDS}
+    options[kind].append(name)
+    project.choose(project.choices.with_options(DATA, options), f"Read {name} as {_OTHER_KINDS[kind][0]}")
+
+
+@action
+def read_as_missing(project: Project, name: str, value: float | str) -> None:
+    choices = project.choices.plus(DATA, {"missing_codes": {name: [value]}})
+    project.choose(choices, f"Read {spelt(value)} of {name} as missing")
+
+
+@action
+def set_for_variable(project: Project, option: str, name: str, value: str | list[str]) -> None:
+    """Give one variable its label, its reference level or the order of its answers."""
+    others = {each: held for each, held in getattr(project.choices.study(), option).items() if each != name}
+    choices = project.choices.with_options(DATA, {option: others | ({name: value} if value else {})})
+    project.choose(choices, f"Set the {option} of {name}")
+
+
+@action
+def delete_variable(project: Project, name: str) -> None:
+    study = project.choices.study()
+    options = {
+        option: {each: held for each, held in getattr(study, option).items() if each != name}
+        for option in ("derive", "scale", "label", "levels", "reference")
+    }
+    project.choose(project.choices.with_options(DATA, options), f"Delete {name}")
+
+
+def view(project: Project, dataset: Dataset, name: str) -> Tag:
+    variable, study = dataset.survey.variables[name], dataset.source.study
     reading = _KINDS[variable.kind]
     if variable.missing_codes:
         reading += f" Missing codes: {listed(list(map(spelt, variable.missing_codes)))}."
     if variable.left_out:
         reading += f" It is a predictor only if you name it ({variable.left_out})."
-    notes = [(Caution if note.caution else Paragraph)(note.text) for note in variable.notes]
-    kinds = {"categorical": ("categories", ("numeric", "ordered")), "numeric": ("a number", ("nominal",))}
+    label = tags.input(type="text", value=variable.label, data_change=call(set_for_variable, "label", name))
+    made = (
+        deriving.old_against_new(project, dataset, name, study.derive[name]) if name in study.derive else None
+    )
     return tags.div(
         tags.h2(variable.label or name),
         hint(f"{name} · {reading}" if variable.label else reading),
-        question_list(variable.questions, "answer") if variable.questions else None,
-        shown([*distribution_blocks(dataset.survey, name), *notes]),
+        question_list(project, f"card {name}", variable.questions),
+        tags.div(*_changes(dataset, variable), class_="keys"),
+        distribution(dataset, name),
         *(
-            button(f"Read as {words}", "read_as", [name, option])
-            for option, (words, of) in kinds.items()
-            if variable.kind in of and variable.left_out not in ("constant", "empty")
+            offer(naming_fields(note.text), look="stale" if note.caution else "notice")
+            for note in variable.notes
         ),
-        _as_missing(variable),
-        class_="card-of-variable",
+        made,
+        _answers(dataset, variable),
+        tags.label(tags.span("Label in tables"), label, class_="labelling"),
+        class_="card",
+        id=f"card-{name}",
     )
 
 
-def _as_missing(variable: Variable) -> TagChild:
+def distribution(dataset: Dataset, name: str) -> TagChild:
+    """A bar with its count for each answer or range, within the subpopulation. Ids and free text get none."""
+    variable, codes = dataset.survey.variables[name], dataset.survey.codes(name)
+    codes = codes if dataset.within is None else codes[dataset.within]
+    present = codes[np.isfinite(codes)]
+    values, counts = np.unique(present, return_counts=True)
+    scope = "" if dataset.within is None else " in the subpopulation"
+    note = f"{counted(len(present), 'answer')} and {len(codes) - len(present):,} missing{scope}, unweighted."
+    if not len(present) or variable.left_out in PERSONAL:
+        return hint(f"{counted(len(values), 'distinct value')}. {note}")
+    if not variable.levels:
+        low, median, high = map(_plain, np.quantile(present, [0, 0.5, 1]))
+        note += f" From {low} to {high}, with a median of {median}."
+    if not variable.levels and len(values) > MAX_BARS:
+        bars = _ranges(present)
+    else:
+        labels = {level.code: level.label for level in variable.levels}
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_BARS])
+        bars = [(_answer(values[at], labels, variable), int(counts[at])) for at in commonest]
+        if len(values) > MAX_BARS:
+            note += f" The commonest {MAX_BARS} of {len(values):,} answers are shown."
+    most = max(rows for _, rows in bars)
+    lines = [
+        tags.tr(
+            tags.th(title, scope="row"),
+            tags.td(tags.span(style=f"width: {0.8 * rows / most:.1%}"), f"{rows:,}"),
+        )
+        for title, rows in bars
+    ]
+    return TagList(tags.table(tags.tbody(*lines), class_="bars", aria_label="Distribution"), hint(note))
+
+
+def _plain(value: float) -> str:
+    """A value as people write it: 1928, 1,519,670 or 0.125."""
+    if abs(value) >= 10_000:
+        return f"{value:,.0f}"
+    return str(np.format_float_positional(value, precision=5, fractional=False, trim="-"))
+
+
+def _answer(code: float, labels: dict[float, str], variable: Variable) -> str:
+    label = labels.get(code, spelt_number(code))
+    if label == spelt_number(code):
+        return _plain(code)
+    return label if variable.text else f"{label} ({spelt_number(code)})"
+
+
+def _ranges(values: Floats) -> list[tuple[str, int]]:
+    """Up to 17 bins of a round width, each from its start up to below the next."""
+    are_whole, rough = not (values % 1).any(), np.ptp(values) / 16
+    power = 10.0 ** np.floor(np.log10(rough))
+    width = next(step * power for step in (1, 2, 5, 10) if step * power >= rough)
+    bins = np.floor(np.round(values / width, 9)).astype(int)
+    starts = (bins.min() + np.arange(np.ptp(bins) + 1)) * width
+    titles = [
+        f"{_plain(start)} to {_plain(start + width - 1)}"
+        if are_whole
+        else f"{_plain(start)} to < {_plain(start + width)}"
+        for start in starts
+    ]
+    return list(zip(titles, np.bincount(bins - bins.min()).tolist(), strict=True))
+
+
+def _changes(dataset: Dataset, variable: Variable) -> list[Tag]:
+    name, study = variable.name, dataset.source.study
+    if variable.left_out in ("constant", "empty"):
+        return []
+    codes = dataset.survey.codes(name)
+    is_few = len(np.unique(codes[np.isfinite(codes)])) <= deriving.MAX_ANSWERS_RECODED
+    is_number = variable.kind in ("numeric", "ordered") and not variable.text
+    ways = {
+        "recode": ("Recode…", is_few),
+        "cut": ("Cut into bands…", is_number),
+        "compute": ("Compute…", True),
+    }
+    return [
+        *(button(title, deriving.begin_variable, how, name) for how, (title, able) in ways.items() if able),
+        *(
+            button(f"Read as {words}", read_as, name, kind)
+            for kind, (words, of) in _OTHER_KINDS.items()
+            if variable.kind in of
+        ),
+        *([button("Delete", delete_variable, name)] if name in (*study.derive, *study.scale) else []),
+    ]
+
+
+def _answers(dataset: Dataset, variable: Variable) -> TagChild:
+    """Each answer, with buttons to move it, to make it the reference, and to read it as missing."""
     if not 0 < len(variable.levels) <= MAX_BARS or variable.left_out in PERSONAL:
         return None
-    answers = {level.label: level.label if variable.text else level.code for level in variable.levels}
+    name, survey, study = variable.name, dataset.survey, dataset.source.study
+    is_derived = name not in survey.data
+
+    def as_in_file(level: Level) -> str:
+        """A rare answer's level does not give its words, but an option must."""
+        found = np.flatnonzero(survey.codes(name) == level.code)
+        return (
+            str(survey.data[name].iloc[found[0]])
+            if variable.text and len(found) and not is_derived
+            else level.label
+        )
+
+    order, items = list(map(as_in_file, variable.levels)), []
+    for place, (level, words) in enumerate(zip(variable.levels, order, strict=True)):
+        raised = [*order[: place - 1], words, order[place - 1], *order[place + 1 :]]
+        is_reference = str(study.reference.get(name) == level.label).lower()
+        controls = [
+            button(
+                "↑",
+                set_for_variable,
+                "levels",
+                name,
+                raised,
+                look="small",
+                disabled=not place,
+                title="Move up",
+            )
+            if variable.text or is_derived or variable.kind == "nominal"
+            else None,
+            button(
+                "Reference",
+                set_for_variable,
+                "reference",
+                name,
+                level.label,
+                look="small",
+                aria_pressed=is_reference,
+            )
+            if variable.kind != "ordered"
+            else None,
+            None
+            if is_derived
+            else button(
+                "Missing", read_as_missing, name, words if variable.text else level.code, look="small"
+            ),
+        ]
+        items.append(tags.li(tags.span(level.label), *controls))
+    as_scale = button("Read them as a scale in this order", set_for_variable, "levels", name, order)
+    is_orderable = variable.kind == "nominal"
     return folded(
-        "Read an answer as missing",
-        *(
-            button(label, "add_options", {"missing_codes": {variable.name: [value]}})
-            for label, value in answers.items()
-        ),
+        "Order and missing answers", tags.ul(*items, class_="listing"), as_scale if is_orderable else None
     )

@@ -1,108 +1,108 @@
 """The pieces that every screen is made of. Text given to a tag is escaped; only `shown` passes on HTML."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from htmltools import HTML, Tag, TagChild, tags
-from shiny import Session, reactive, render, ui
 
-from surveyml.app.fields import naming_fields
-from surveyml.app.jobs import explained
-from surveyml.codebook.questions import together
-from surveyml.errors import Answer, Question
-from surveyml.render.blocks import Block, Document, printable
+from surveyml.app.guard import MAX_UPLOAD_MB, TOO_LARGE
+from surveyml.app.jobs import Job
+from surveyml.app.project import Project
+from surveyml.app.wording import naming_fields
+from surveyml.render.blocks import Block, Document
 from surveyml.render.html import fragment
-from surveyml.sections.records import capitalised
-from surveyml.study import as_arguments
+
+Action = Callable[..., str | None]
+"""Changes the project, given it and the press's values. It may return the screen to go to."""
+Declared = TypeVar("Declared", bound=Action)
+
+ACTIONS: dict[str, Action] = {}
 
 
-def button(label: TagChild, send: str, value: Any = True, look: str = "plain", **attributes: Any) -> Tag:
-    """A button that sends `value` to the handler that `on` registered under the name `send`."""
-    return tags.button(
-        label, type="button", class_=look, data_send=send, data_value=json.dumps(value), **attributes
-    )
+def action(function: Declared) -> Declared:
+    """Let the page call this function."""
+    if ACTIONS.setdefault(function.__name__, function) is not function:
+        raise ValueError(f"Two actions are called {function.__name__}.")
+    return function
 
 
-def on(session: Session, name: str, react: Callable[[Any], object]) -> None:
-    """React to each value that the page sends under this name."""
-
-    @reactive.effect
-    def listen() -> None:
-        if (value := session.input[name]()) is not None:
-            with reactive.isolate():
-                try:
-                    react(value)
-                except Exception as error:  # Shiny would end the tab's session, and every choice with it
-                    ui.notification_show(problem(explained(error)), duration=None, session=session)
+def call(function: Action, *values: Any) -> str:
+    """A call of an action, for an attribute. A field adds its own value at the end."""
+    return json.dumps([function.__name__, *values])
 
 
-def fill(session: Session, name: str, content: Callable[[], TagChild]) -> None:
-    """Keep the output of this name up to date, even while it is hidden."""
-
-    @session.output(id=name, suspend_when_hidden=False)
-    @render.ui
-    def output() -> TagChild:
-        return content()
+def button(label: TagChild, function: Action, *values: Any, look: str = "plain", **attributes: Any) -> Tag:
+    return tags.button(label, type="button", class_=look, data_press=call(function, *values), **attributes)
 
 
-def pane(session: Session, name: str) -> reactive.Value[Any]:
-    """An output that shows whatever it was last set to."""
-    content = reactive.Value[Any](None)
-    fill(session, name, content)
-    return content
+def download_button(label: str, *what: str, look: str = "plain") -> Tag:
+    return tags.button(label, type="button", class_=look, data_download=json.dumps(what))
 
 
-def tell(session: Session, kind: str, message: Callable[[], dict[str, Any] | None]) -> None:
-    """Send a message to the page's script whenever it changes."""
-
-    @reactive.effect
-    async def send() -> None:
-        if (content := message()) is not None:
-            await session.send_custom_message(kind, content)
+def upload(label: TagChild, function: Action, look: str = "plain", **attributes: Any) -> Tag:
+    """A control that uploads files, and then calls the action with the name of their folder."""
+    limits: dict[str, Any] = {"data_limit": MAX_UPLOAD_MB * 10**6, "data_too_large": TOO_LARGE}
+    chooser = tags.input(type="file", class_="unseen", data_upload=call(function), **limits, **attributes)
+    return tags.label(chooser, label, class_=look)
 
 
-def shown(content: Document | Sequence[Block]) -> HTML:
+def shown(content: Document | Sequence[Block]) -> Tag:
     """Part of a report. Charts take time to draw, so call it in a job if there are any."""
-    return HTML(fragment(content))
+    return large(fragment(content))
 
 
-def problem(error: object) -> Tag:
-    return tags.p(naming_fields(error), class_="problem", role="alert")
+def large(html: str, **attributes: Any) -> Tag:
+    """HTML that is sent to a page only once, and that the page then leaves alone."""
+    return tags.div(HTML(html), data_key=f"k{hash(html)}", **attributes)
+
+
+def problem(error: object, **attributes: Any) -> Tag:
+    """A message. Where it points at a place in an expression, those two lines get letters of one width."""
+    parts = re.split(r"\n?([^\n]*\n *\^+ *)(?:\n|$)", naming_fields(error))
+    content = [tags.code(part) if place % 2 else part for place, part in enumerate(parts)]
+    return tags.p(*content, class_="problem", role="alert", **attributes)
 
 
 def hint(text: str, **attributes: Any) -> Tag:
     return tags.p(text, class_="hint", **attributes)
 
 
-def folded(title: TagChild, *content: TagChild) -> Tag:
-    return tags.details(tags.summary(title), *content, class_="group")
+def offer(text: TagChild, *controls: TagChild, look: str = "offer") -> Tag:
+    return tags.div(tags.p(text), tags.div(*controls), class_=look)
 
 
-def question_list(questions: Sequence[Question], send: str) -> Tag:
-    """Each question with a button for each answer. A press sends {question's text: answer's position}."""
-    items = [
-        tags.li(
-            tags.p(printable(question.text)),
-            *(
-                button(_meaning(answer), send, {question.text: place}, title=as_arguments(answer.options))
-                for place, answer in enumerate(question.answers)
-            ),
-        )
-        for question in questions
-    ]
-    guesses = {question.text: 0 for question in questions if question.guessable}
-    everything = button("Take the first answer to each", send, guesses) if len(guesses) > 1 else None
-    return tags.div(tags.ul(*items), everything, class_="questions")
+def folded(title: TagChild, *content: TagChild, **attributes: Any) -> Tag:
+    return tags.details(tags.summary(title), *content, class_="group", **attributes)
 
 
-def chosen_options(questions: Sequence[Question], press: Mapping[str, int]) -> dict[str, Any]:
-    """What a press in a `question_list` adds to a study."""
-    return together(
-        question.answers[press[question.text]] for question in questions if question.text in press
+def progress(name: str, job: Job, doing: str = "Working") -> TagChild:
+    """A bar with Cancel, for as long as the job's thread runs."""
+    if not job.running:
+        return None
+    stage, done, total = job.stage
+    text = "Stopping…" if job.cancelled else f"{stage}: {done:,} of {total:,}" if total else f"{doing}…"
+    bar = tags.progress(value=done if total else None, max=total or None, aria_label="Progress")
+    return tags.div(
+        tags.strong(text), bar, hint(job.message), button("Cancel", cancel, name), class_="running"
     )
 
 
-def _meaning(answer: Answer) -> str:
-    """An answer's words for a button, without the "If…" that leads up to an option on the command line."""
-    return capitalised(answer.meaning.removeprefix("If ").removeprefix("To "))
+def state_of(name: str, job: Job, doing: str = "Working") -> TagChild:
+    """For a job that the page started itself: its progress, its error, or that it was stopped."""
+    if job.cancelled and not job.running:
+        return offer("Cancelled.", button("Try again", retry, name), look="notice")
+    return progress(name, job, doing) or (problem(job.error) if job.error else None)
+
+
+@action
+def cancel(project: Project, name: str) -> None:
+    if job := project.jobs.get(name):
+        job.cancel()
+
+
+@action
+def retry(project: Project, name: str) -> None:
+    if job := project.jobs.get(name):
+        job.inputs = object()

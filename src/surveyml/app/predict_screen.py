@@ -1,0 +1,129 @@
+"""The Predict screen: an earlier run's model, applied to the open file or to another."""
+
+import re
+from pathlib import Path
+
+from htmltools import Tag, TagChild, TagList, tags
+
+from surveyml.app.choices import FILE_OPTIONS
+from surveyml.app.fields import Form
+from surveyml.app.jobs import without_scratch
+from surveyml.app.opening import uploaded
+from surveyml.app.project import Project, Run
+from surveyml.app.results import format_field, format_of
+from surveyml.app.widgets import action, button, download_button, offer, state_of, upload
+from surveyml.commands.predict import Predicted, predict_file
+from surveyml.errors import InputError
+from surveyml.runtime.workers import Workers
+from surveyml.sections.records import capitalised, model_titles
+
+_FORM = "predict"
+
+
+@action
+def choose_new_rows(project: Project, batch: str) -> None:
+    project.write(_FORM, {"file": str(uploaded(project, batch)), **dict.fromkeys(FILE_OPTIONS)})
+
+
+@action
+def predict(project: Project) -> None:
+    form, training = Form(project, _FORM), project.file
+    run, file = _run(form), _file(form)
+    if not (run and file):
+        raise InputError("Choose a run and a file first.")
+    target = project.desk.new_folder() / f"{file.stem}_predicted{format_of(form)}"
+    reading = project.choices.study() if file == training else None
+    options = {name: form.held(name, None) or getattr(reading, name, None) for name in FILE_OPTIONS}
+    model, ids = _model(form, run), form.held("ids", ())
+
+    def work(workers: Workers) -> Predicted:
+        with workers:
+            return predict_file(run.fitted(training), file, target, model, ids, **options)
+
+    project.start(_FORM, dict(project.words(_FORM)), work)
+
+
+def view(project: Project) -> Tag:
+    job = project.jobs.get(_FORM)
+    job = job if job and (job.running or job.inputs == project.words(_FORM)) else None
+    form = Form(project, _FORM, job.error if job else None)
+    run, file = _run(form), _file(form)
+    about = (
+        "Apply a model from Compare, Select or Nonresponse to new rows. Recodes and scales are made again."
+    )
+    main: TagChild = tags.div(tags.h1("Predict for new people"), tags.p(about), class_="welcome")
+    if job and job.output and not job.running:
+        main = TagList(
+            tags.h1("The predictions are ready"),
+            *map(tags.p, re.sub("`(.*?)`", r"“\1”", without_scratch(job.output.text)).splitlines()),
+            download_button("Download the file", "predicted", look="primary"),
+        )
+    elif job:
+        main = state_of(_FORM, job, "Predicting") if not job.cancelled else main
+    fields = (
+        _fields(form, run, file)
+        if run
+        else offer("Run an analysis first, and reveal it if it is sealed.", look="notice")
+    )
+    disabled = not (run and file) or bool(job and job.running)
+    actions = tags.div(
+        button("Predict", predict, look="primary", id="run", disabled=disabled), class_="actions"
+    )
+    return tags.main(
+        tags.aside(tags.div(fields, class_="scrolls"), actions), tags.section(main, class_="main"), id=_FORM
+    )
+
+
+def _fields(form: Form, run: Run, file: Path | None) -> TagChild:
+    runs = {
+        each.key: f"Run {each.number}: {each.analysis}, {each.result.summary['outcome']}"
+        for each in _runs(form.project)
+    }
+    titles = model_titles(run.result)
+    models = {name: titles.get(name, capitalised(name)) for name in run.result.pipelines}
+    rows = TagList(
+        tags.p(file.name if file else "No file is open.", class_="chosen-file"),
+        upload("Choose another file", choose_new_rows, id="upload-rows"),
+    )
+    fitted_to_it = (
+        "The model was fitted to these rows, so it will fit them too well."
+        if file == form.project.file
+        else ""
+    )
+    return TagList(
+        form.field("run", "Run", form.menu("run", runs, run.key)),
+        form.field(
+            "model",
+            "Model",
+            form.menu("model", models, _model(form, run)),
+            "The first is the default.",
+            "--model",
+        ),
+        form.field("file", "Rows to predict", rows, fitted_to_it),
+        form.option("ids"),
+        format_field(form),
+        form.group("File format", FILE_OPTIONS),
+    )
+
+
+def _runs(project: Project) -> list[Run]:
+    return [run for run in reversed(project.runs) if run.result.pipelines and not run.sealed]
+
+
+def _run(form: Form) -> Run | None:
+    runs = _runs(form.project)
+    return next((run for run in runs if run.key == form.held("run")), runs[0] if runs else None)
+
+
+def _model(form: Form, run: Run) -> str:
+    return (
+        str(form.held("model"))
+        if form.held("model") in run.result.pipelines
+        else next(iter(run.result.pipelines))
+    )
+
+
+def _file(form: Form) -> Path | None:
+    """The uploaded file, which lasts until the app stops, or else the open one."""
+    file = Path(form.held("file"))
+    return file if file.is_relative_to(form.project.desk.scratch) else form.project.file

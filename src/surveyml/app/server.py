@@ -1,0 +1,100 @@
+"""The addresses that the page calls: to press something, to upload, and to download."""
+
+import json
+import secrets
+from collections import deque
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from htmltools import Tag, TagList
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from surveyml.app.desk import Desk
+from surveyml.app.downloads import write_download
+from surveyml.app.jobs import explained
+from surveyml.app.page import page
+from surveyml.app.widgets import ACTIONS
+
+_STATIC = Path(__file__).parent / "static"
+
+
+def make_app(desk: Desk) -> Starlette:
+    pressed, prepared = deque[str](maxlen=100), dict[str, Path]()
+
+    def answer(asked: dict[str, Any]) -> dict[str, Any]:
+        """Do what was pressed, if anything, and give the page if it has changed."""
+        with desk.lock:
+            screen = asked["screen"]
+            # After a dropped connection the page sends its press again.
+            if (press := asked.get("press")) and asked["id"] not in pressed:
+                pressed.append(asked["id"])
+                desk.notice = None
+                with desk.changing():
+                    screen = ACTIONS[press[0]](desk.project, *press[1:]) or screen
+            if asked["version"] == desk.version and not _is_busy(desk):
+                return {}
+            html = _without(page(desk.project, screen), set(asked["held"])).get_html_string()
+            return {"html": html, "screen": screen, "version": desk.version, "busy": _is_busy(desk)}
+
+    def prepare(what: list[str]) -> dict[str, str]:
+        try:
+            file = write_download(desk.project, *what)
+        except Exception as error:
+            with desk.changing():
+                raise explained(error) from None
+            return {}
+        prepared[key := secrets.token_hex(8)] = file
+        return {"address": f"file/{key}", "name": file.name}
+
+    async def view(request: Request) -> Response:
+        return Response(
+            json.dumps(await run_in_threadpool(answer, await request.json())), media_type="application/json"
+        )
+
+    async def upload(request: Request) -> Response:
+        """One file of an upload, under its own name, which reports and commands show."""
+        path = PureWindowsPath(request.query_params["name"])
+        parts = [part.replace(":", "_") for part in path.parts if part not in ("..", path.anchor)]
+        file = desk.scratch.joinpath(str(request.path_params["batch"]), *parts)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("wb") as target:
+            async for chunk in request.stream():
+                target.write(chunk)
+        return JSONResponse({})
+
+    async def download(request: Request) -> Response:
+        return JSONResponse(await run_in_threadpool(prepare, await request.json()))
+
+    async def file(request: Request) -> Response:
+        found = prepared.get(request.path_params["key"])
+        return FileResponse(found, filename=found.name) if found else Response(status_code=404)
+
+    return Starlette(
+        routes=[
+            Route("/view", view, methods=["POST"]),
+            Route("/upload/{batch:uuid}", upload, methods=["POST"]),
+            Route("/download", download, methods=["POST"]),
+            Route("/file/{key}", file),
+            Mount("/", StaticFiles(directory=_STATIC, html=True)),
+        ]
+    )
+
+
+def _is_busy(desk: Desk) -> bool:
+    return any(job.running for job in desk.project.jobs.values())
+
+
+def _without(tag: Tag, held: set[str]) -> Tag:
+    """The page with an empty stand-in for each large part that the browser already has."""
+    if (key := tag.attrs.get("data-key")) in held:
+        return Tag("div", data_key=key, data_stand_in=True)
+    pruned = Tag(tag.name, tag.attrs, _add_ws=False)
+    pruned.children = TagList(
+        *(_without(each, held) if isinstance(each, Tag) else each for each in tag.children)
+    )
+    return pruned
