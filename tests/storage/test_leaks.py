@@ -51,7 +51,7 @@ def saved(tmp_path, command, options):
     out = tmp_path / "shared" / "results"
     fresh = getattr(surveyml, command)(tmp_path / "data.csv", accept_guesses=True, out=out, **options)
     loaded = surveyml.load(out)
-    for model in fresh.models:  # What was left out must cost no prediction, not even for the rare answers.
+    for model in fresh.pipelines:  # What was left out must cost no prediction, even for rare answers.
         pd.testing.assert_frame_equal(loaded.predict(DATA[:40], model), fresh.predict(DATA[:40], model))
     return out.parent
 
