@@ -20,7 +20,7 @@ DOCS = ROOT / "docs"
 PAGES = sorted(DOCS.glob("*.md"))
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PUBLIC_FILE = re.compile(r"(?<![\w/])data/([\w.]+)")
-CODE_ARGUMENT = {"Note": 0, "Question": 0, "note": 0, "decide": 1}
+CODE_ARGUMENT = {"Note": 0, "Question": 0, "note": 0, "decide": 1, "_asked": 0}
 """The calls that make a note or a question, and the position of its code among their arguments."""
 
 

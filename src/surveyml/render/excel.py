@@ -38,7 +38,7 @@ def xlsx_bytes(document: Document) -> bytes:
     # Excel keeps the name History for itself.
     names = file_stems(["Summary", "Figures", "History", *(table.key for table in tables)], 31)[3:]
     with workbook(saved := io.BytesIO()) as book:
-        writer = _Writer(book, dict(zip(map(id, tables), names, strict=True)))
+        writer = _ExcelWriter(book, dict(zip(map(id, tables), names, strict=True)))
         writer.summary(document)
         for table, name in zip(tables, names, strict=True):
             writer.table(_with_interval_ends(table), writer.sheet(name))
@@ -47,7 +47,7 @@ def xlsx_bytes(document: Document) -> bytes:
     return saved.getvalue()
 
 
-class _Writer:
+class _ExcelWriter:
     def __init__(self, book: Any, sheet_names: dict[int, str]) -> None:
         self.book, self.sheet_names = book, sheet_names
         self.look = cache(lambda **properties: book.add_format({"valign": "top"} | properties))

@@ -19,7 +19,7 @@ _CONTINUED = r"\textbf{\tablename~\thetable{} (continued)}"
 
 def tex(document: Document, stems: Mapping[int, str]) -> str:
     """A whole file. `stems` holds the file stem and label of each table and chart, by its `id`."""
-    writer = _Writer(stems)
+    writer = _LatexWriter(stems)
     lines = [
         rf"{{\raggedright\Large\bfseries {writer.text(one_line(document.title))}\par}}\medskip",
         writer.prose(document.subtitle),
@@ -43,7 +43,7 @@ def tex(document: Document, stems: Mapping[int, str]) -> str:
     return templates.get_template("report.tex").render(body="\n\n".join(lines), scripts=writer.text.fonts())
 
 
-class _Writer:
+class _LatexWriter:
     def __init__(self, stems: Mapping[int, str]) -> None:
         self.stems, self.text = stems, Typesetter()
 

@@ -46,7 +46,7 @@ _STYLES = {
 
 
 def docx_bytes(document: Document) -> bytes:
-    writer = _Writer(document.title)
+    writer = _WordWriter(document.title)
     writer.paragraph(document.title, "Title")
     writer.paragraph(document.subtitle, "Subtitle")
     paper, appendix = on_paper(document)
@@ -58,7 +58,7 @@ def docx_bytes(document: Document) -> bytes:
     return saved.getvalue()
 
 
-class _Writer:
+class _WordWriter:
     def __init__(self, title: str) -> None:
         self.file: Any = docx.Document()
         self.numbers, self.letter = Counter[str](), ""

@@ -39,9 +39,3 @@ def few_groups_notes(groups: int, what: str) -> tuple[Note, ...]:
     """`what` is the subject of the sentence, in the singular."""
     text = f"{what} rests on only {groups} independent rows or clusters, so it is rough."
     return (Note("few_groups", text, caution=True),) if groups < FEW_GROUPS else ()
-
-
-def figure(value: float) -> str:
-    """An R², a gain or a p-value within a sentence: .069 or −.004."""
-    size = f"{abs(value):{'.3f' if abs(value) < 1e6 else '.3g'}}"
-    return "−" * bool(round(value, 3) < 0) + size.removeprefix("0")
