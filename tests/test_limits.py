@@ -65,7 +65,7 @@ PAST = {
     f"propensity({CROSSED})": "coefficients",
     "select(numbers(1000, 40), interactions=True)": "limit is 500",
     "select(factors(5000, a=700), 'a', categorical='a')": "600 columns",
-    "select(numbers(300, 60), search='all')": "--time-limit",
+    "select(numbers(300, 60), search='all')": "time_limit=",
 }
 
 
@@ -84,14 +84,18 @@ def test_input_past_a_limit_is_refused_within_a_gigabyte(messages, call, limit):
 CONSTANTS = """
 files.cells:MAX_ROWS,MAX_COLUMNS,MAX_CELLS files.records:LONGEST_LINE sample.levels:MAX_LEVELS
 codebook.usable:MAX_CATEGORIES sample.predictors:MAX_FACTOR_VALUES sample.outcome:MAX_CLASSES
-language.terms:MAX_PARTS,HIGHEST_POWER sample.where:DEEPEST
-validation.requirements:MAX_COEFFICIENTS,MAX_CELLS
+language.terms:MAX_PARTS,MAX_POWER language.parser:MAX_DEPTH language.scanner:MAX_CHARACTERS
+language.definitions:MAX_DERIVED sample.levels:MAX_BY_GROUPS,MAX_BY_NUMBERS
+sample.replicates:MAX_REPLICATES sample.plausible:MAX_PLAUSIBLE_VALUES
+validation.requirements:MAX_COMPARED_COEFFICIENTS,MAX_COMPARED_CELLS
 sections.subsets.search.candidates:MAX_SEARCH_TERMS,MAX_SEARCH_COLUMNS,MAX_SEARCH_CELLS
 sections.subsets.search.spec:MAX_SEARCH_WORK/SECOND
-models.regression:MAX_COEFFICIENTS models.elastic_net:MAX_COEFFICIENTS sample.prepare:MIN_ROWS
-validation.requirements:MIN_ROWS sample.outcome:MIN_EVENTS
-sample.partition:MIN_IN_PART,MIN_GROUPS validation.missing.svm_filling:MIN_ANSWERS
-codebook.ranges:LARGEST_VALUE,SMALLEST_RANGE,FINEST_RANGE,LARGEST_TERM sample.declared:WIDEST_WEIGHTS
+models.regression:MAX_FITTED_COEFFICIENTS models.elastic_net:MAX_COEFFICIENTS
+sections.coefficients.compute:MAX_COVARIANCE_COEFFICIENTS
+sections.descriptives.compute:MAX_LEVELS_DESCRIBED,MAX_VARIABLES_CORRELATED sample.limits:MIN_ROWS
+validation.requirements:MIN_COMPARED_ROWS sample.outcome:MIN_EVENTS
+sample.limits:MIN_ROWS_IN_PART,MIN_UNITS validation.missing.svm_filling:MIN_ANSWERS
+codebook.ranges:LARGEST_VALUE,SMALLEST_RANGE,FINEST_RANGE,LARGEST_TERM sample.declared:MAX_WEIGHT_RATIO
 """
 
 

@@ -10,9 +10,9 @@ from surveyml.sample.limits import require_effective
 from surveyml.sample.sample import Sample, Schema
 from surveyml.study import DEFAULTS, Study
 
-MIN_ROWS = 30
-MAX_COEFFICIENTS = 2000
-MAX_CELLS = 400_000_000
+MIN_COMPARED_ROWS = 30
+MAX_COMPARED_COEFFICIENTS = 2000
+MAX_COMPARED_CELLS = 400_000_000
 
 
 def check_options(study: Study, schema: Schema) -> None:
@@ -30,13 +30,13 @@ def check_options(study: Study, schema: Schema) -> None:
 
 def check_size(sample: Sample, *, challenged: bool) -> None:
     schema, rows = sample.schema, len(sample.rows)
-    if challenged and rows < MIN_ROWS:
+    if challenged and rows < MIN_COMPARED_ROWS:
         raise InputError(
-            f"Too few rows: comparing models needs at least {MIN_ROWS}, and {rows} can be used. "
+            f"Too few rows: comparing models needs at least {MIN_COMPARED_ROWS}, and {rows} can be used. "
             "For the regression alone, add --models regression."
         )
     if challenged:
-        require_effective(sample.rows.weights, MIN_ROWS)
+        require_effective(sample.rows.weights, MIN_COMPARED_ROWS)
     columns = 1 + sum(math.prod(_width(sample, part) for part in term.parts) for term in schema.terms)
     coefficients = columns * schema.family.equations(schema.classes)
     trained = len(sample.training) if sample.held_out is not None else rows - -(-rows // sample.study.folds)
@@ -47,10 +47,10 @@ def check_size(sample: Sample, *, challenged: bool) -> None:
             f"{counted(trained, 'row')} to train on. {remedy}",
             "predictors",
         )
-    if coefficients > MAX_COEFFICIENTS or columns * rows > MAX_CELLS:
+    if coefficients > MAX_COMPARED_COEFFICIENTS or columns * rows > MAX_COMPARED_CELLS:
         raise InputError(
             f"The regression is too large: {counted(coefficients, 'coefficient')} on "
-            f"{counted(rows, 'row')}. The limits are {MAX_COEFFICIENTS:,} coefficients and {MAX_CELLS:,} "
+            f"{counted(rows, 'row')}. The limits are {MAX_COMPARED_COEFFICIENTS:,} coefficients and {MAX_COMPARED_CELLS:,} "
             f"rows × columns. {remedy}",
             "predictors",
         )
