@@ -50,8 +50,8 @@ def check_size(sample: Sample, *, challenged: bool) -> None:
     if coefficients > MAX_COMPARED_COEFFICIENTS or columns * rows > MAX_COMPARED_CELLS:
         raise InputError(
             f"The regression is too large: {counted(coefficients, 'coefficient')} on "
-            f"{counted(rows, 'row')}. The limits are {MAX_COMPARED_COEFFICIENTS:,} coefficients and {MAX_COMPARED_CELLS:,} "
-            f"rows × columns. {remedy}",
+            f"{counted(rows, 'row')}. The limits are {MAX_COMPARED_COEFFICIENTS:,} coefficients and "
+            f"{MAX_COMPARED_CELLS:,} rows × columns. {remedy}",
             "predictors",
         )
 
