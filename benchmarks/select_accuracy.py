@@ -1,9 +1,11 @@
 """How often `select` says "something predicts" and "stable", in seeded simulations.
 
-python benchmarks/select_accuracy.py [SAMPLES] [predicts|stable]
+python benchmarks/select_accuracy.py [SAMPLES] [predicts|wide|stable]
 """
 
+import math
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from timing import outcome, print_header, print_row
 
 import surveyml
 from surveyml.sections.subsets.checks.null_test import null_test
+from surveyml.sections.subsets.search.deadline import Deadline
 from surveyml.sections.subsets.search.preparation import SearchSetup
 from surveyml.study import Study
 
@@ -74,8 +77,40 @@ def predicts(samples):
                 for seed in range(count)
             ]
         )
-        met = share >= 0.9 if real else abs(share - 0.05) < 2.58 * np.sqrt(0.05 * 0.95 / count)
+        met = share >= 0.9 if real else holds_size(share, count)
         print_row(name, count, f"{share:.1%}", "at least 90%" if real else "about 5%", outcome(met))
+
+
+def wide(samples):
+    """Pure noise, where the test's search can cover only a little of the model space."""
+    print_header("Noise", "Samples", '"Something predicts"', "Target", "")
+    for number, (rows, count, options, seconds) in enumerate(
+        [
+            (50, 200, {"max_size": 2}, math.inf),
+            (50, 120, {"max_size": 2}, math.inf),
+            (100, 150, {"max_size": 3}, math.inf),
+            (400, 100, {}, 0.2),
+            (400, 279, {}, 0.0),
+        ]
+    ):
+        said = 0
+        for seed in range(samples):
+            frame = pd.DataFrame(np.random.default_rng([50 + number, seed]).normal(size=(rows, count + 1)))
+            study = Study("select", outcome="x0", seed=seed, **options)
+            spec = SearchSetup.of(study, frame.add_prefix("x")).spec
+            said += null_test(spec, Deadline(time.time() + seconds)).p <= 0.05
+        effort = f"at most {options['max_size']} terms" if options else f"{seconds:g} s for the test"
+        print_row(
+            f"{rows} × {count}, {effort}",
+            samples,
+            f"{said / samples:.1%}",
+            "about 5%",
+            outcome(holds_size(said / samples, samples)),
+        )
+
+
+def holds_size(share, samples):
+    return abs(share - 0.05) < 2.58 * np.sqrt(0.05 * 0.95 / samples)
 
 
 def stable(samples):
@@ -96,8 +131,10 @@ def stable(samples):
 
 
 if __name__ == "__main__":
-    samples, parts = int(next(iter(sys.argv[1:]), 160)), sys.argv[2:] or ["predicts", "stable"]
+    samples, parts = int(next(iter(sys.argv[1:]), 160)), sys.argv[2:] or ["predicts", "wide", "stable"]
     if "predicts" in parts:
         predicts(samples)
+    if "wide" in parts:
+        wide(samples)
     if "stable" in parts:
         stable(samples // 2)

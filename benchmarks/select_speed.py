@@ -1,15 +1,18 @@
 """How fast `surveyml.select` is beside MuMIn, BranchGLM and lmSubsets: python benchmarks/select_speed.py
 
 Both sides start from a data frame in memory and use one thread. A peer is used if R has it, and is stopped
-after `--cap` seconds, which makes its ratio a lower bound.
+after `--cap` seconds, which makes its ratio a lower bound. `targets --beside PATH` times the hardest
+searches beside another checkout of surveyml.
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +22,7 @@ from timing import SHARED, outcome, print_header, print_row, timed, timed_proces
 import surveyml
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+HERE = Path(__file__).resolve().parents[1]
 R_STARTS_IN = 1.0
 SEED = 2024
 
@@ -126,7 +130,7 @@ def best_ten(title, peer, cases, target, cap):
             versus = ["not installed", "", f"{target}×", "", ""]
             if present:
                 theirs, best = run_peer(peer, frame, criterion, cap)
-                more, ratio = "> " * (best is None), theirs / seconds
+                more, ratio = "> " if best is None else "", theirs / seconds
                 verdict = outcome(ratio >= target) if best is not None or ratio >= target else "undecided"
                 versus = [
                     f"{more}{theirs:.2f}",
@@ -171,12 +175,102 @@ def whole_commands():
             )
 
 
+def sampled(logistic, rows=2000, clusters=100):
+    """Thirty items, with unequal weights and clusters that differ in the outcome and in three items."""
+    frame, random = items(30, logistic, rows), np.random.default_rng(SEED)
+    likeness = 0.3 * frame["y"] / frame["y"].std() + 0.2 * frame[["q1", "q2", "q3"]].sum(axis=1)
+    places = (likeness + random.normal(size=rows)).rank(method="first").to_numpy(int) - 1
+    return frame.assign(school=places * clusters // rows, wt=0.1 + random.gamma(2, size=rows))
+
+
+_DESIGN = {"weights": "wt", "cluster": "school"}
+SEARCHES = {
+    "logistic, 70 × 1,000": (lambda: items(70, True), {}),
+    "significant, logistic, 30 × 2,000": (lambda: items(30, True, 2000), {"require": "significant"}),
+    "significant, linear, 30 × 2,000": (lambda: items(30, False, 2000), {"require": "significant"}),
+}
+DESIGNED = {
+    f"design-based {criterion.upper()}, {kind}, 30 × 2,000": (
+        lambda logistic=kind == "logistic": sampled(logistic),
+        _DESIGN | {"criterion": criterion},
+    )
+    for criterion in ("aic", "bic")
+    for kind in ("logistic", "linear")
+}
+
+
+def one_search(name):
+    """Prints the CPU seconds, whether the ranking is proved, and the tenth model's AIC."""
+    make, options = (SEARCHES | DESIGNED)[name]
+    frame = make()
+    names = list(frame.filter(regex="^q"))
+    select(items(8, True))
+    start = time.process_time()
+    result = surveyml.select(frame, "y", names, keep_codes=names, checks="none", jobs=1, **options)
+    print(
+        json.dumps(
+            [time.process_time() - start, result.summary["exact"], result.tables["subsets"]["aic"].iloc[-1]]
+        )
+    )
+
+
+def search_in(checkout, name):
+    environment = ONE_THREAD | {"PYTHONPATH": str(Path(checkout).resolve() / "src")}
+    return json.loads(timed_process([sys.executable, __file__, "--one", name], env=environment)[2])
+
+
+def targets(beside):
+    print_header("Proved, one core", "Seconds", "Other checkout", "Ratio", "Target", "Answers", "")
+    for name in SEARCHES:
+        seconds, exact, tenth = search_in(HERE, name)
+        versus = ["", "", "3×", "", ""]
+        if beside:
+            theirs, _, their_tenth = search_in(beside, name)
+            same = "same" if abs(tenth - their_tenth) < 1e-4 else "DIFFERENT"
+            versus = [
+                f"{theirs:.1f}",
+                f"{theirs / seconds:.1f}×",
+                "3×",
+                same,
+                outcome(exact and theirs >= 3 * seconds),
+            ]
+        print_row(name, f"{seconds:.2f}", *versus)
+    for name in DESIGNED:
+        seconds, exact, _ = search_in(HERE, name)
+        print_row(name, f"{seconds:.2f}", "", "", "5 s", "", outcome(exact and seconds < 5))
+
+
+def time_limits(limit=10):
+    print_header(
+        f"Whole command, --time-limit {limit}", "Seconds", "Resamples", "Bootstraps", "Cross-validated", ""
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for kind in ("logistic", "linear"):
+            items(279, kind == "logistic", 2000).to_csv(path := Path(folder) / "data.csv", index=False)
+            command = [sys.executable, "-m", "surveyml", "select", path, "-y", "y", "--jobs", "2"]
+            seconds, _, _ = timed_process(
+                [*command, "--time-limit", limit, "--out", out := Path(folder) / kind]
+            )
+            summary = surveyml.load(out).summary
+            checks = [
+                summary["null_resamples"],
+                summary.get("bootstraps", 0),
+                "yes" if "part" in summary else "no",
+            ]
+            print_row(f"{kind}, 279 × 2,000", f"{seconds:.1f}", *checks, outcome(seconds <= limit))
+
+
 def main():
-    parts = ["all", "logistic", "linear", "threads", "commands"]
+    parts = ["all", "logistic", "linear", "threads", "commands", "targets", "limits"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: every one")
     parser.add_argument("--cap", type=float, default=20, help="seconds for each call of a peer")
+    parser.add_argument("--beside", help="another checkout, for the part `targets`")
+    parser.add_argument("--one", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.one:
+        one_search(arguments.one)
+        return
     wanted, cap = arguments.parts or parts, arguments.cap
     select(items(8, True))
     if "all" in wanted:
@@ -196,6 +290,10 @@ def main():
         threads()
     if "commands" in wanted:
         whole_commands()
+    if "targets" in wanted:
+        targets(arguments.beside)
+    if "limits" in wanted:
+        time_limits()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from surveyml.sample.sample import Records
 from surveyml.sections.diagnostics.statistics import hosmer_lemeshow, quantile_bins
 from surveyml.sections.result import Findings, as_records
 from surveyml.sections.subsets.search.data import SearchData
+from surveyml.sections.subsets.search.deadline import Deadline
 from surveyml.sections.subsets.search.requirements import FLAGS, adjusted_r2
 from surveyml.sections.subsets.search.searching import Searched
 from surveyml.sections.subsets.search.selection import Selection
@@ -80,7 +81,9 @@ def _listed_rows(run: Selection, front: set[bytes]) -> Records:
     delta = run.evidence - run.averages.lowest
     columns = {"rank": np.arange(1, len(models) + 1)} | _fit_columns(spec, models, front)
     columns |= {"delta": delta, "weight": np.exp(-delta / 2) / run.averages.total}
-    columns |= _cross_validated(data, run.setup.folds, models.masks, run.beta)
+    columns |= _cross_validated(
+        _ListedModels(data, run.setup.folds, models.masks, run.beta, run.deadline.share(0.3))
+    )
     flags = {
         name: spec.requirements.flag(name, models) for name in FLAGS if name != "signs" or spec.study.signs
     }
@@ -114,13 +117,13 @@ class _ListedModels:
     plan: Plan
     masks: Flags
     beta: Floats
+    deadline: Deadline
 
 
-def _cross_validated(data: SearchData, plan: Plan, masks: Flags, beta: Floats) -> dict[str, Floats]:
-    """Each model's own terms, refitted in each fold: held-out R², and accuracy."""
-    errors, hits = np.sum(
-        workers.distribute(_fold_sums, _ListedModels(data, plan, masks, beta), plan.splits, "Scoring"), axis=0
-    )
+def _cross_validated(listed: _ListedModels) -> dict[str, Floats]:
+    """Each model's own terms, refitted in each fold: held-out R² and accuracy; NaN if the time runs out."""
+    data, plan = listed.data, listed.plan
+    errors, hits = np.sum(workers.distribute(_fold_sums, listed, plan.splits, "Scoring"), axis=0)
     weights = plan.rows.weights
     scores = {"cv_r2": 1 - errors / (weights @ baseline_errors(plan.rows.outcome[:, None], weights))}
     return scores | ({"cv_accuracy": hits / weights.sum()} if data.family.has_event else {})
@@ -128,6 +131,8 @@ def _cross_validated(data: SearchData, plan: Plan, masks: Flags, beta: Floats) -
 
 def _fold_sums(listed: _ListedModels, split: Split) -> Floats:
     """For each model, the weighted squared errors and right answers among a fold's test rows."""
+    if listed.deadline.passed:
+        return np.full((2, len(listed.masks)), np.nan)
     training, columns = split_data(listed.data, listed.plan, split)
     outcome, weights = listed.plan.rows.outcome[split.test], listed.plan.rows.weights[split.test]
     sums = np.empty((2, len(listed.masks)))

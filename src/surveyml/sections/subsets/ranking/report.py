@@ -101,10 +101,9 @@ def ranked_table(result: Result) -> Table:
     for row, cells in zip(listed, figures, strict=False):
         terms = _terms(row, listed[0]["terms"], "1")
         rows.append(Row([count(row["rank"]), terms, *cells], "strong" if row["rank"] == 1 else "plain"))
-    note = (
-        f"Δ and the Akaike weight are by {_COLUMNS[evidence][0]}, over {weights_scope(result)}. CV R² is "
-        "each model's own cross-validated score, which flatters it: the same rows chose it."
-    )
+    note = f"Δ and the Akaike weight are by {_COLUMNS[evidence][0]}, over {weights_scope(result)}."
+    if _COLUMNS["cv_r2"][0] in headings:
+        note += " CV R² is each model's own cross-validated score, which flatters it: the same rows chose it."
     title = f"The best models by {criterion_title(result.summary)}"
     note += _cut(listed, "subsets")
     return Table("subsets", title, ["Rank", "Terms", *headings], rows, note, for_paper=True)
