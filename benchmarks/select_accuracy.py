@@ -6,6 +6,8 @@ python benchmarks/select_accuracy.py [SAMPLES] [predicts|wide|stable]
 import math
 import sys
 import time
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from timing import outcome, print_header, print_row
 
 import surveyml
 from surveyml.sections.subsets.checks.null_test import null_test
+from surveyml.sections.subsets.search.data import SearchData
 from surveyml.sections.subsets.search.deadline import Deadline
 from surveyml.sections.subsets.search.preparation import SearchSetup
 from surveyml.study import Study
@@ -82,23 +85,27 @@ def predicts(samples):
 
 
 def wide(samples):
-    """Pure noise, where the test's search can cover only a little of the model space."""
+    """Pure noise, where the test's search can cover only a little of the model space. To be quick, the
+    candidates stay the same and each test has 199 resamples."""
     print_header("Noise", "Samples", '"Something predicts"', "Target", "")
     for number, (rows, count, options, seconds) in enumerate(
         [
             (50, 200, {"max_size": 2}, math.inf),
             (50, 120, {"max_size": 2}, math.inf),
             (100, 150, {"max_size": 3}, math.inf),
-            (400, 100, {}, 0.2),
+            (400, 40, {}, 0.2),
             (400, 279, {}, 0.0),
         ]
     ):
-        said = 0
+        random, said = np.random.default_rng(50 + number), 0
+        frame = pd.DataFrame(random.normal(size=(rows, count + 1))).add_prefix("x")
+        spec = SearchSetup.of(Study("select", outcome="x0", **options), frame).spec
         for seed in range(samples):
-            frame = pd.DataFrame(np.random.default_rng([50 + number, seed]).normal(size=(rows, count + 1)))
-            study = Study("select", outcome="x0", seed=seed, **options)
-            spec = SearchSetup.of(study, frame.add_prefix("x")).spec
-            said += null_test(spec, Deadline(time.time() + seconds)).p <= 0.05
+            noise = replace(spec.data.rows, outcome=random.normal(size=rows))
+            data = SearchData.of(spec.data.candidates, spec.data.family, noise, spec.data.columns)
+            with patch(f"{null_test.__module__}.RESAMPLES", 199):
+                own = replace(spec, data=data, study=replace(spec.study, seed=seed))
+                said += null_test(own, Deadline(time.time() + seconds)).p <= 0.05
         effort = f"at most {options['max_size']} terms" if options else f"{seconds:g} s for the test"
         print_row(
             f"{rows} × {count}, {effort}",

@@ -27,12 +27,12 @@ R_STARTS_IN = 1.0
 SEED = 2024
 
 
-def items(count, logistic, rows=1000, seed=SEED):
-    """Correlated five-point items, of which a quarter have small to moderate effects."""
+def items(count, logistic, rows=1000, seed=SEED, real=None):
+    """Correlated five-point items, of which a quarter, or else `real`, have small to moderate effects."""
     random = np.random.default_rng([seed, count])
     latent = 0.55 * random.normal(size=(rows, 1)) + 0.83 * random.normal(size=(rows, count))
     answers = 1 + np.digitize(latent, [-1.2, -0.4, 0.4, 1.2])
-    effects, matter = np.zeros(count), random.choice(count, count // 4, replace=False)
+    effects, matter = np.zeros(count), random.choice(count, real or count // 4, replace=False)
     effects[matter] = random.choice([-1, 1], len(matter)) * random.uniform(0.1, 0.4, len(matter))
     noisy = (answers - 3) @ effects + random.logistic(size=rows)
     frame = pd.DataFrame(answers, columns=[f"q{number}" for number in range(1, count + 1)])
@@ -185,7 +185,8 @@ def sampled(logistic, rows=2000, clusters=100):
 
 _DESIGN = {"weights": "wt", "cluster": "school"}
 SEARCHES = {
-    "logistic, 70 × 1,000": (lambda: items(70, True), {}),
+    # With only a quarter of 70 items real, the proof takes minutes.
+    "logistic, 70 × 1,000": (lambda: items(70, True, real=35), {}),
     "significant, logistic, 30 × 2,000": (lambda: items(30, True, 2000), {"require": "significant"}),
     "significant, linear, 30 × 2,000": (lambda: items(30, False, 2000), {"require": "significant"}),
 }

@@ -39,6 +39,8 @@ def test_the_report_has_its_parts_and_is_the_same_from_a_saved_folder(people, ou
         "held_out",
     } <= found.keys()
     assert "Bonferroni" in found["coefficients_selected"].note
+    assert "Corrected p" in found["coefficients_selected"].columns
+    assert found["full_model_tests"].columns == ["Term", "p in the full model"]
     assert document_of(result).headline.startswith("Something predicts")
     results = paper(result)[1]
     assert results.startswith("Results. The best model by") and "did better than chance" in results

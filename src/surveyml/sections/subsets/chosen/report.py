@@ -20,6 +20,7 @@ AFTER_A_SEARCH = (
     "zero, and their p-values and intervals have a Bonferroni correction for the number of candidate "
     "coefficients. Those of kept terms and the intercept have none."
 )
+_CORRECTED = {"p": "Corrected p", "95% CI": "Corrected 95% CI"}
 _METHOD = (
     "The chosen terms' p-values and intervals have a Bonferroni correction for the number of candidate "
     "coefficients. Each term was also tested in the model with every candidate."
@@ -28,7 +29,8 @@ _METHOD = (
 
 def chosen_section(result: Result) -> Chapter:
     table, gist = coefficient_blocks(result, SELECTED)[0], counted(len(result.summary["terms"]), "term")
-    tables = [replace(table, note=f"{table.note} {AFTER_A_SEARCH}", for_paper=True)]
+    columns = [_CORRECTED.get(heading, heading) for heading in table.columns]
+    tables = [replace(table, columns=columns, note=f"{table.note} {AFTER_A_SEARCH}", for_paper=True)]
     added = records(result, "terms", chosen=True, kept=False)
     if any(row["p"] is not None for row in added):
         note = (
