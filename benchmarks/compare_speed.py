@@ -1,146 +1,168 @@
-"""`surveyml compare` as a whole process against a plain scikit-learn script, and the trees' predictions.
+"""`surveyml compare` as a whole process: beside another checkout, and beside a plain scikit-learn script.
 
-    python benchmarks/compare_speed.py [--small]
+    python -m benchmarks.compare_speed [--beside CHECKOUT] [WORD ...]
 
-Both sides use every core, the same folds and the same starting grids. surveyml runs all ten outer folds and
-the final fit, and writes its report. The script runs some of the folds, and its time is scaled to all
-eleven fits. The models of the folds that both ran are then scored on the same fresh rows.
+The words pick cases: ess, nhanes, adult, gaps, scikit-learn and million, which runs only when it is named.
+Options are the defaults. With --beside, each case is also run from the other checkout's `src`, and every
+model's held-out R² is given for both. Each side first runs a small file, so that compiling is not timed.
 """
 
+import argparse
 import json
+import os
+import resource
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from timing import outcome, print_header, print_row, timed, timed_process
 
-from surveyml import models
+from benchmarks.timing import SHARED, outcome, print_header, print_row, timed_process
+from benchmarks.whole_product import survey
 from surveyml.models import boosting, elastic_net, forest
-from surveyml.runtime.workers import Workers
 from surveyml.sample.prepare import prepare
 from surveyml.solvers.svm.grid import default_axes
 from surveyml.study import Study
 from surveyml.validation.crossfit import make_plan
-from surveyml.validation.pipeline import TUNING_FOLDS
 
+HERE = Path(__file__).resolve().parents[1]
+ESS = "-y stflife -x agea gndr health hincfel ppltrst eduyrs sclmeet polintr rlgdgr domicil"
+CASES = {
+    # The file or the arguments of `survey`, the options, and how many times faster it should be.
+    "ess": (SHARED / "surveys/ESS9GB.sav", ESS, 1.5),
+    "nhanes": (SHARED / "design/nhanes2.dta", "-y highbp -x age sex race height weight region rural", 4),
+    "adult": (SHARED / "classic/adult.csv", "-y income --keep-codes capital_gain", 4),
+    "million": ({"rows": 1_000_000, "predictors": 12, "prevalence": 0.3}, "-y y", 4),
+}
 MODELS = ("elastic_net", "svm_rbf", "forest", "boosting")
-CASES = (
-    # Rows, predictors, outcome; then the script's outer folds, and its tuning folds for the SVM.
-    (2_000, 12, "numeric", 2, 5),
-    (2_000, 12, "binary", 2, 5),
-    (10_000, 30, "binary", 1, 2),
-)
-FRESH_ROWS = 10_000
-FASTER = 5
-SLACK = 0.005
-"""How much lower an R² on fresh rows may be and still count as no worse."""
+SLACK = 0.002
+"""How much lower a held-out R² may be and still count as no worse."""
 
 
-def survey(rows, predictors, kind, seed):
-    """Correlated numbers and five-point items, with a curve and an interaction in the outcome."""
-    random, numbers = np.random.default_rng(seed), predictors // 3
-    x = 0.8 * random.normal(size=(rows, predictors)) + 0.6 * random.normal(size=(rows, 1))
-    x[:, numbers:] = np.clip(np.round(x[:, numbers:]), -2, 2)
-    y = 0.5 * x[:, 0] + 0.3 * x[:, 1] ** 2 + 0.3 * x[:, 2] * x[:, -1] + 1.2 * random.normal(size=rows)
-    y += x[:, numbers:] @ (0.2 * np.cos(np.arange(predictors - numbers)))
-    x[:, numbers:] += 3
-    frame = pd.DataFrame(x.round(3), columns=[f"x{number:02}" for number in range(predictors)])
-    return frame.assign(y=(y > 1).astype(int) if kind == "binary" else y.round(3))
+def compare(checkout, data, options, folder):
+    """Wall seconds, CPU seconds and each model's held-out R² of one run. `data` is a path or a frame."""
+    if isinstance(data, pd.DataFrame):
+        data.to_csv(folder / "data.csv", index=False)
+        data = folder / "data.csv"
+    out, before = Path(tempfile.mkdtemp(dir=folder)) / "results", cpu_seconds()
+    command = [sys.executable, "-m", "surveyml", "compare", data, *options.split(), "--out", out]
+    wall, _, _ = timed_process(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(checkout / "src")})
+    scores = pd.read_csv(out / "tables/scores.csv").query("part == 'cv' and metric == 'r2'")
+    return wall, cpu_seconds() - before, dict(zip(scores["model"], scores["value"], strict=True))
 
 
-def plan_of(frame):
-    return make_plan(prepare(Study.of("compare", None, {"outcome": "y"}), frame))
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
-def write_peers_inputs(folder, plan):
-    folds = np.full((len(plan.splits), len(plan.rows)), -1)
-    for row, split in zip(folds, plan.splits, strict=True):
+def compile_kernels(checkout, folder):
+    """Both SVM solvers, the imputers, and the regression on many indicators."""
+    data = survey(1_500, 6, levels=100, prevalence=0.3, gaps=0.02)
+    compare(checkout, data, "-y y --folds 2 --missing svm --draws 2 --exact-rows 1000", folder)
+
+
+def whole_commands(names, other, folder):
+    print_header("Case", "This (s)", "Other (s)", "Ratio", "Target", "")
+    scores = []
+    for name in names:
+        data, options, target = CASES[name]
+        data = survey(**data) if isinstance(data, dict) else data
+        if isinstance(data, Path) and not data.exists():
+            continue
+        seconds, _, ours = compare(HERE, data, options, folder)
+        before, _, theirs = compare(other, data, options, folder) if other else (np.nan, 0, {})
+        verdict = outcome(before >= target * seconds) if other else ""
+        print_row(name, f"{seconds:.1f}", f"{before:.1f}", f"{before / seconds:.1f}×", f"{target}×", verdict)
+        scores.append((name, ours, theirs))
+    print_scores(scores, "Other")
+
+
+def print_scores(scores, peer):
+    """Checkouts may read a file or deal its folds differently, so gains over the regression are judged."""
+    print_header("Case", "Model", "Held-out R²", peer, "Difference in gain", f"No worse (within {SLACK})")
+    for case, ours, theirs in scores:
+        shift = ours["regression"] - theirs.get("regression", np.nan)
+        for model, r2 in ours.items():
+            other = theirs.get(model, np.nan)
+            difference = r2 - other - shift
+            verdict = "" if np.isnan(difference) else outcome(difference >= -SLACK)
+            print_row(case, model, f"{r2:.4f}", f"{other:.4f}", f"{difference:+.4f}", verdict)
+
+
+def with_gaps(checkouts, folder):
+    """3,000 × 15, whole and with 4% of every predictor's cells missing."""
+    whole = survey(3_000, 15)
+    gaps = (np.random.default_rng(0).random(whole.shape) < 0.04) & (whole.columns != "y")
+    print_header("--missing svm", "No gaps (CPU s)", "Gaps (CPU s)", "Ratio", "Target", "")
+    scores = []
+    for name, checkout in checkouts.items():
+        _, plain, _ = compare(checkout, whole, "-y y", folder)
+        _, filled, found = compare(checkout, whole.mask(gaps), "-y y --missing svm", folder)
+        verdict = outcome(filled <= 1.5 * plain)
+        print_row(name, f"{plain:.1f}", f"{filled:.1f}", f"{filled / plain:.1f}×", "at most 1.5×", verdict)
+        scores.append(found)
+    print_scores([("gaps", scores[0], scores[1] if len(scores) > 1 else {})], "Other")
+
+
+def write_peers_inputs(folder):
+    """The rows, each outer fold's tuning folds (−1 where held out), and the grids that tuning starts from."""
+    plan = make_plan(prepare(Study.of("compare", folder / "data.csv", {"outcome": "y"}), folder / "data.csv"))
+    splits = (*plan.splits, plan.final)
+    folds = np.full((len(splits), len(plan.rows)), -1)
+    for row, split in zip(folds, splits, strict=True):
         row[~split.test] = plan.training(split).folds
-    np.save(folder / "folds.npy", folds)
+    np.savez(folder / "rows.npz", x=plan.rows.values, y=plan.rows.outcome, folds=folds)
     rows, columns = np.count_nonzero(folds[0] >= 0), len(plan.schema.predictors)
     svm = {name: axis.values for name, axis in default_axes("rbf", columns).items()}
     path = {"depth": boosting.DEPTHS, "trees": max(boosting.TREES), "ridge": boosting.RIDGE}
     grids = {
         "elastic_net": {"mix": elastic_net.MIXES, "penalty": (0.3 * elastic_net.PATH).tolist()},
-        "svm_rbf": svm | ({} if plan.schema.classes else {"epsilon": [0.3]}),
-        "forest": forest.default_grid(rows, columns),
-        "boosting": boosting.default_grid(rows) | path,
+        "svm_rbf": svm | ({"epsilon": [0.3]} if plan.schema.family.is_number else {}),
+        "forest": {**forest.default_grid(rows, columns), "trees": forest.MAX_TREES},
+        "boosting": {**boosting.default_grid(rows), **path},
     }
     (folder / "grids.json").write_text(json.dumps(grids))
 
 
-def our_errors(plan, outer, fresh):
-    def error(name, split):
-        model = models.learner(name).fit(plan.training(split), {}).model
-        return np.mean((model.predict(fresh.drop(columns="y").to_numpy(float))[:, 0] - fresh["y"]) ** 2)
-
-    with Workers():
-        return {name: np.mean([error(name, split) for split in plan.splits[:outer]]) for name in MODELS}
-
-
-def compare(folder, rows, predictors, kind, outer, inner):
-    """Print the case's times, and return its rows of scores."""
-    data, fresh = survey(rows, predictors, kind, 1), survey(FRESH_ROWS, predictors, kind, 2)
-    data.to_csv(folder / "data.csv", index=False)
-    fresh.to_csv(folder / "fresh.csv", index=False)
-    plan = plan_of(data)
-    write_peers_inputs(folder, plan)
-    errors = our_errors(plan, outer, fresh)  # This also compiles the kernels, which happens once per install.
-    command = [Path(sys.executable).with_name("surveyml"), "compare", folder / "data.csv", "-y", "y"]
-    ours, memory, _ = timed_process(
-        [*command, "--models", *MODELS, "--importance", "none", "--out", folder / "out"]
-    )
-    wall, _, output = timed_process(
-        [sys.executable, Path(__file__).with_name("plain_scikit_learn.py"), folder, outer, inner]
-    )
-    peer = json.loads(output)
-    fitting = peer["seconds"]["other_fitting"] + peer["seconds"]["svm_tuning"] * TUNING_FOLDS / inner
-    theirs = wall - sum(peer["seconds"].values()) + fitting * (len(plan.splits) + 1) / outer
-    case, ran = f"{rows:,} × {predictors}, {kind}", f"{outer} outer; {inner} of {TUNING_FOLDS} for the SVM"
-    times = (f"{ours:.1f}", f"{memory:.0f}", f"{theirs:.0f}", ran, f"{theirs / ours:.1f}×")
-    print_row(case, *times, f"{FASTER}×", outcome(theirs >= FASTER * ours))
-    variance = fresh["y"].var()
-    return [(case, name, 1 - errors[name] / variance, 1 - peer["errors"][name] / variance) for name in MODELS]
-
-
-def predictions():
-    """Ensembles of the same size, on one thread."""
-    data, values = survey(2_000, 12, "numeric", 1), survey(50_000, 12, "numeric", 2).to_numpy()[:, :-1]
-    plan = plan_of(data)
-    pairs = {
-        "forest": (
-            {"variables": (3,), "min_split": (10,)},
-            RandomForestRegressor(300, max_features=3, min_samples_split=10),
-        ),
-        "boosting": (
-            {"depth": (4,), "trees": (300,)},
-            HistGradientBoostingRegressor(max_iter=300, max_depth=4, min_samples_leaf=10),
-        ),
-    }
-    print_header("Predicting 50,000 rows", "surveyml (s)", "scikit-learn (s)", "Ratio", "Target", "")
-    with Workers(jobs=1):
-        for name, (grid, peer) in pairs.items():
-            model = models.learner(name).fit(plan.training(plan.final), grid).model
-            peer.fit(plan.rows.values, plan.rows.outcome)
-            ours, theirs = (timed(lambda each=each: each.predict(values))[0] for each in (model, peer))
-            print_row(
-                name, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}×", "1×", outcome(ours <= theirs)
-            )
+def beside_scikit_learn(folder, rows=2_000):
+    """Both sides run all ten folds and the final fit, on every core. Only surveyml writes a report."""
+    print_header("Data", "surveyml (s)", "scikit-learn script (s)", "Ratio", "Target", "")
+    scores = []
+    for kind, prevalence in (("numeric", None), ("binary", 0.3)):
+        data, case = survey(rows, 14, prevalence=prevalence).select_dtypes("number"), f"{rows:,} × 12, {kind}"
+        seconds, _, ours = compare(HERE, data, f"-y y --importance none --models {' '.join(MODELS)}", folder)
+        write_peers_inputs(folder)
+        peer, _, output = timed_process([sys.executable, HERE / "benchmarks/plain_scikit_learn.py", folder])
+        print_row(
+            case,
+            f"{seconds:.1f}",
+            f"{peer:.1f}",
+            f"{peer / seconds:.1f}×",
+            "5×",
+            outcome(peer >= 5 * seconds),
+        )
+        scores.append((case, ours, json.loads(output)))
+    print_scores(scores, "Script")
 
 
 def main():
-    print_header("Data", "surveyml (s)", "MB", "Script, scaled (s)", "Script's folds", "Ratio", "Target", "")
-    scores = []
-    for case in CASES[:1] if "--small" in sys.argv else CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            scores += compare(Path(folder), *case)
-    print_header("Data", "Model", "surveyml R²", "Script R²", f"No worse (within {SLACK})")
-    for case, name, ours, theirs in scores:
-        print_row(case, name, f"{ours:.3f}", f"{theirs:.3f}", outcome(ours >= theirs - SLACK))
-    predictions()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beside", type=lambda text: Path(text).resolve())
+    parser.add_argument("words", nargs="*", default=["ess", "nhanes", "adult", "gaps", "scikit-learn"])
+    given = parser.parse_args()
+    checkouts = {"This": HERE} | ({"Other": given.beside} if given.beside else {})
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for checkout in checkouts.values():
+            compile_kernels(checkout, folder)
+        if names := [name for name in CASES if name in given.words]:
+            whole_commands(names, given.beside, folder)
+        if "gaps" in given.words:
+            with_gaps(checkouts, folder)
+        if "scikit-learn" in given.words:
+            beside_scikit_learn(folder)
 
 
 if __name__ == "__main__":

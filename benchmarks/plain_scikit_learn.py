@@ -1,21 +1,19 @@
 """The comparison as a plain scikit-learn script: the peer that compare_speed.py times.
 
-    python benchmarks/plain_scikit_learn.py FOLDER OUTER INNER
+    python benchmarks/plain_scikit_learn.py FOLDER
 
-FOLDER holds the data, the folds and the grids. The script runs the first OUTER outer folds, tunes the SVM
-on the first INNER tuning folds, and prints its times and its errors on fresh rows as JSON. It is given
-surveyml's short cuts where scikit-learn has them: the forest is tuned out of bag on 50 trees, boosting
-along its path with early stopping, and the elastic net along its path.
+FOLDER holds the rows, the folds and the grids. The script tunes and fits each model in every fold and on all
+the rows, and prints their held-out R² as JSON. It is given surveyml's short cuts where scikit-learn has
+them: the forest is tuned out of bag on 40 trees, boosting along its path with early stopping, and the elastic
+net along its path.
 """
 
 import json
 import sys
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from sklearn import ensemble, linear_model, svm
 from sklearn.base import clone
@@ -57,14 +55,14 @@ def forest(x, y, splits, grid):
     kind = ensemble.RandomForestClassifier if is_binary(y) else ensemble.RandomForestRegressor
 
     def error(setting):
-        model = kind(50, oob_score=True, random_state=0, **setting).fit(x, y)
+        model = kind(40, oob_score=True, random_state=0, **setting).fit(x, y)
         return np.mean(
             (y - (model.oob_decision_function_[:, 1] if is_binary(y) else model.oob_prediction_)) ** 2
         )
 
     settings = ParameterGrid({"max_features": grid["variables"], "min_samples_split": grid["min_split"]})
     errors = Parallel(-1)(delayed(error)(setting) for setting in settings)
-    return kind(grid["trees"][0], n_jobs=-1, random_state=0, **settings[int(np.argmin(errors))]).fit(x, y)
+    return kind(grid["trees"], n_jobs=-1, random_state=0, **settings[int(np.argmin(errors))]).fit(x, y)
 
 
 def boosting(x, y, splits, grid):
@@ -95,7 +93,8 @@ def svm_setting(x, y, splits, grid):
     return search.best_params_
 
 
-def svm_rbf(x, y, splits, setting):
+def svm_rbf(x, y, splits, grid):
+    setting = svm_setting(x, y, splits, grid)
     if is_binary(y):
         model = CalibratedClassifierCV(svm.SVC(**setting), cv=splits, ensemble=False, n_jobs=-1)
     else:
@@ -103,32 +102,20 @@ def svm_rbf(x, y, splits, setting):
     return make_pipeline(StandardScaler(), model).fit(x, y)
 
 
-def main(folder, outer, inner):
-    data, fresh = (pd.read_csv(folder / name) for name in ("data.csv", "fresh.csv"))
-    y, fresh_y = data.pop("y").to_numpy(), fresh.pop("y").to_numpy()
-    x, grids = data.to_numpy(float), json.loads((folder / "grids.json").read_text())
-    seconds, errors = dict.fromkeys(["svm_tuning", "other_fitting", "fresh_rows"], 0.0), {}
-
-    def timed(stage, function, *arguments):
-        start = time.perf_counter()
-        result = function(*arguments)
-        seconds[stage] += time.perf_counter() - start
-        return result
-
-    # Each row of folds.npy is an outer fold: −1 where held out, else the tuning fold.
-    for folds in np.load(folder / "folds.npy")[:outer]:
+def main(folder):
+    rows, grids = np.load(folder / "rows.npz"), json.loads((folder / "grids.json").read_text())
+    x, y, fits = rows["x"], rows["y"], (regression, elastic_net, svm_rbf, forest, boosting)
+    errors, baseline = {fit.__name__: 0.0 for fit in fits}, np.sum((y - y.mean()) ** 2)
+    for folds in rows["folds"]:
         train = folds >= 0
         splits = list(PredefinedSplit(folds[train]).split())
-        setting = timed("svm_tuning", svm_setting, x[train], y[train], splits[:inner], grids["svm_rbf"])
-        for fit in (regression, elastic_net, svm_rbf, forest, boosting):
-            grid = setting if fit is svm_rbf else grids.get(fit.__name__)
-            model = timed("other_fitting", fit, x[train], y[train], splits, grid)
-            timed("other_fitting", predicted, model, x[~train])
-            predictions = timed("fresh_rows", predicted, model, fresh.to_numpy(float))
-            errors.setdefault(fit.__name__, []).append(np.mean((predictions - fresh_y) ** 2))
-    print(json.dumps({"seconds": seconds, "errors": {name: np.mean(each) for name, each in errors.items()}}))
+        for fit in fits:
+            model = fit(x[train], y[train], splits, grids.get(fit.__name__))
+            if not train.all():
+                errors[fit.__name__] += np.sum((predicted(model, x[~train]) - y[~train]) ** 2)
+    print(json.dumps({name: 1 - error / baseline for name, error in errors.items()}))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+    main(Path(sys.argv[1]))

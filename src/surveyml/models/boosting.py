@@ -47,7 +47,7 @@ _PROGRESS = 3e-4
 
 def default_grid(rows: int) -> Grid:
     """The settings that are not searched along the path."""
-    rate, subsample = (0.05, 0.5) if rows < 5_000 else (0.1, 0.75)
+    rate, subsample = (0.05, 0.5) if rows < 5_000 else (0.1 if rows < 200_000 else 0.15, 0.75)
     return ({"stretch": (1.0,)} if rows < _MIN_TO_STRETCH else {}) | {
         "rate": (rate,),
         "min_leaf": (min(max(rows // 50, 2), 10),),

@@ -38,6 +38,8 @@ BINS = 64
 MAX_JUDGED = 20_000
 _CHANCE_ERROR = 0.0015
 """A forest has enough trees once the variance of their average is this share of its squared error."""
+_MAX_ROWS_GROWN = 4_000_000
+"""Over all the trees. A very large sample is served as well by fewer trees with larger leaves."""
 _TUNING_VOTES = 60_000
 """Each setting is tried with enough trees, from 10 to 40, to give so many out-of-bag predictions."""
 
@@ -92,13 +94,15 @@ def _floor(targets: Targets) -> float:
 
 
 def _tune(bagging: Bagging, targets: Targets, grid: Grid, widen: bool) -> list[Trial]:
-    left_out = len(bagging.judged) * (1 - min(IN_BAG, MAX_ROWS_PER_TREE / len(bagging.groups)))
+    drawn = min(IN_BAG * len(bagging.groups), MAX_ROWS_PER_TREE)
+    left_out = len(bagging.judged) * (1 - drawn / len(bagging.groups))
+    most = min(round(_MAX_ROWS_GROWN / drawn), MAX_TREES)
     trees = min(max(round(_TUNING_VOTES / left_out), 10), 40)
 
     def tried(setting: Setting, sizes: Sequence[int]) -> list[Trial]:
         found = try_sizes(bagging, _limits({**setting, "min_split": sizes[0]}, targets), trees, sizes)
         return [
-            _trial(out_of_bag, scored, {**setting, "min_split": size})
+            _trial(out_of_bag, scored, {**setting, "min_split": size}, most)
             for size, out_of_bag in zip(sizes, found, strict=True)
         ]
 
@@ -111,7 +115,7 @@ def _tune(bagging: Bagging, targets: Targets, grid: Grid, widen: bool) -> list[T
     return trials
 
 
-def _trial(out_of_bag: OutOfBag, scored: Targets, setting: Setting) -> Trial:
+def _trial(out_of_bag: OutOfBag, scored: Targets, setting: Setting, most: int) -> Trial:
     """The out-of-bag squared error that the whole forest would have, after a straight-line calibration.
 
     A row is judged by far fewer trees than the forest will have. Their extra variance is taken out, or it
@@ -130,7 +134,7 @@ def _trial(out_of_bag: OutOfBag, scored: Targets, setting: Setting) -> Trial:
         slope = min(max(shared / spread, 0), MAX_SLOPE)
     error = max(total - 2 * slope * shared + slope**2 * spread, 1e-12)
     chance = slope**2 * float(shares @ out_of_bag.variances)
-    needed = min(max(10 * math.ceil(chance / (_CHANCE_ERROR * error) / 10), MIN_TREES), MAX_TREES)
+    needed = min(max(10 * math.ceil(chance / (_CHANCE_ERROR * error) / 10), MIN_TREES), most)
     whole = {"trees": needed, **setting}
     return Trial(
         {name: whole[name] for name in SETTINGS}, (error + chance / int(whole["trees"])) * scored.variance

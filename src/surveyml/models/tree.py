@@ -89,7 +89,9 @@ def _described(form: Trees, data: Coded, training: Training) -> Records:
         row |= {"share": float(rows.weights[members].sum() / total)}
         row |= {"prediction": float(predicted[node, likeliest])}
         row |= {
-            "class": schema.outcome.levels[likeliest if schema.classes > 2 else 1] if schema.classes else ""
+            "class": schema.outcome.levels[likeliest if not schema.family.has_event else 1]
+            if schema.classes
+            else ""
         }
         records.append(row)
         if not child:

@@ -12,6 +12,8 @@ from surveyml.solvers.univariate import in_order_of_appearance
 MAX_BINS = 256
 LEVELS_PER_COLUMN = 62
 """A split on a factor is one bit per code in a signed 64-bit word, and code 0 is taken."""
+_ENOUGH_FOR_CUTS = 200_000
+"""Rows. The cut points of a larger sample are placed by every second row, or every third, and so on."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class Bins:
 
     @classmethod
     def of(cls, values: Floats, weights: Floats, factors: Flags, most: int = MAX_BINS) -> Self:
+        few = slice(None, None, len(values) // _ENOUGH_FOR_CUTS + 1)
         columns = [
             (source, points)
             for source, x in enumerate(values.T)
-            for points in (_level_sets(x) if factors[source] else [_cuts(x, weights, most)])
+            for points in (_level_sets(x) if factors[source] else [_cuts(x[few], weights[few], most)])
         ]
         sources = np.array([source for source, _ in columns], dtype=np.int64)
         return cls(sources, factors[sources], tuple(points for _, points in columns))
