@@ -15,7 +15,7 @@ from surveyml.render.charts.style import (
 )
 from surveyml.render.numbers import count, percent
 from surveyml.sample.sample import Records
-from surveyml.sections.records import Record, is_numeric, model_titles, records, variable_titles
+from surveyml.sections.records import Record, family_of, is_numeric, model_titles, records, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.svm_planes import TABLES
@@ -24,11 +24,6 @@ from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 _WIDTH, _HEIGHT = 440, 360
 _JITTER = 0.15
-_LINES = {
-    "numeric": "The lines join equal predictions. Support vectors lie outside the tube of tolerated error.",
-    "binary": "The heavy line is the boundary and the thin ones are the margins. Support vectors lie on a "
-    "margin or on its wrong side.",
-}
 
 
 def _chapters(result: Result) -> list[Chapter]:
@@ -42,7 +37,14 @@ def _chapters(result: Result) -> list[Chapter]:
 
 
 def _note(result: Result, plane: Record) -> str:
-    note = _LINES.get(result.summary["outcome_kind"], "The lines are where the likeliest class changes.")
+    family, note = family_of(result), "The lines are where the likeliest class changes."
+    if family.is_number:
+        note = "The lines join equal predictions. Support vectors lie outside the tube of tolerated error."
+    elif family.has_event:
+        note = (
+            "The heavy line is the boundary and the thin ones are the margins. Support vectors lie on a "
+            "margin or on its wrong side."
+        )
     if not any(row["line"] != "margin" for row in records(result, "svm_lines", model=plane["model"])):
         note = "No boundary or contour passes through the data: this SVM treats every row alike."
     return (
