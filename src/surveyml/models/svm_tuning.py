@@ -206,7 +206,8 @@ class _Tuner(Generic[Probabilities]):
     def _losses(self, held: HeldOut, decisions: Floats) -> Floats:
         values, output = self.centre + self.spread * decisions, self._output(held, decisions)
         targets = self.training.schema.targets(self._outcome(held))
-        return squared_errors(targets, output.predict(values) if output else values)
+        predicted = output.predict(values) if output else values
+        return squared_errors(targets, np.minimum(predicted, 1e50))  # A polynomial's mean count can run away.
 
     def _setting(self, cell: Cell, engine: Engine) -> Setting:
         own = {"landmarks": engine.approximation.landmarks} if engine.approximation else {}
