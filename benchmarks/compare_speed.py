@@ -114,7 +114,7 @@ def write_peers_inputs(folder):
     for row, split in zip(folds, splits, strict=True):
         row[~split.test] = plan.training(split).folds
     np.savez(folder / "rows.npz", x=plan.rows.values, y=plan.rows.outcome, folds=folds)
-    rows, columns = np.count_nonzero(folds[0] >= 0), len(plan.schema.predictors)
+    rows, columns = int(np.count_nonzero(folds[0] >= 0)), len(plan.schema.predictors)
     svm = {name: axis.values for name, axis in default_axes("rbf", columns).items()}
     path = {"depth": boosting.DEPTHS, "trees": max(boosting.TREES), "ridge": boosting.RIDGE}
     grids = {

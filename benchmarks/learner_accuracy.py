@@ -27,8 +27,8 @@ def cells(file, outcome, predictors):
     options = {"models": MODELS, "folds": 5, "importance": "none", "accept_guesses": True}
     result = surveyml.compare(SHARED / file, outcome, predictors, **options)
     events = result.sample.rows.outcome
-    for fit in result.live["fits"].values():
-        predicted = fit.held_out[:, 0]
+    for name in ("regression", *MODELS):
+        predicted = result.live["fits"][name].held_out[:, 0]
         odds = sm.add_constant(logit(np.clip(predicted, 1e-6, 1 - 1e-6)))
         slope = sm.Logit(events, odds).fit(disp=False).params[1]
         yield f"{np.mean((predicted - events) ** 2):.3f} ({slope:.2f})"
