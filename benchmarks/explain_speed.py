@@ -1,6 +1,6 @@
 """The time that default importance and effects add to a comparison.
 
-    python benchmarks/explain_speed.py [--small]
+    python -m benchmarks.explain_speed [--small]
 
 The comparison is the fitting and scoring of the default models, without reading the file or writing the
 report. Which challenger is best depends on the data, so each is explained in turn as if it had won.
@@ -9,10 +9,9 @@ report. Which challenger is best depends on the data, so each is explained in tu
 import sys
 from dataclasses import replace
 
-from compare_speed import survey
-from timing import outcome, print_header, print_row, timed
-
 import surveyml
+from benchmarks.timing import outcome, print_header, print_row, timed
+from benchmarks.whole_product import survey
 from surveyml.runtime.workers import Workers
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.effects.report import EFFECTS
@@ -30,7 +29,7 @@ def explained(run, best):
 
 
 def measure(rows, predictors, kind):
-    data = survey(rows, predictors, kind, 1)
+    data = survey(rows, predictors, prevalence=0.3 if kind == "binary" else None)
     comparison, result = timed(lambda: surveyml.compare(data, "y", importance="none"))
     fits, plan = result.live["fits"], result.live["plan"]
     plan = replace(plan, study=replace(plan.study, importance="best"))
@@ -46,7 +45,9 @@ def measure(rows, predictors, kind):
 
 def main():
     for kind in ("numeric", "binary"):
-        surveyml.compare(survey(300, 4, kind, 1), "y")  # This compiles the kernels, once per install.
+        surveyml.compare(
+            survey(300, 4, prevalence=0.3 if kind == "binary" else None), "y"
+        )  # This compiles the kernels, once per install.
     print_header("Data", "Best", "Method", "Comparison (s)", "Added (s)", "Share", "At most", "")
     for case in CASES[:2] if "--small" in sys.argv else CASES:
         measure(*case)

@@ -156,24 +156,28 @@ class _Imputation:
         if len(levels) > 2:
             own = (self.rows.values[:, target, None] == np.arange(len(levels))) * 1.0
         inputs = self.matrix[:, self.chain.inputs[target]]
-        columns = np.hstack([np.ones((len(own), 1)), inputs, self.design, self._peers(own, donors), *more])
-        penalty: Floats = _RIDGE * np.eye(columns.shape[1])
+        parts = np.ones((len(own), 1)), inputs, self.design, self._peers(own, donors), *more
+        columns = np.vstack([part.T for part in parts])
+        penalty: Floats = _RIDGE * np.eye(len(columns))
         if self.chain.radial:
             columns, penalty = self._with_kernel(columns, np.flatnonzero(donors))
-        roots = np.sqrt(self.rows.weights * donors)[:, None]
-        scaled = columns * roots
-        return np.asarray(columns @ np.linalg.solve(scaled.T @ scaled + penalty, scaled.T @ (own * roots)))
+        roots = np.sqrt(self.rows.weights)
+        columns *= roots
+        others = columns[:, ~donors]
+        gram = columns @ columns.T - others @ others.T
+        slopes = np.linalg.solve(gram + penalty, columns @ (own * (roots * donors)[:, None]))
+        return np.asarray(columns.T @ slopes / roots[:, None])
 
     def _with_kernel(self, columns: Floats, donors: Ints) -> tuple[Floats, Floats]:
-        """The columns and the penalty of a least-squares SVM: the lines, and a radial kernel at some rows."""
+        """The columns (× rows) and the penalty of a least-squares SVM: lines, and a kernel at some rows."""
         from surveyml.solvers.svm.kernels import Kernel
 
-        width = columns.shape[1]
+        width = len(columns)
         landmarks = self.random.choice(donors, min(_LANDMARKS, len(donors) // 10 + 1), replace=False)
-        bumps = Kernel("rbf", 0.5 / width).matrix(columns, columns[landmarks])
+        bumps = Kernel("rbf", 0.5 / width).matrix(columns.T[landmarks], columns.T)
         penalty = _RIDGE * np.eye(width + len(landmarks))
-        penalty[width:, width:] += bumps[landmarks]
-        return np.hstack([columns, bumps]), penalty
+        penalty[width:, width:] += bumps[:, landmarks]
+        return np.vstack([columns, bumps]), penalty
 
     def _peers(self, columns: Floats, known: Flags) -> Floats:
         """For each row, the columns' shrunken means in a random half of its cluster or stratum.
