@@ -22,7 +22,7 @@ MAX_SEARCH_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
-class CandidateTerms:
+class SearchTerms:
     every: tuple[Term, ...]
     """The kept and the optional terms, in the user's order. The basis has a block for each."""
     optional: Ints
@@ -58,7 +58,7 @@ class CandidateTerms:
         return float(beta[0] - slopes @ self.basis.centre), slopes
 
 
-def candidates_of(study: Study, schema: Schema, rows: Rows) -> CandidateTerms:
+def candidates_of(study: Study, schema: Schema, rows: Rows) -> SearchTerms:
     """`rows` are the complete training rows."""
     kept = _kept(study, schema)
     candidates = _usable(schema, rows, schema.terms, kept, ())
@@ -123,7 +123,7 @@ def _usable(
     terms: Sequence[Term],
     keep: set[frozenset[Part]],
     notes: tuple[Note, ...],
-) -> CandidateTerms:
+) -> SearchTerms:
     _check_size(len(terms), 0, len(rows))
     basis = term_basis(schema, rows, terms)
     _check_size(len(terms), len(basis.headings), len(rows))
@@ -145,7 +145,7 @@ def _usable(
     sources = np.flatnonzero(useful)[np.argsort(numbers[basis.owners[useful]], kind="stable")]
     owners = np.append(-1, numbers[basis.owners[sources]])
     space = ModelSpace(owners, needs[np.ix_(optional, optional)], len(optional), np.zeros(len(owners)))
-    return CandidateTerms(tuple(terms), optional, basis, sources, mixing[:, sources], space, notes)
+    return SearchTerms(tuple(terms), optional, basis, sources, mixing[:, sources], space, notes)
 
 
 def _check_size(terms: int, columns: int, rows: int) -> None:

@@ -15,7 +15,7 @@ from surveyml.inference.variance.taylor import taylor
 from surveyml.inference.wald import wald_statistic
 from surveyml.outcomes.family import Family
 from surveyml.sample.sample import Rows
-from surveyml.sections.subsets.search.candidates import CandidateTerms
+from surveyml.sections.subsets.search.candidates import SearchTerms
 from surveyml.sections.subsets.search.unit_variance import unit_variance
 from surveyml.solvers.subsets.criteria import misfit
 from surveyml.solvers.subsets.design_bic import MaximalModel
@@ -49,7 +49,7 @@ class SubsetFit(NamedTuple):
 
 @dataclass(frozen=True)
 class SearchData:
-    candidates: CandidateTerms
+    candidates: SearchTerms
     family: Family
     rows: Rows
     """Complete, with weights that sum to the sample size."""
@@ -60,7 +60,7 @@ class SearchData:
     @classmethod
     def of(
         cls,
-        candidates: CandidateTerms,
+        candidates: SearchTerms,
         family: Family,
         rows: Rows,
         columns: Floats | None = None,

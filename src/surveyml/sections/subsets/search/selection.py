@@ -21,10 +21,10 @@ from surveyml.solvers.subsets.found import Averages
 from surveyml.solvers.subsets.refit import refit
 from surveyml.study import Study
 
-_BEFORE_REPORT = 0.8
-"""Of a time limit: what the analysis takes, which leaves the rest for drawing and saving the report."""
+_AROUND_ANALYSIS = 3.0
+"""The seconds that a command needs to start, and to draw and save its report."""
 _FOR_SEARCH = {"all": 0.5, "none": 0.8}
-"""By `--checks`: the part of that which the search itself may take."""
+"""By `--checks`: the part of the analysis's time that the search itself may take."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Selection:
         deadline = NO_DEADLINE
         if study.time_limit is not None:
             load_kernels()
-            deadline = Deadline(time.time() + _BEFORE_REPORT * study.time_limit)
+            limit = study.time_limit
+            deadline = Deadline(time.time() + max(0.9 * limit - _AROUND_ANALYSIS, limit / 2))
         setup = SearchSetup.of(study, data)
         spec = setup.spec
         how = "fitting every one" if spec.method == "all" else "by branch and bound"
