@@ -13,7 +13,7 @@ from scipy import special
 from surveyml.arrays import Ints
 from surveyml.language.terms import Part, Term
 from surveyml.models.regression import MAX_FITTED_COEFFICIENTS, Regression
-from surveyml.models.term_search.candidates import CandidateTerms
+from surveyml.models.term_search.candidates import PossibleAdditions
 from surveyml.models.term_search.evidence import Evidence, TermTest, spare_degrees_of_freedom
 from surveyml.models.term_search.working import Working
 from surveyml.sample.sample import Schema
@@ -66,7 +66,7 @@ class _Search:
 
     def __init__(self, schema: Schema, fit: Regression, level: float, most: int) -> None:
         self.schema, self.rows, self.most = schema, fit.rows, most
-        self.candidates = CandidateTerms(schema, fit.rows)
+        self.candidates = PossibleAdditions(schema, fit.rows)
         self.level = level / max(self.candidates.count, 1)
         self.model = Working.of(fit)
         self.df = spare_degrees_of_freedom(fit)

@@ -29,7 +29,7 @@ _FARTHEST_SQUARED = 6
 """In standard deviations. A square would run away with a longer tail, where a spline goes straight."""
 
 
-class CandidateTerms:
+class PossibleAdditions:
     """Curves, recodings and products for the variables that have a main effect."""
 
     def __init__(self, schema: Schema, rows: Rows) -> None:

@@ -21,14 +21,14 @@ _ON_MARGIN = 1e-3
 
 
 @dataclass(frozen=True)
-class Plane:
+class PlaneDrawing:
     lines: list[tuple[str, float, Floats]]
     """Each line's kind (boundary, margin or contour), its level, and its segments as x, y, x2, y2."""
     supports: Flags
     """For each training row, whether it lies on or beyond a margin, or outside a regression's tube."""
 
 
-def plane_of(crossed: CrossFit, training: Training) -> Plane:
+def plane_of(crossed: CrossFit, training: Training) -> PlaneDrawing:
     schema, rows, fit = training.schema, training.rows, crossed.final.fit
     (machines, sides), basis = _machines(crossed, training), fit.model.basis
     xs, ys = [_axis(schema, rows.values, position) for position in range(2)]
@@ -42,16 +42,18 @@ def plane_of(crossed: CrossFit, training: Training) -> Plane:
         low, high = np.quantile(fit.model.predict(rows.values), [0.02, 0.98])
         levels = _round_numbers(low, high, 6)[1:-1].tolist()
         lines = [("contour", level, contour(xs, ys, predicted[..., 0] - level)) for level in levels]
-        return Plane(lines, np.abs(outcome - decisions[:, 0]) >= tube)
+        return PlaneDrawing(lines, np.abs(outcome - decisions[:, 0]) >= tube)
     signs = sides[rows.outcome.astype(np.intp)]
     supports = ((signs != 0) & (signs * decisions <= 1 + _ON_MARGIN)).any(axis=1)
     if not schema.family.has_event:
-        return Plane(_borders(xs, ys, predicted), supports)
+        return PlaneDrawing(_borders(xs, ys, predicted), supports)
     surface = machines.decisions(basis.matrix(grid)).reshape(shape)
     # A machine that found nothing is flat along one margin, where rounding error would draw a line.
     kinds = {0.0: "boundary", -1.0: "margin", 1.0: "margin"} if np.ptp(surface) > 10 * _ON_MARGIN else {}
     towards_event = surface[..., 0] * sides[1, 0]
-    return Plane([(kind, at, contour(xs, ys, towards_event - at)) for at, kind in kinds.items()], supports)
+    return PlaneDrawing(
+        [(kind, at, contour(xs, ys, towards_event - at)) for at, kind in kinds.items()], supports
+    )
 
 
 def contour(xs: Floats, ys: Floats, heights: Floats) -> Floats:
