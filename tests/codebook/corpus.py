@@ -77,6 +77,7 @@ DOUBTFUL = {
     "years with 6666 and 8888": Column(steps(1940, 2020), (6666, 8888)),
     "z-scores with -99": Column(normal(0, 1, 2), (-99,)),
     "a measurement with 999.9": Column(normal(27, 4, 1), (999.9,)),
+    "ages with the highest short integer": Column(steps(18, 90), (32767,)),
     "birth year 0": Column(steps(1930, 2005), (0,)),
     "BMI 0": Column(normal(27, 4, 1), (0,)),
     "heaps among incomes": Column(np.append(INCOME, 150_000), (99_998, 99_999)),
@@ -96,6 +97,7 @@ KEPT = {
 # None may lose a value without a question.
 ASKED_AT_MOST = {
     "prices": Column(among(0, 9, 19, 99)),
+    "prices that are mostly small": Column(among(0, 1, 2, 5, 99)),
     "none of these for most": Column(np.append(steps(1, 6), [88] * 900)),
     "two-sided without a middle": Column(
         np.append(steps(1, 2), [-2, -1]), (), {-2: "W", -1: "X", 1: "Y", 2: "Z"}
@@ -118,6 +120,13 @@ CLEAN = {
     "balances": Column(np.append(normal(500, 900, 2), [-99, -1])),
     "incomes with zeros": Column(np.append(INCOME, [0] * 40)),
     "a count that skips a number": Column(np.append(COUNT, 9)),
+    "hours with zeros": Column(np.append(normal(39, 5), [0] * 150)),
+    "a two-sided scale whose low end nobody chose": Column(
+        np.repeat(range(-2, 4), [4, 30, 90, 130, 100, 40])
+    ),
+    "a two-sided scale in a small file": Column(np.repeat(range(-3, 6), [1, 1, 3, 3, 4, 4, 4, 5, 5])),
+    "household sizes in a small file": Column(np.repeat([1, 2, 3, 4, 5, 8], [7, 12, 6, 2, 2, 1])),
+    "a ragged tail below zero": Column(np.append(range(2, 90, 3), [-4, -14, -23])),
     "waves": Column(among(0, 3, 6, 9)),
     "96 to 99": Column(steps(96, 99)),
     "a labelled top": Column(np.append(steps(15, 60), [99] * 5), (), {99: "99 or older"}),
@@ -144,6 +153,11 @@ FILES = {
     "a run of codes above sparse ones": [
         *(Column(steps(1, top), (98, 99)) for top in (4, 5, 7)),
         Column(among(1, 2, 3, 4, 11, 50, 60), (98, 99) * 20),
+    ],
+    "96 above ratings": [Column(steps(0, 10), (96, 98)) for _ in range(4)],
+    "9 above a thin top": [
+        *(Column(steps(1, top), (9,)) for top in (2, 3, 4, 5)),
+        Column(np.repeat(range(8), [90, 60, 40, 20, 9, 5, 3, 1]), (9,)),
     ],
     "an unknown language": [
         Column(steps(1, n), (88,), ends(n, f"a{n}") | {88: "Nem tudom"}) for n in (4, 5, 7)

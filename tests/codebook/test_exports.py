@@ -108,3 +108,18 @@ def test_one_bad_letter_or_date_does_not_cost_the_file(tmp_path):
     survey = read(path)
     assert (cells(survey, "n"), cells(survey, "day")) == ([4, 5, 6], ["2023-04-05", None, None])
     assert [note.code for note in survey.notes] == ["unreadable_text"]
+
+
+@pytest.mark.parametrize("spelling", ["{:.2f}", "{:.1f} €", "{:.1f}%"])
+def test_numbers_with_a_decimal_comma_are_no_ticked_list(tmp_path, spelling):
+    typed = [spelling.format(z).replace(".", ",") for z in np.random.default_rng(0).normal(size=300)]
+    pd.DataFrame({"z": typed, "y": 1}).to_csv(tmp_path / "a.csv", sep=";", index=False)
+    data = read(tmp_path / "a.csv").data
+    assert list(data) == ["z", "y"]
+    assert data["z"].tolist() == [float(text.strip(" €%").replace(",", ".")) for text in typed]
+
+
+@pytest.mark.parametrize("typed", ["1|1,5|2|2,5|3|3,5|4|4,5|5", "200|500|1 200|1 500|2 200|2 500"])
+def test_halves_and_thousands_are_no_ticked_list(typed):
+    data = read(pd.DataFrame({"x": typed.split("|") * 9})).data
+    assert (list(data), data["x"].dtype) == (["x"], float)

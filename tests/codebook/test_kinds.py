@@ -317,3 +317,40 @@ ROWS = 200
 )
 def test_columns_that_are_no_predictors_are_left_out(name, values, reason):
     assert column(values, name)[0].left_out == reason
+
+
+@pytest.mark.parametrize(
+    ("answers", "kind"),
+    [
+        ("Living well on my pay|Coping on my pay|Difficult on my pay|Very difficult on my pay", "ordered"),
+        ("Never|Just once or twice|Several times|Many times|Always", "ordered"),
+        ("None|Some of them|Most of them|All of them", "ordered"),
+        ("Mehrmals am Tag|Einmal am Tag|Nur an Feiertagen|Seltener|Nie", "ordered"),
+        ("Friendly|In between|Hostile", "ordered"),
+        ("White|Mixed|Black", "nominal"),
+        (
+            "Agree strongly with A|Agree with A|Agree with B|Agree strongly with B|Agree with neither",
+            "nominal",
+        ),
+        ("Working full time|Working part time|Retired|Studying full time", "nominal"),
+    ],
+)
+def test_labelled_codes_are_a_scale_where_their_words_show_degrees(tmp_path, answers, kind):
+    names = dict(enumerate(answers.split("|"), 1))
+    assert labelled(tmp_path, [*names] * 9, names)[0].kind == kind
+
+
+def test_steps_whose_ids_are_out_of_order_follow_their_words(tmp_path):
+    names = {1: "Poor", 6: "Fair", 2: "Good", 3: "Very good", 4: "Excellent"}
+    variable, _ = labelled(tmp_path, [*names] * 9, names)
+    assert (variable.kind, labels(variable), variable.questions) == ("ordered", [*names.values()], ())
+
+
+def test_measures_in_two_units_are_asked_about():
+    variable, _ = column(["70 kg", "150 lb", "82 kg"] * 9)
+    assert [question.code for question in variable.questions] == ["mixed_units"]
+
+
+@pytest.mark.parametrize("name", ["strat", "cluster"])
+def test_a_score_is_no_part_of_the_design_whatever_its_name(name):
+    assert column([k / 7 for k in range(40)], name)[0].left_out is None

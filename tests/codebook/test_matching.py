@@ -25,6 +25,7 @@ def matched(variable, new):
     ("trained", "new", "values", "reason"),
     [
         (FIVE, [3, 99, -99, 9, -1], [3, None, None, None, None], "'99', which is off its scale of 1 to 5"),
+        (AGES, [1, 2, 3], [None, None, None], "holds codes, perhaps of bands"),
         (AGES, [17, 88, 999, -9], [17, 88, None, None], "off its scale of 18 to 80"),
         (AGES, Cells(np.array([1.0, 2]), "", {1: "18-29", 2: "30-44"}), [None, None], "holds '18-29'"),
         (PERCENTS, [0.86, 1], [None, None], "holds fractions"),

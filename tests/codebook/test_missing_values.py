@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -34,6 +35,19 @@ def test_a_code_of_the_file_is_an_answer_where_it_continues_other_answers():
     assert (missing, is_asked) == (set(), True)
 
 
+@pytest.mark.parametrize("ahead", [[97] * 60, [96, 97]], ids=["common", "one code too many"])
+def test_a_97_that_may_mean_none_is_asked_about_where_97_is_the_files_code(ahead):
+    file = [corpus.Column(corpus.steps(1, top), (97, 98, 99)) for top in (2, 4, 5, 7)]
+    religion = corpus.Column(np.append(corpus.steps(1, 12), ahead), (98, 99))
+    *items, (missing, _, is_asked) = corpus.readings([*file, religion])
+    assert [item[0] for item in items] == [{97, 98, 99}] * 4
+    assert (missing, is_asked) == ({98, 99}, True)
+
+
+def test_a_few_rows_right_below_a_full_scale_are_asked_about():
+    assert asked(column([*range(11)] * 40 + [-2, -1] * 8)[0]) == [-2, -1]
+
+
 def test_a_column_reads_the_same_whichever_others_are_used(tmp_path):
     data = pd.DataFrame({f"q{top}": [*range(1, top + 1)] * (60 // top) + [8, 9] for top in (2, 3, 4, 5)})
     data.to_csv(tmp_path / "a.csv", index=False)
@@ -48,6 +62,9 @@ def test_a_column_reads_the_same_whichever_others_are_used(tmp_path):
         "Declined|Unchanged|Improved",
         "Does not apply|Partly applies|Applies",
         "Trifft nicht zu|Trifft eher nicht zu|Trifft eher zu|Trifft zu",
+        "Trifft nicht zu|Trifft teilweise zu|Trifft zu",
+        "No aplica|Aplica parcialmente|Aplica",
+        "Not applicable|Somewhat applicable|Very applicable",
         "--|-|+|++",
         "Labour|NA+|Unity",
     ],

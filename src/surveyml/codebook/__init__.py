@@ -40,18 +40,18 @@ def read_variable(
     if not override.role:
         exports.read_tick_box(draft)
     are_categories = override.role or cells.categories or override.categorical or override.levels
-    if draft.tally.words() and not are_categories:
+    if draft.tally.has_words() and not are_categories:
         typed_numbers.settle_mixture(draft)
     tally = draft.tally
-    left_out = None if tally.words() else _left_out(draft)
-    if not tally.words():
+    left_out = None if tally.has_words() else _left_out(draft)
+    if not tally.has_words():
         typed_numbers.ask_about_spelling(draft)
         if override.guessing and left_out not in ("id", "timestamp", *ROLES) and not override.levels:
             missing_values.take_codes(draft)
             left_out = _left_out(draft) if draft.decided else left_out
     elif override.guessing:
         missing_values.ask_about_words(draft)
-    if tally.words() or override.levels or kinds.has_choice_ids(draft):
+    if tally.has_words() or override.levels or kinds.has_choice_ids(draft):
         variable, codes = kinds.worded_variable(draft, answers := kinds.answers_of(draft))
     else:
         (variable, codes), answers = kinds.coded_variable(draft, left_out), []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -12,9 +13,14 @@ from surveyml.files.spelling import spelt_number
 SHORT_SCALE = 20
 """The highest answer of a short answer scale."""
 MAX_CODES = 8
-"""At one end of a column. More values than that are a tail."""
+"""At one end of a column. More values than that are answers."""
+GAP_ROWS = 3
+"""A gap that lacks fewer rows may be an accident."""
+RAGGED_GAP_ROWS = 10
+"""The same for the tail of a count or a measurement."""
 
-Pattern = Literal["negative", "high", "near", "heap", "zero", "no gap", "label", "word"]
+Pattern = Literal["negative", "high", "near", "heap", "zero", "no gap", "tail", "label", "word"]
+"""A "tail" is a value that the answers may well run on to. It counts only if it is a code of its file."""
 
 _MISSING = re.compile(r"66+|77+|88+|9+[7-9]|99+\.9+")
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
@@ -57,97 +63,106 @@ def lengths_away(code: float, low: float, high: float) -> float:
     return max(low - code, code - high) / max(high - low, 4)
 
 
-def _far_from_scale(values: Floats, counts: Ints) -> dict[float, Pattern]:
-    """Any whole number at five lengths from a short scale."""
-    is_near = np.abs(values) <= SHORT_SCALE
-    if not 0 < (~is_near).sum() <= MAX_CODES or not short_scale(scale := values[is_near & (values >= 0)]):
-        return {}
-    others = values[~is_near].tolist()
-    far = [code for code in others if code % 1 == 0 and lengths_away(code, scale[0], scale[-1]) >= 5]
-    if any(code > 0 and not (code in far or is_usual(code) or is_aside(code)) for code in others):
-        return {}
-    return {code: "negative" if code < 0 else "high" for code in far}
+def _step(rising: Floats, split: int) -> float:
+    """The widest step among the last values before `rising[split]`."""
+    return float(np.diff(rising[max(split - 6, 0) : split]).max(initial=1))
+
+
+def _rows_in_gap(rising: Floats, rows: Ints, split: int) -> float:
+    """The rows that a smooth tail would have put in the gap below `rising[split]`."""
+    skipped = (rising[split] - rising[split - 1]) / _step(rising, split) - 1
+    return float(skipped * np.sqrt(rows[split - 1] * rows[split]))
 
 
 def _beyond_a_gap(values: Floats, counts: Ints) -> dict[float, Pattern]:
-    """Usual codes beyond a gap that is wide for the size, the spread and the steps of the values."""
+    """The whole numbers or usual codes at either end, from the first gap that is too wide for the answers."""
     sides: list[tuple[int, Pattern]] = [(1, "high"), (-1, "negative")]
     for sign, pattern in sides:
         rising, rows = sign * values[::sign], counts[::sign]
         for split in range(len(values) - 1, max(len(values) - 1 - MAX_CODES, 0), -1):
-            code, top = rising[split], rising[split - 1]
-            if code < 10 or not (is_usual(code) or is_aside(code)):
+            if rising[split] < 10 or (rising[split] % 1 and not is_usual(rising[split])):
                 break
-            steps = np.diff(rising[max(split - 6, 0) : split])
-            median, quartile = rising[
-                np.searchsorted(np.cumsum(rows), rows[:split].sum() * np.array([0.5, 0.75]))
-            ]
-            # A long tail throws up single outliers.
-            spread = 3 * (top - quartile) if rows[split:].max() == 1 else top - median
-            clear = code - top > max(top / 2, spread, 3 * steps.max(initial=1))
-            if clear and (split > 1 or top < 10):
+            if rising[split] > 1.5 * rising[split - 1] and _is_too_wide(rising, rows, split, sign):
                 return dict.fromkeys((sign * rising[split:]).tolist(), pattern)
     return {}
 
 
+def _is_too_wide(rising: Floats, rows: Ints, split: int, sign: int) -> bool:
+    """A gap of many times the answers' range always is. Before usual codes, one wider than their spread."""
+    code, top, answers = rising[split], rising[split - 1], np.sort(sign * rising[:split])
+    scale = answers[answers >= 0]
+    if len(scale) > 1 and lengths_away(sign * code, scale[0], scale[-1]) >= (
+        5 if short_scale(scale) else 100
+    ):
+        return True
+    if not all(is_usual(c) or is_aside(c) for c in rising[split:].tolist()) or (split == 1 and top >= 10):
+        return False
+    median, quartile = rising[np.searchsorted(np.cumsum(rows), rows[:split].sum() * np.array([0.5, 0.75]))]
+    # A long tail throws up single outliers.
+    spread = 3 * (top - quartile) if rows[split:].max() == 1 else top - median
+    return bool(code - top > max(spread, 3 * _step(rising, split)))
+
+
 def _below_zero(values: Floats, counts: Ints) -> dict[float, Pattern]:
-    """A few negative whole numbers, unless the answers run on below zero."""
-    negative, answers = values[values < 0][::-1], values[values >= 0]
-    if not 0 < len(negative) <= MAX_CODES + 4 or not len(answers) or (negative % 1).any():
+    """A few negative whole numbers. Those that the answers run on to are a tail."""
+    below = int(np.searchsorted(values, 0))
+    if not 0 < below <= MAX_CODES + 4 or (values[:below] % 1).any():
         return {}
-    step = 1.5 * np.diff(answers[:10]).max(initial=1)
-    joined = int(np.cumprod(-np.diff(negative, prepend=0) <= step).sum())
-    depth, share = (
-        -negative[joined - 1] if joined else 0,
-        counts[values < 0][::-1][:joined].sum() / counts.sum(),
-    )
-    mirrored = depth >= 0.7 * answers[-1] and (share >= 0.1 or joined > 2)
-    if mirrored or (joined > 3 and answers[0] <= step and depth >= answers[-1] / 20 and depth != 9):
-        return dict.fromkeys(negative[joined:].tolist(), "negative") if len(negative) - joined < 5 else {}
-    touching = joined if answers[0] == 0 and (answers[-1] <= SHORT_SCALE or depth == joined) else 0
-    return {code: "no gap" if k < touching else "negative" for k, code in enumerate(negative.tolist())}
+    if below == len(values):
+        return dict.fromkeys(values.tolist(), "tail")
+    negative, rows, answers = values[below - 1 :: -1].tolist(), counts[below - 1 :: -1], values[below:]
+    step, joined = 1.5 * np.diff(answers[:10]).max(initial=1), 0
+    for above, code in pairwise([0, *negative]):
+        lacking = _rows_in_gap(-values[::-1], counts[::-1], len(answers) + joined)
+        if above - code > step and ((is_usual(code) and not joined) or lacking >= RAGGED_GAP_ROWS):
+            break
+        joined += 1
+    depth, at_zero = -negative[joined - 1] if joined else 0, counts[below]
+    two_sided = depth >= 0.7 * answers[-1] and (joined > 2 or rows[:joined].sum() >= counts.sum() / 10)
+    smooth = joined > 1 and len(answers) > 3 and negative[0] + 1 == answers[0] == 0 and rows[0] >= at_zero / 4
+    scattered = depth >= answers[-1] / 20 and not all(map(is_usual, negative[:joined]))
+    # Rows pile up at a code, and at zero where answers stop there.
+    is_even = max([*rows[:joined], at_zero]) <= 1.5 * counts[below + 1 :].max(initial=0)
+    shape: Pattern = "tail" if two_sided or (is_even and (smooth or scattered)) else "no gap"
+    touching = joined if shape == "tail" else sum(c == answers[0] - k for k, c in enumerate(negative, 1))
+    return {code: shape if k < touching else "negative" for k, code in enumerate(negative)}
 
 
 def _just_above_scale(values: Floats, counts: Ints) -> dict[float, Pattern]:
-    """6 to 9 after a gap above a shorter scale."""
-    if not 6 <= values[-1] <= 9:
+    """6 to 9 after a gap above a shorter scale. A count, which starts at 0, often skips a number."""
+    if not 6 <= values[-1] <= 9 or values[0] > 2:
         return {}
     for split in range(max(int(np.searchsorted(values, 6)), 2), len(values)):
-        gap, codes = values[split] - values[split - 1], values[split:]
-        if gap > max(np.diff(values[:split]).max(), 1) and values[0] <= 2 and not (codes % 1).any():
-            # A count thins out towards its top, where it may well skip a number.
-            thins = counts[split:].max() <= counts[split - 1] <= 0.03 * counts.sum()
-            if not (thins and gap == 2 and (values[0] == 0 or values[split - 1] > 5)):
-                return dict.fromkeys(codes.tolist(), "no gap" if thins and values[0] == 0 else "near")
+        if (rows := _rows_in_gap(values, counts, split)) > 0 and not (values[split:] % 1).any():
+            clear = rows >= (GAP_ROWS if values[0] else RAGGED_GAP_ROWS)
+            return dict.fromkeys(values[split:].tolist(), "near" if clear else "tail")
     return {}
 
 
 def _heaped(values: Floats, counts: Ints) -> dict[float, Pattern]:
     """Many rows at 99 on top of the values, or at 9998 and the like among them, where others have few."""
-    nines = np.isin(np.abs(values), _NINES)
-    if (~nines).sum() < 5 or not nines.any():
+    if values[-1] < 97 or (nines := np.isin(values, _NINES)).sum() not in range(1, len(values) - 4):
         return {}
     codes, rows, places = values[nines], counts[nines], np.searchsorted(values[~nines], values[nines])
     around = np.array([counts[~nines][max(at - 5, 0) : at + 5].mean() for at in places])
     on_top = (places == len(values) - len(codes)) & ~np.isin(values[~nines][-1] + 1, codes)
-    heaped = (rows >= 3) & np.where(on_top, rows > around, (np.abs(codes) > 9000) & (rows > 3 * around))
+    heaped = (rows >= 3) & np.where(on_top, rows > around, (codes > 9000) & (rows > 3 * around))
     return dict.fromkeys(codes[heaped | (on_top & heaped.any())].tolist(), "heap")
 
 
 def _lone_zero(values: Floats, counts: Ints) -> dict[float, Pattern]:
-    """A zero far below a measurement that is never near it, such as a year of birth."""
+    """A zero far below a measurement such as height. Where many have it, it may well mean none."""
     if values[0] != 0 or len(values) <= 12:
         return {}
-    quartile = values[1:][np.searchsorted(np.cumsum(counts[1:]), counts[1:].sum() / 4)]
-    clear = values[1] > max(quartile - values[1], 4 * np.median(np.diff(values[1:13])))
-    return {0.0: "zero"} if clear else {}
+    low, high = values[1:][np.searchsorted(np.cumsum(counts[1:]), counts[1:].sum() * np.array([0.25, 0.75]))]
+    spreads = 2 if counts[0] < counts.sum() / 5 else 10
+    return {0.0: "zero"} if values[1] > low / 3 and low > spreads * (high - low) else {}
 
 
 SHAPES: list[Callable[[Floats, Ints], dict[float, Pattern]]] = [
-    _far_from_scale,
     _beyond_a_gap,
-    _below_zero,
     _just_above_scale,
+    _below_zero,
     _heaped,
     _lone_zero,
 ]

@@ -80,7 +80,11 @@ class Conventions:
         columns = {}
         for name, cells in self.head(False).items():
             values, counts = tally_of(cells).distinct()
-            apart = {code for code, shape in standing_apart(values, counts).items() if shape != "no gap"}
+            apart = {
+                code
+                for code, shape in standing_apart(values, counts).items()
+                if shape not in ("no gap", "tail")
+            }
             rest, rows = values[kept := ~np.isin(values, list(apart))], counts[kept]
             if len(rest) < 2:
                 continue

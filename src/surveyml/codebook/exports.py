@@ -13,7 +13,7 @@ from surveyml.codebook.names import BOX
 from surveyml.codebook.tally import Code, Tally, tally_of
 from surveyml.codebook.usable import MAX_CATEGORIES
 from surveyml.files.cells import Cells, Table
-from surveyml.files.spelling import folded, is_code_list, is_moment, spelt_number
+from surveyml.files.spelling import folded, is_code_list, is_moment, is_number, spelt_number
 from surveyml.files.words import is_non_answer, yes_or_no
 
 REPEAT = "redcap_repeat_instance"
@@ -23,8 +23,7 @@ TICKS: dict[Code, str] = {0.0: "Not ticked", 1.0: "Ticked"}
 def read_tick_box(draft: Draft) -> None:
     """A column that is Y, 1 or its own option where it is not empty becomes ticked or not."""
     tally = draft.tally
-    live, empty = np.flatnonzero(tally.live), tally.empty_rows()
-    if len(live) != 1 or not empty.any():
+    if len(live := np.flatnonzero(tally.live)) != 1 or not (empty := tally.empty_rows()).any():
         return
     number = float(tally.numbers[live[0]])
     text = draft.labels.get(number) or (tally.texts[live[0]] if tally.texts else "")
@@ -49,12 +48,8 @@ def list_separator(cells: Cells) -> str | None:
         if not several or len(options) >= len(answers) or is_moment(mark.join(several[0])):
             continue
         are_codes = all(part.isdecimal() for parts in several for part in parts)
-        if mark == " " and not are_codes:
+        if (mark == " " and not are_codes) or _are_numbers(lists, mark, cells.decimal):
             return None
-        if mark == "," and are_codes:
-            decimals = cells.decimal == "comma" and max(map(len, several)) == 2
-            if decimals or not all(is_code_list(",".join(parts)) for parts in several):
-                return None
         # "Yes, often" and "No, often" are no lists: an option can come first as well as later.
         pairs_only = are_codes and max(map(len, several)) == 2
         first = {parts[0] for parts in lists if len(parts) == 1 or (parts and not pairs_only)}
@@ -62,6 +57,16 @@ def list_separator(cells: Cells) -> str | None:
         if later <= first or (later & first and not pairs_only):
             return mark
     return None
+
+
+def _are_numbers(lists: list[list[str]], mark: str, decimal: str | None) -> bool:
+    """Whether the mark is part of numbers, as in -0,25 and $1,200, or 1 200 where nobody says just 1."""
+    numbers = [parts for parts in lists if len(parts) > 1 and is_number(mark.join(parts))]
+    if mark != ",":
+        return any(parts[:1] not in lists for parts in numbers)
+    are_halves = all(parts[1:] == ["5"] for parts in numbers)
+    in_pairs = (decimal == "comma" or are_halves) and max(map(len, lists)) == 2
+    return any(in_pairs or not is_code_list(",".join(parts)) for parts in numbers)
 
 
 def options_of(cells: Cells, mark: str) -> list[str]:

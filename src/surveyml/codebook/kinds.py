@@ -93,9 +93,10 @@ def has_choice_ids(draft: Draft) -> bool:
     if override.numeric or override.categorical or not 2 < len(values) <= len(draft.labels):
         return False
     codes = sorted(c for c in draft.labels if not isinstance(c, str) and values[0] <= c <= values[-1])
-    if not (set(codes) >= set(values.tolist()) and np.diff(codes).min() == 1 and np.diff(codes).max() > 2):
+    if not set(codes) >= set(values.tolist()) or (gaps := np.diff(codes)).min() != 1 or gaps.max() == 1:
         return False
-    return is_monotone(scale_codes(tuple(draft.labels[code] for code in values.tolist())) or ())
+    steps = scale_codes(tuple(draft.labels[code] for code in values.tolist()))
+    return steps is not None and (gaps.max() > 2 or not is_monotone(steps))
 
 
 def worded_variable(draft: Draft, texts: list[str]) -> tuple[Variable, Floats]:

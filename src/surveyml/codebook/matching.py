@@ -3,7 +3,6 @@
 A category is known by its label where both files have one, and else by its code.
 """
 
-import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -32,6 +31,7 @@ from surveyml.files.words import is_non_answer, yes_or_no
 from surveyml.study import Study
 
 _LONGEST_QUOTE = 40
+MAX_BANDS = 9
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Matcher:
                     f"{variable.name} holds {_quoted(label or text)}, which is off its scale of {span}"
                 )
         if reason := self._other_unit(tally):
-            refused |= dict.fromkeys(np.flatnonzero(tally.live & (values != 0)).tolist(), reason)
+            refused = dict.fromkeys(np.flatnonzero(tally.live & (values != 0)).tolist(), reason) | refused
         values[list(refused)] = np.nan
         values[list(known)], tally.live[list(known)] = list(known.values()), True
         rows = tally.by_row(values)
@@ -139,8 +139,14 @@ class Matcher:
     def _other_unit(self, tally: Tally) -> str | None:
         """Why none of a column's numbers can be used, as when a workbook gives 0.86 for 86%."""
         name, unit, high = self.variable.name, self.variable.unit, max(self.variable.span, default=np.nan)
-        if unit == "%" and not tally.units and high > 2 and not (tally.numbers[tally.live] > 1).any():
+        numbers = tally.numbers[tally.live]
+        if unit == "%" and not tally.units and high > 2 and not (numbers > 1).any():
             return f"{name} holds fractions, but the model was fitted on percentages"
+        if (
+            high > min(self.variable.span, default=0) > MAX_BANDS
+            and np.isin(numbers, range(1, MAX_BANDS + 1)).all()
+        ):
+            return f"{name} holds codes, perhaps of bands, but the model was fitted on larger amounts"
         if (others := tally.units - {unit}) and (unit or ("%" in others and high <= 2)):
             return f"{name} is in {min(others)}, but the model was fitted on {unit or 'fractions'}"
         return None
@@ -215,12 +221,18 @@ class Matcher:
             number = float(tally.numbers[k])
             text = tally.texts[k] if tally.texts else spelt_number(number)
             label = labels.get(text if np.isnan(number) else number)
+            if label and number in self.variable.missing_codes and [*labels.values()].count(label) > 1:
+                continue
             if label:
-                words = [f"{label} ({text})", label, *[text] * (self.variable.text and math.isnan(number))]
+                words = [
+                    f"{label} ({text})",
+                    label,
+                    *([text] if self.variable.text and np.isnan(number) else []),
+                ]
             elif np.isnan(number):
                 words = [text, self._typed(text)[1] or text]
             else:
-                words = [text] * (worded or self.variable.text)
+                words = [text] if worded or self.variable.text else []
             if found := [self._labelled[word] for word in map(folded, words) if word in self._labelled]:
                 known[k] = found[0]
         return known

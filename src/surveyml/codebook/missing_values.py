@@ -8,7 +8,6 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.codebook.amounts import amount_in
 from surveyml.codebook.apart import (
-    MAX_CODES,
     SHORT_SCALE,
     Pattern,
     is_aside,
@@ -41,7 +40,7 @@ def take_declared(draft: Draft) -> None:
     for low, high in draft.cells.missing_ranges:
         found |= (tally.numbers >= low) & (tally.numbers <= high)
     draft.take(found)
-    if not tally.words():
+    if not tally.has_words():
         # Stata and SAS write their extended missing values with a dot.
         draft.codes = [f".{c}" if isinstance(c, str) and len(c) == 1 else c for c in draft.codes]
         draft.stock.update(map(str, draft.codes))
@@ -56,7 +55,10 @@ def take_given(draft: Draft) -> None:
 
 def take_non_answers(draft: Draft) -> None:
     """Labels and words that say that there is no answer, judged by their neighbours where need be."""
-    draft.decide([c for c, text in _words(draft).items() if is_non_answer(text)], "non_answers", "no answer")
+    words = _words(draft)
+    answers = tuple(text for text in words.values() if not is_non_answer(text))
+    codes = [code for code, text in words.items() if is_non_answer(text) and not _is_step(text, answers)]
+    draft.decide(codes, "non_answers", "no answer")
     if doubtful := _doubtful_words(draft):
         values, counts = draft.tally.distinct()
         rest = tuple(text for code, text in _words(draft).items() if code not in doubtful)
@@ -65,7 +67,17 @@ def take_non_answers(draft: Draft) -> None:
         complete = (
             yes_no or (len(rest) > 2 and scale_codes(rest)) or among_numbers or len(values) + len(rest) < 2
         )
-        draft.decide([code for code in doubtful if complete or code in apart], "non_answers", "no answer")
+        draft.decide(
+            [code for code in doubtful if complete or apart.get(code, "tail") != "tail"],
+            "non_answers",
+            "no answer",
+        )
+
+
+def _is_step(text: str, answers: tuple[str, ...]) -> bool:
+    """Whether a phrase completes a scale of its own words, as "Not applicable" does "Very applicable"."""
+    shared = len(answers) > 1 and all(set(plain(text).split()) & set(plain(a).split()) for a in answers)
+    return shared and scale_codes((*answers, text)) is not None
 
 
 def _words(draft: Draft) -> dict[Code, str]:
@@ -108,16 +120,14 @@ def negative_label(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
 
 def label_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
     labels = {code: draft.labels[code] for code in apart if code in draft.labels}
-    uses = {
-        c: draft.conventions.label_uses(t) for c, t in labels.items() if not starts_with(t, known("others"))
-    }
+    uses = {c: draft.conventions.label_uses(t) for c, t in labels.items() if c < 0 or not _is_other(t)}
     return [code for code, (sets, scales) in uses.items() if sets >= SEVERAL and scales > 1]
 
 
 def code_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
     # A column's codes have one width, so a 9 beside a 99 may be an answer.
-    codes = [c for c in apart if c < 0 or not (c in draft.labels or is_aside(c) or c <= 9 < max(apart))]
-    codes = [code for code in codes if not starts_with(draft.labels.get(code, ""), known("others"))]
+    codes = [c for c in apart if c < 0 or not (c in draft.labels or c <= 9 < max(apart))]
+    codes = [c for c in codes if not (_is_other(draft.labels.get(c, "")) or _may_be_none(draft, c, scale))]
     found = [
         c for c in codes if draft.conventions.has_code(draft.name, c, 0.25 if _is_majority(draft, c) else 0)
     ]
@@ -131,12 +141,30 @@ def code_convention(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
 
 
 def impossible(draft: Draft, apart: Apart, scale: Floats) -> list[float]:
-    if not short_scale(scale):
+    if not short_scale(scale) or len(scale) < 0.75 * (np.ptp(scale) + 1):
         return []
-    away = {code: lengths_away(code, scale[0], scale[-1]) for code in apart if code not in draft.labels}
-    # A count can have an outlier. 95 may be "other", and so may 77 in a column that has its own codes.
-    usual = [c for c in away if c < 0 or (is_usual(c) and not (draft.decided or _is_majority(draft, c)))]
-    return [code for code, far in away.items() if far >= (5 if code in usual else 100) and not is_aside(code)]
+    codes = [c for c in apart if not (c in draft.labels or is_aside(c) or _may_be_none(draft, c, scale))]
+    # A count can have an outlier, and 77 may be an answer in a column that has its own codes.
+    usual = [c for c in codes if c < 0 or (is_usual(c) and not (draft.decided or _is_majority(draft, c)))]
+    return [c for c in codes if lengths_away(c, scale[0], scale[-1]) >= (5 if c in usual else 100)]
+
+
+def _is_other(label: str) -> bool:
+    return starts_with(label, known("others"))
+
+
+def _may_be_none(draft: Draft, code: float, scale: Floats) -> bool:
+    """Whether a code may be "none" or "other", which lists put just ahead of the codes for no answer.
+
+    So may 95. So may a 97 that is one code too many, or far commoner than those after it. A rating from 0 to
+    10 is no list.
+    """
+    if code < 10 or (code > 90 and [*scale[:1], *scale[-1:]] == [0, 10]):
+        return False
+    numbers, counts = draft.tally.numbers, draft.tally.counts
+    is_common = counts[numbers == code].sum() > max(2 * counts[numbers > code].sum(), counts.sum() / 20)
+    is_fourth = code % 100 == 97 and (numbers > code - 7).sum() > 3
+    return is_aside(code) or bool(code % 10 == 7 and (is_common or is_fourth))
 
 
 def _is_majority(draft: Draft, code: float) -> bool:
@@ -160,13 +188,19 @@ def take_codes(draft: Draft) -> None:
     values, counts = draft.tally.distinct()
     labels = {code: text for code, text in _words(draft).items() if not isinstance(code, str)}
     named, found = tuple(labels[code] for code in sorted(labels)), standing_apart(values, counts)
-    # Negative numbers that could be answers still count if all of them are codes elsewhere in the file.
-    if len(rest := [code for code in values[values < 0][:20].tolist() if code not in found]) <= MAX_CODES:
-        are_codes = [code % 1 == 0 and draft.conventions.has_code(draft.name, code) for code in rest]
-        if any(are_codes) and (all(are_codes) or values[-1] < 0):
-            found |= dict.fromkeys(rest, "no gap" if values[-1] > 0 else "negative")
-    if found and len(named) == len(values) and is_monotone(scale_codes(named) or ()):
-        found = {}
+    # What could be the tail of the answers still counts if all of it is codes elsewhere in the file.
+    tail = [code for code, shape in found.items() if shape == "tail"]
+    are_codes = [draft.conventions.has_code(draft.name, code) for code in tail]
+    if any(are_codes) and (all(are_codes) or values[-1] < 0):
+        found |= {code: "near" if code > 0 else "no gap" if values[-1] > 0 else "negative" for code in tail}
+    found = {code: shape for code, shape in found.items() if shape != "tail"}
+    # Every step of a whole scale is an answer, but "Undecided" far beyond it is not its middle.
+    if found and len(named) == len(values) and (steps := scale_codes(named)):
+        found = {
+            c: s
+            for c, s in found.items()
+            if not is_monotone(steps) and starts_with(labels[c], known("middle"))
+        }
     apart = {code: shape for code, shape in found.items() if not _is_spoken_for(code, draft.labels)}
     scale = values[~np.isin(values, list(apart)) & np.isfinite(values)]
     for rule, reason in RULES.items():
@@ -179,7 +213,7 @@ def take_codes(draft: Draft) -> None:
         # Among categories a labelled code is one more, unless it looks like the missing code that they lack.
         for code in apart.keys() & labels.keys():
             odd = code < 0 or (not draft.codes and (is_usual(code) or code in (8, 9)))
-            if not odd or starts_with(labels[code], known("others")):
+            if not odd or _is_other(labels[code]):
                 del doubts[code]
             elif code > 0 and draft.conventions.label_uses(labels[code])[0] < SEVERAL:
                 doubts[code] = "word"
@@ -216,7 +250,7 @@ def _beyond_the_ends(scale: Floats, labels: Mapping[float, str]) -> list[float]:
         return []
     codes: list[float] = scale.tolist()
     bare = [code for code in codes if code not in labels]
-    if len(bare) > 1 and {bare[0] - 1, bare[-1] + 1} <= labels.keys() and 2 * len(bare) >= len(codes) - 2:
+    if bare and {bare[0] - 1, bare[-1] + 1} <= labels.keys() and 2 * len(bare) >= len(codes) - 2:
         return [c for c in codes if not bare[0] - 1 <= c <= bare[-1] + 1 and not amount_in(labels[c])]
     for core in [] if bare else (codes, codes[:-1], codes[1:], codes[:-2]):
         if len(core) > 3 and is_monotone(scale_codes(named := tuple(labels[code] for code in core)) or ()):
@@ -280,4 +314,11 @@ def _is_likely(draft: Draft, code: Code, doubts: Mapping[Code, Pattern]) -> bool
         return bool(code > 0 or draft.conventions.has_code(draft.name, code) or draft.decided)
     if doubts[code] in ("high", "heap") and code > 9000 and len(doubts) == 1 and set(str(code)) == {"9"}:
         return False
-    return doubts[code] in ("label", "near", "zero") or code < 0 or is_usual(code) or is_aside(code)
+    is_repeated = doubts[code] == "high" and draft.tally.counts[draft.tally.numbers == code].sum() > 2
+    return (
+        doubts[code] in ("label", "near", "zero")
+        or code < 0
+        or is_usual(code)
+        or is_aside(code)
+        or is_repeated
+    )

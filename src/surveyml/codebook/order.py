@@ -76,7 +76,8 @@ def scale_codes(labels: tuple[str, ...]) -> tuple[float, ...] | None:
 
 @lru_cache(maxsize=4096)
 def reads_as_scale(labels: tuple[str, ...]) -> bool:
-    """Whether value labels rise or fall with their codes. Words of degree at both ends are enough."""
+    """Whether value labels rise or fall with their codes. Short of a full match, it is enough that most
+    have a word of degree, both ends among them, or that the one in the middle says that it is."""
     if codes := scale_codes(labels):
         return is_monotone(codes)
     if not 3 <= len(labels) <= MAX_STEPS:
@@ -89,9 +90,18 @@ def reads_as_scale(labels: tuple[str, ...]) -> bool:
         return all(int(a[0]) < int(b[0]) for a, b in pairwise(ordinals))
     if any(starts_with(text, known("others") - rungs()) and " " not in text for text in texts):
         return False
+    if len(texts) % 2 and starts_with(texts[len(texts) // 2], known("middle")):
+        return not starts_with(texts[-1], known("others") - rungs())
+    # "Coping on present income", "Difficult on present income", "Very difficult on present income"
+    share_a_word = set.intersection(*(set(text.split()) for text in texts))
+    if not (known("others") - rungs()).isdisjoint(f"{texts[0]} {texts[-1]}".split()):
+        share_a_word = set()  # "Agree with neither"
     for words in _words_of_degree():
         graded = [bool(words.search(text)) for text in texts]
-        if graded[0] and graded[-1] and 2 * sum(graded) > len(graded):
+        ends = [
+            words.sub("", texts[end]).split() == texts[beside].split() for end, beside in ((0, 1), (-1, -2))
+        ]
+        if (graded[0] and graded[-1] and 2 * sum(graded) > len(graded)) or (share_a_word and any(ends)):
             return True
     return False
 
@@ -107,8 +117,11 @@ def rungs() -> Words:
 
 @cache
 def _words_of_degree() -> list[re.Pattern[str]]:
-    """For each language, its degrees and rungs, but not its bare "not"."""
-    lists = [[*each["denials"][::2], *each["degrees"], *chain(*each["ladders"])] for each in languages()]
+    """For each language, its degrees, rungs and words for how much, but not its bare "not"."""
+    lists = [
+        [*each["denials"][::2], *each["degrees"], *chain(*each["ladders"]), each["how_much"]]
+        for each in languages()
+    ]
     words = [[word for word in phrases("|".join(each)) if word.replace(" ", "").isalpha()] for each in lists]
     return [re.compile(rf"\b(?:{'|'.join(each)})\b") for each in words]
 

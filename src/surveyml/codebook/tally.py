@@ -13,14 +13,20 @@ from numpy.typing import NDArray
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.amounts import amount_in
 from surveyml.files.cells import Cells, objects
-from surveyml.files.spelling import decimal_shown, is_code_list, is_empty, number_in, spelt, unit_in
+from surveyml.files.spelling import (
+    decimal_shown,
+    is_code_list,
+    is_empty,
+    is_number,
+    number_in,
+    spelt,
+    unit_in,
+)
 from surveyml.files.words import yes_or_no
 
 Code = float | str
 
 _EXACT_DIGITS = 15
-_SAS_ZERO = 16.0**-65
-"""What pandas makes of a zero in a SAS transport file."""
 _CODE = r"(?P<code>[-+]?\d{1,5})"
 _CODED = [
     re.compile(rf"{_CODE}(?: ?[-–—=:.)]){{1,2}} ?(?P<label>[^\W\d].*)"),
@@ -58,6 +64,9 @@ class Tally:
         """The values that are neither missing nor numbers, by position."""
         return {k: self.texts[k] for k in np.flatnonzero(self.live & np.isnan(self.numbers)).tolist()}
 
+    def has_words(self) -> bool:
+        return bool((self.live & np.isnan(self.numbers)).any())
+
     def distinct(self) -> tuple[Floats, Ints]:
         """The numbers that are not missing, in rising order, and their counts."""
         kept = self.live & ~np.isnan(self.numbers)
@@ -79,9 +88,9 @@ class Tally:
 def tally_of(cells: Cells, decimal: str | None = None) -> Tally:
     """Cells as numbers and words. Empty cells and marks such as NA are missing; no other rule applies."""
     if cells.values.dtype.kind in "fiu":
-        zeros = np.abs(np.abs(cells.values) - _SAS_ZERO) < _SAS_ZERO / 100
-        index, numbers = pd.factorize(np.where(zeros, 0, cells.values), sort=True)
-        return Tally(index, numbers.astype(float) + 0.0, [], decimal=decimal or cells.decimal)
+        index, found = pd.factorize(cells.values)
+        numbers, places = np.unique(_with_zeros(found.astype(float)), return_inverse=True)
+        return Tally(np.append(places, -1)[index], numbers, [], decimal=decimal or cells.decimal)
     try:
         index, distinct = pd.factorize(cells.values)
     except TypeError:  # lists and other values that cannot be hashed
@@ -89,8 +98,7 @@ def tally_of(cells: Cells, decimal: str | None = None) -> Tally:
     texts = [spelt(value) for value in distinct.tolist()]
     tally = Tally(index, np.full(len(texts), np.nan), texts)
     _read_numbers(tally, distinct.tolist(), decimal, cells.decimal)
-    numbers = tally.numbers
-    numbers[np.abs(np.abs(numbers) - _SAS_ZERO) < _SAS_ZERO / 100] = 0
+    numbers = tally.numbers = _with_zeros(tally.numbers)
     long = [k for k, text in enumerate(texts) if len(text) > _EXACT_DIGITS and text.isdecimal()]
     if len(set(numbers[long].tolist())) < len({texts[k] for k in long}):
         numbers[long] = np.nan  # ids, which floats would run together
@@ -98,9 +106,15 @@ def tally_of(cells: Cells, decimal: str | None = None) -> Tally:
     answers = {"-", "--", "---"} if "+" in texts or "++" in texts else set()
     if "NA" in texts and np.isnan(numbers).all() and are_initials(words.values()):
         answers.add("NA")
-    for k, word in words.items():
-        tally.live[k] = word in answers or not (is_empty(word) or word == "-")
+    tally.live[
+        [k for k, word in words.items() if (word == "-" or is_empty(word)) and word not in answers]
+    ] = 0
     return tally
+
+
+def _with_zeros(numbers: Floats) -> Floats:
+    """Numbers with a plain zero for -0 and for what pandas makes of a zero in a SAS transport file."""
+    return np.where(np.isclose(np.abs(numbers), 16.0**-65, rtol=0.01, atol=0), 0, numbers) + 0.0
 
 
 def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: str | None) -> None:
@@ -109,7 +123,7 @@ def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: s
         is_plain = text.removeprefix("-").replace(".", "", 1).isdecimal()
         if text.isdecimal() or isinstance(value, float) or (is_plain and not isinstance(value, str)):
             numbers[k] = float(text)
-        elif text:
+        elif is_plain or is_number(text):
             (pointed if is_plain else marked).append(k)
     decimal, commas = given or of_file, [texts[k] for k in marked if "," in texts[k]]
     if decimal == "point" and not commas:
@@ -125,8 +139,6 @@ def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: s
     mark, other = ("comma", "point") if tally.decimal == "comma" else ("point", "comma")
     for k in marked:
         number, otherwise = number_in(texts[k], mark), number_in(texts[k], other)
-        if number is None and otherwise is None:
-            continue
         numbers[k], unit = otherwise if number is None else number, unit_in(texts[k])
         tally.units |= {unit} - {""}
         # Prices seldom have three decimals, whatever the rest of the file does.

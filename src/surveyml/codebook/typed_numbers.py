@@ -38,7 +38,8 @@ def read_typed_codes(draft: Draft) -> None:
         return
     bare, counts = tally.distinct()
     measures = {word: found for word in answers if (found := MEASURE.fullmatch(word.lower()))}
-    if len(measures) == len(answers) and len(units := {found["unit"] for found in measures.values()}) == 1:
+    units = {found["unit"] for found in measures.values()}
+    if len(measures) == len(answers) and (len(units) == 1 or not scale_codes(tuple(answers))):
         # A few "6 months" among bare ages are not in the unit of the rest.
         if counts.sum() <= tally.counts[list(words)].sum() or units <= {"year", "yr"}:
             _as_numbers(draft, {w: float(found["number"].replace(",", ".")) for w, found in measures.items()})

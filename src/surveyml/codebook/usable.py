@@ -16,7 +16,7 @@ MAX_CATEGORIES = 50
 PERSONAL = ("id", "free text", "timestamp")
 """Columns whose values are never listed, since they could name a respondent."""
 
-_WEIGHT = r"(weight|wght|wgt|wt)s?"
+_WEIGHT = r"(weight|wght|wgt|wt|gewicht|poids|ponderador|waga)s?"
 _KIND_OF_WEIGHT = (
     r"(samp(le|ling)?|survey|svy|design|final|fnl|fin|pop(ulation)?|person|pers?|household|hh|case|base|post"
     r"|poststrat|psp|ps|rak(e|ed|ing)|rep(licate)?|cal|analysis|an|within|combin|norm|nr|panel|p|d|f)"
@@ -83,6 +83,8 @@ def may_be_weights(name: str) -> bool:
 def role_of_numbers(name: str, label: str, values: Floats, counts: Ints) -> str | None:
     """The part in a design that a name or label suggests, if the distinct values agree."""
     role, positive = design_role(name, label), values[(values > 0) & np.isfinite(values)]
+    if role in ("strata", "cluster") and len(values) > 12 and (values % 1).any():
+        return None  # a score, since units are numbered
     if role not in (None, "weights") or not len(positive) or not (role or may_be_weights(name)):
         return role
     mean, ratio = np.average(values[values >= 0], weights=counts[values >= 0]), positive[-1] / positive[0]
@@ -106,7 +108,7 @@ def platform_columns(names: Sequence[str]) -> set[str]:
 
 def named_like_categories(name: str) -> bool:
     """Whether a column is called like `region`, `isco08` or `party_code`."""
-    words = plain(re.sub(r"\d+[a-z]?\b|\b(code|cat|q\d+)\b", " ", name_words(name)))
+    words = plain(re.sub(r"\d+[a-z]?\b|\b(code|cd|cat|q\d+)\b", " ", name_words(name)))
     return words in known("categories")
 
 

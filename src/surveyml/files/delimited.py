@@ -31,7 +31,8 @@ class Delimited(Table):
     def __init__(self, path: Path, study: Study, zipped: bool = False) -> None:
         self.path, self.zipped, self.title = path, zipped, path.name
         with self._open() as binary:
-            self.encoding = study.encoding or detected_encoding(binary)
+            blocks = iter(lambda: binary.read(1 << 16) + binary.readline(), b"")
+            self.encoding = study.encoding or detected_encoding(blocks)
         with self._text() as file:
             lines = lines_of(file, path.name)
             first = list(islice(lines, HEAD))

@@ -12,9 +12,10 @@ _COMMON = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250
 _COMMON += " cp1256 cp874 iso8859-2 koi8-r cp932 euc-jp gb18030 big5 cp949 cp850"
 
 
-def detected_encoding(lines: Iterable[bytes]) -> str:
+def detected_encoding(texts: Iterable[bytes]) -> str:
     """chardet's answer for the cells that are not ASCII. It judges by language, which numbers drown."""
-    cells = re.split(rb"[\r\n\t,;]", b"\n".join(islice(filterfalse(bytes.isascii, lines), 200)))
+    lines = (line for text in texts if not text.isascii() for line in text.splitlines() if not line.isascii())
+    cells = re.split(rb"[\n\t,;]", b"\n".join(islice(lines, 200)))
     if not (words := b"\n".join(dict.fromkeys(filterfalse(bytes.isascii, cells)))):
         return "utf-8"
     import chardet

@@ -61,8 +61,8 @@ def _may_be_from_stata(types: list[Any]) -> bool:
     """`pd.read_stata` marks every labelled variable as ordered, even sex, and keeps Stata's narrow types."""
     labelled = [kind for kind in types if isinstance(kind, pd.CategoricalDtype)]
     narrow = any(str(kind) in ("int8", "int16", "int32", "float32") for kind in types)
-    blanket = narrow or (len(labelled) > 1 and any(len(kind.categories) == 2 for kind in labelled))
-    return blanket and "int64" not in map(str, types) and all(kind.ordered for kind in labelled)
+    are_labels = all(kind.ordered and not isinstance(kind.categories, pd.IntervalIndex) for kind in labelled)
+    return (narrow or len(labelled) > 1) and "int64" not in map(str, types) and are_labels
 
 
 def cells_of(column: pd.Series, from_stata: bool = False) -> Cells:

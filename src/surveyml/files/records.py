@@ -6,11 +6,15 @@ empty row. So every line's delimiters are counted first, and the csv module read
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, compress, repeat
+from functools import cached_property
+from itertools import chain
 from typing import TextIO
+
+import numpy as np
 
 from surveyml.errors import InputError, counted
 from surveyml.files.cells import Table
@@ -20,6 +24,7 @@ from surveyml.runtime import workers
 
 LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 19
+_BYTES = bytes(range(256))
 
 Run = tuple[str, int]
 """Whole records as text, and how many they are; an empty row is no text and no record."""
@@ -79,13 +84,14 @@ class Records:
         rest = lines_of(self.file, self.table.title)
         for _ in range(self.layout.start):
             self._record(next(rest), rest)
-        while block := self.file.readlines(_BLOCK):
+        while block := self.file.read(_BLOCK):
             workers.check()
-            if self._is_regular(block, text := "".join(block)):
-                self._line += len(block)
-                yield text, len(block)
+            block += next(rest, "")
+            if (rows := self._full_rows(block)) and not self._may_be_no_data.search(f"\n{block}"):
+                self._line += rows
+                yield block, rows
                 continue
-            lines = iter(block)
+            lines = io.StringIO(block)
             for line in lines:
                 if run := self._checked(line.lstrip("\ufeff"), chain(lines, rest)):
                     yield run
@@ -93,43 +99,43 @@ class Records:
             text = f"{counted(len(self._short), 'row')} ended early, first on line {self._short[0]:,}."
             self.table.note("short_rows", f"{text} The cells that they lack are missing.", caution=True)
 
-    def _is_regular(self, lines: list[str], text: str) -> bool:
-        """Whether each line is one full row of data."""
-        if "\0" in text or "\ufeff" in text or not self._are_full(lines, text):
-            return False
-        # A row that is empty or the header again shows it in its first character.
-        telling = f'{self.dialect.delimiter} "\t\n\xa0\x1a{self.header[0][:1]}'
-        starts = tuple(quote + first for quote in ("", '"') for first in telling if quote + first != '"')
-        return not any(map(self._is_no_data, compress(lines, map(str.startswith, lines, repeat(starts)))))
+    def _full_rows(self, text: str) -> int:
+        """The number of lines, if each closes its quotations and has a cell for each column; else 0."""
+        delimiter = self.dialect.delimiter.encode()
+        if delimiter == b" " or "\0" in text or "\ufeff" in text or not text.endswith("\n"):
+            return 0
+        marks = text.encode().translate(None, _BYTES.translate(None, b'"\n' + delimiter))
+        rows, first = marks.count(b"\n"), marks[: marks.index(b"\n") + 1]
+        marks = (first if marks == first * rows else marks).replace(b'""', b"")
+        full = (delimiter * (self.width - 1) + b"\n") * marks.count(b"\n")
+        if b'"' in marks:  # around a delimiter, which then does not count
+            signs = np.frombuffer(marks, np.uint8)
+            quotes = signs == ord('"')
+            marks = signs[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
+        return rows if marks == full else 0
 
-    def _are_full(self, lines: list[str], text: str) -> bool:
-        """Whether lines close their quotations and have a cell for each column."""
-        delimiters, wanted = repeat(self.dialect.delimiter), {self.width - 1}
-        if self.dialect.delimiter == " " or text.count('"') % 2:
-            return False
-        if set(map(str.count, lines, delimiters)) == wanted:
-            return '"' not in text or not any(line.count('"') % 2 for line in lines)
-        unquoted = "".join(text.split('"')[::2]).removesuffix("\n").split("\n")
-        return len(unquoted) == len(lines) and set(map(str.count, unquoted, delimiters)) == wanted
-
-    def _is_no_data(self, line: str) -> bool:
-        first = line.lstrip(f'{self.dialect.delimiter}" \t\n\xa0\x1a\0')
-        if first.startswith(next(filter(None, self.header), "\n")):
-            return list(map(spelt, next(self.dialect.rows([line])))) == self.header
-        return not first
+    @cached_property
+    def _may_be_no_data(self) -> re.Pattern[str]:
+        """Finds the start of a line that is empty, or whose first cell is that of the header."""
+        blank = rf'[{re.escape(self.dialect.delimiter)}" \t\xa0\x1a\0]'
+        return re.compile(
+            rf"\n{blank}*+(?:\n|{re.escape(next(filter(None, self.header), ''))}(?:{blank}|\n))"
+        )
 
     def _checked(self, line: str, rest: Iterator[str]) -> Run | None:
         """The record that starts with a line; None for one to pass over."""
         number = self._line + 1
-        if self._are_full([line], line):
+        if self._full_rows(line):
             self._line, cells = number, None
         else:
             line, cells = self._record(line, rest)
-        if self._is_no_data(line):
-            if not any(map(spelt, next(self.dialect.rows([line]), []))):
+        if self._may_be_no_data.match(f"\n{line}\n"):
+            row = list(map(spelt, next(self.dialect.rows([line.replace("\0", "")]), [])))
+            if not any(row):
                 return "", 0
-            self.table.note("repeated_header", "Rows that repeat the column names were left out.")
-            return None
+            if row == self.header:
+                self.table.note("repeated_header", "Rows that repeat the column names were left out.")
+                return None
         if cells is not None and line.startswith("#") and len(cells) < self.width:
             self.table.note("comments", "Lines that start with # were left out as comments.")
             return None

@@ -15,7 +15,7 @@ _EMPTY = re.compile(
 )
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\ufeff]")
 _SIGNS = str.maketrans("−–－．，٫", "---.,.")
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₦]|USD|EUR|GBP|CHF|kr\.?|zł)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₦]|USD|EUR|GBP|CHF|S?Fr\.?|kr\.?|zł)"
 _DRESSED = re.compile(
     rf"'?(?P<open>\()?(?P<sign>[-+])? ?(?:{_CURRENCY} ?)?(?P<late_sign>-)?"
     rf"(?P<digits>[.,]?\d(?:[\d.,' ’]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d{{1,3}})?"
@@ -42,6 +42,8 @@ def spelt(cell: Any) -> str:
     if isinstance(cell, bytes):
         cell = cell.decode(errors="replace")
     if isinstance(cell, str):
+        if cell.isascii() and cell.isalnum():
+            return cell
         if not (cell.isascii() and cell.isprintable()):
             cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
         text = " ".join(cell.split())
