@@ -328,6 +328,8 @@ def test_columns_that_are_no_predictors_are_left_out(name, values, reason):
         ("Mehrmals am Tag|Einmal am Tag|Nur an Feiertagen|Seltener|Nie", "ordered"),
         ("Friendly|In between|Hostile", "ordered"),
         ("White|Mixed|Black", "nominal"),
+        ("Self-employed|Regular employee|Casual worker", "nominal"),
+        ("More jobs|More schools|Less tax|More police", "nominal"),
         (
             "Agree strongly with A|Agree with A|Agree with B|Agree strongly with B|Agree with neither",
             "nominal",

@@ -110,22 +110,32 @@ def _below_zero(values: Floats, counts: Ints) -> dict[float, Pattern]:
         return {}
     if below == len(values):
         return dict.fromkeys(values.tolist(), "tail")
-    negative, rows, answers = values[below - 1 :: -1].tolist(), counts[below - 1 :: -1], values[below:]
-    step, joined = 1.5 * np.diff(answers[:10]).max(initial=1), 0
+    negative, joined = values[below - 1 :: -1].tolist(), 0
+    step = 1.5 * np.diff(values[below:][:10]).max(initial=1)
     for above, code in pairwise([0, *negative]):
-        lacking = _rows_in_gap(-values[::-1], counts[::-1], len(answers) + joined)
-        if above - code > step and ((is_usual(code) and not joined) or lacking >= RAGGED_GAP_ROWS):
+        lacking = _rows_in_gap(-values[::-1], counts[::-1], len(values) - below + joined)
+        if above - code > step and lacking >= (GAP_ROWS if is_usual(code) else RAGGED_GAP_ROWS):
             break
         joined += 1
-    depth, at_zero = -negative[joined - 1] if joined else 0, counts[below]
-    two_sided = depth >= 0.7 * answers[-1] and (joined > 2 or rows[:joined].sum() >= counts.sum() / 10)
-    smooth = joined > 1 and len(answers) > 3 and negative[0] + 1 == answers[0] == 0 and rows[0] >= at_zero / 4
-    scattered = depth >= answers[-1] / 20 and not all(map(is_usual, negative[:joined]))
-    # Rows pile up at a code, and at zero where answers stop there.
-    is_even = max([*rows[:joined], at_zero]) <= 1.5 * counts[below + 1 :].max(initial=0)
-    shape: Pattern = "tail" if two_sided or (is_even and (smooth or scattered)) else "no gap"
-    touching = joined if shape == "tail" else sum(c == answers[0] - k for k, c in enumerate(negative, 1))
-    return {code: shape if k < touching else "negative" for k, code in enumerate(negative)}
+    if joined and _run_on(values[below - joined :], counts[below - joined :], joined):
+        return {code: "tail" if k < joined else "negative" for k, code in enumerate(negative)}
+    return {c: "no gap" if c + k == values[below] else "negative" for k, c in enumerate(negative, 1)}
+
+
+def _run_on(values: Floats, counts: Ints, below: int) -> bool:
+    """Whether the first `below` values, which are negative, look like the lower end of the others."""
+    depth, top, rows, at_zero = -values[0], values[-1], counts[:below], counts[below]
+    if depth >= 0.7 * top and (below > 2 or rows.sum() >= counts.sum() / 10):
+        return True  # a two-sided scale
+    # Rows pile up at a code, and at zero where the answers stop there.
+    if len(values) - below < 4 or max(*rows, at_zero) > 2 + 1.5 * counts[below + 1 : below + 4].max():
+        return False
+    if depth >= top / 20 and not all(map(is_usual, values[:below].tolist())):
+        return True
+    # A lone -1 is no tail of a scale, but may be that of a measurement, which thins out at its top too.
+    is_measurement = len(values) > 8 and counts[-1] <= max(2, counts.sum() / 100)
+    is_smooth = values[below + 2] <= 5 and rows[-1] >= at_zero / 4
+    return bool(is_smooth and (is_measurement or (below > 1 and values[below] == 0)))
 
 
 def _just_above_scale(values: Floats, counts: Ints) -> dict[float, Pattern]:

@@ -67,10 +67,9 @@ def _kind(values: Floats, answers: Mapping[float, str]) -> Kind:
     if len(named) < len(codes) and len(named) <= 3 and named[0] == codes[0] and named[-1] == codes[-1]:
         return "ordered"
     present = tuple(answers[code] for code in named)
-    within = {code: label for code, label in answers.items() if codes[0] <= code <= codes[-1]}
-    evenly = len(set(np.diff(sorted({*within, *codes})))) == 1 or scale_codes(present)
-    is_scale = evenly and (reads_as_scale(present) or reads_as_scale(tuple(within.values())))
-    return "ordered" if is_scale else "nominal"
+    steps = {*codes, *(code for code in answers if codes[0] <= code <= codes[-1])}
+    evenly = len(set(np.diff(sorted(steps)))) == 1 or scale_codes(present)
+    return "ordered" if evenly and reads_as_scale(present) else "nominal"
 
 
 def _ends(values: Floats, answers: Mapping[float, str]) -> tuple[float, ...]:

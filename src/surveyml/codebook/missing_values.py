@@ -62,16 +62,13 @@ def take_non_answers(draft: Draft) -> None:
     if doubtful := _doubtful_words(draft):
         values, counts = draft.tally.distinct()
         rest = tuple(text for code, text in _words(draft).items() if code not in doubtful)
-        apart, yes_no = standing_apart(values, counts), {yes_or_no(text) for text in rest} == {True, False}
+        apart = {code for code, shape in standing_apart(values, counts).items() if shape != "tail"}
+        yes_no = {yes_or_no(text) for text in rest} == {True, False}
         among_numbers = len(values) > 1 and not draft.labels
         complete = (
             yes_no or (len(rest) > 2 and scale_codes(rest)) or among_numbers or len(values) + len(rest) < 2
         )
-        draft.decide(
-            [code for code in doubtful if complete or apart.get(code, "tail") != "tail"],
-            "non_answers",
-            "no answer",
-        )
+        draft.decide([code for code in doubtful if complete or code in apart], "non_answers", "no answer")
 
 
 def _is_step(text: str, answers: tuple[str, ...]) -> bool:
@@ -156,8 +153,8 @@ def _is_other(label: str) -> bool:
 def _may_be_none(draft: Draft, code: float, scale: Floats) -> bool:
     """Whether a code may be "none" or "other", which lists put just ahead of the codes for no answer.
 
-    So may 95. So may a 97 that is one code too many, or far commoner than those after it. A rating from 0 to
-    10 is no list.
+    55 and 95 may be. So may a 77 or 97 that is far commoner than the codes after it, and a 97 that is the
+    fourth code in the nineties or above. A rating from 0 to 10 is no list.
     """
     if code < 10 or (code > 90 and [*scale[:1], *scale[-1:]] == [0, 10]):
         return False
@@ -185,42 +182,51 @@ RULES: dict[Callable[[Draft, Apart, Floats], list[float]], str] = {
 
 def take_codes(draft: Draft) -> None:
     """Apply the rules to the numbers that stand apart, and ask about those that are left."""
-    values, counts = draft.tally.distinct()
+    values = draft.tally.distinct()[0]
     labels = {code: text for code, text in _words(draft).items() if not isinstance(code, str)}
-    named, found = tuple(labels[code] for code in sorted(labels)), standing_apart(values, counts)
-    # What could be the tail of the answers still counts if all of it is codes elsewhere in the file.
-    tail = [code for code, shape in found.items() if shape == "tail"]
-    are_codes = [draft.conventions.has_code(draft.name, code) for code in tail]
-    if any(are_codes) and (all(are_codes) or values[-1] < 0):
-        found |= {code: "near" if code > 0 else "no gap" if values[-1] > 0 else "negative" for code in tail}
-    found = {code: shape for code, shape in found.items() if shape != "tail"}
-    # Every step of a whole scale is an answer, but "Undecided" far beyond it is not its middle.
-    if found and len(named) == len(values) and (steps := scale_codes(named)):
-        found = {
-            c: s
-            for c, s in found.items()
-            if not is_monotone(steps) and starts_with(labels[c], known("middle"))
-        }
-    apart = {code: shape for code, shape in found.items() if not _is_spoken_for(code, draft.labels)}
+    apart = _candidates(draft, labels)
     scale = values[~np.isin(values, list(apart)) & np.isfinite(values)]
     for rule, reason in RULES.items():
         if codes := rule(draft, apart, scale) if apart else []:
             draft.decide(codes, "missing_codes", reason)
             apart = {code: shape for code, shape in apart.items() if code not in codes}
+    doubts: dict[Code, Pattern] = dict.fromkeys(_doubtful_words(draft), "word")
     named = tuple(labels[code] for code in scale[:200].tolist() if code in labels)
-    doubts: dict[Code, Pattern] = {c: "label" if c in labels else shape for c, shape in apart.items()}
-    if len(named) > len(scale[:200]) / 2 and not (draft.override.numeric or reads_as_scale(named)):
+    is_list = len(named) > len(scale[:200]) / 2 and not draft.override.numeric
+    for code, shape in apart.items():
+        if code not in labels or not is_list or reads_as_scale(named):
+            doubts[code] = "label" if code in labels else shape
         # Among categories a labelled code is one more, unless it looks like the missing code that they lack.
-        for code in apart.keys() & labels.keys():
-            odd = code < 0 or (not draft.codes and (is_usual(code) or code in (8, 9)))
-            if not odd or _is_other(labels[code]):
-                del doubts[code]
-            elif code > 0 and draft.conventions.label_uses(labels[code])[0] < SEVERAL:
-                doubts[code] = "word"
+        elif (code < 0 or (not draft.codes and (is_usual(code) or code in (8, 9)))) and not _is_other(
+            labels[code]
+        ):
+            doubts[code] = (
+                "label" if code < 0 or draft.conventions.label_uses(labels[code])[0] >= SEVERAL else "word"
+            )
     doubts |= dict.fromkeys(_beyond_the_ends(scale, labels), "label")
     doubts |= dict.fromkeys([] if labels else _without_gap(draft, scale), "no gap")
-    words: dict[Code, Pattern] = dict.fromkeys(_doubtful_words(draft), "word")
-    ask(draft, words | doubts)
+    ask(draft, doubts)
+
+
+def _candidates(draft: Draft, labels: Mapping[float, str]) -> Apart:
+    """The numbers that stand apart, less those that their labels show to be answers."""
+    values, counts = draft.tally.distinct()
+    found = standing_apart(values, counts)
+    tail = {c: draft.conventions.has_code(draft.name, c) for c, shape in found.items() if shape == "tail"}
+    if any(tail.values()) and (all(tail.values()) or values[-1] < 0):
+        found |= {code: "near" if code > 0 else "no gap" if values[-1] > 0 else "negative" for code in tail}
+    found = {
+        c: shape for c, shape in found.items() if shape != "tail" and not _is_spoken_for(c, draft.labels)
+    }
+    if (
+        found
+        and len(labels) == len(values)
+        and (steps := scale_codes(tuple(labels[c] for c in sorted(labels))))
+    ):
+        # Every step of a whole scale is an answer, but "Undecided" far beyond it is not its middle.
+        middle = [c for c in found if starts_with(labels[c], known("middle")) and not is_monotone(steps)]
+        return {code: found[code] for code in middle}
+    return found
 
 
 def _is_two_sided(labels: Mapping[Code, str]) -> bool:

@@ -76,8 +76,7 @@ def scale_codes(labels: tuple[str, ...]) -> tuple[float, ...] | None:
 
 @lru_cache(maxsize=4096)
 def reads_as_scale(labels: tuple[str, ...]) -> bool:
-    """Whether value labels rise or fall with their codes. Short of a full match, it is enough that most
-    have a word of degree, both ends among them, or that the one in the middle says that it is."""
+    """Whether value labels rise or fall with their codes. The codes give an order, so hints are enough."""
     if codes := scale_codes(labels):
         return is_monotone(codes)
     if not 3 <= len(labels) <= MAX_STEPS:
@@ -88,20 +87,21 @@ def reads_as_scale(labels: tuple[str, ...]) -> bool:
     ordinals = [re.findall(r"(\d+)(?:(?:st|nd|rd|th)\b|%)", label) for label in labels]
     if all(ordinals):
         return all(int(a[0]) < int(b[0]) for a, b in pairwise(ordinals))
-    if any(starts_with(text, known("others") - rungs()) and " " not in text for text in texts):
+    asides = known("others") - rungs()
+    if not asides.isdisjoint(texts):
         return False
-    if len(texts) % 2 and starts_with(texts[len(texts) // 2], known("middle")):
-        return not starts_with(texts[-1], known("others") - rungs())
-    # "Coping on present income", "Difficult on present income", "Very difficult on present income"
-    share_a_word = set.intersection(*(set(text.split()) for text in texts))
-    if not (known("others") - rungs()).isdisjoint(f"{texts[0]} {texts[-1]}".split()):
-        share_a_word = set()  # "Agree with neither"
-    for words in _words_of_degree():
-        graded = [bool(words.search(text)) for text in texts]
-        ends = [
-            words.sub("", texts[end]).split() == texts[beside].split() for end, beside in ((0, 1), (-1, -2))
-        ]
-        if (graded[0] and graded[-1] and 2 * sum(graded) > len(graded)) or (share_a_word and any(ends)):
+    words, middle = [set(text.split()) for text in texts], len(texts) // 2
+    is_plain = asides.isdisjoint(words[0] | words[-1])  # unlike "Agree with neither"
+    is_middle = starts_with(texts[middle], known("middle")) and words[middle] & words[middle + 1]
+    if is_plain and len(texts) % 2 and (is_middle or texts[middle] in known("middle")):
+        return True
+    for degrees in _words_of_degree():
+        graded = [bool(degrees.search(text)) for text in texts]
+        if graded[0] and graded[-1] and 2 * sum(graded) > len(graded):
+            return True
+        # "Coping on my pay", "Difficult on my pay", "Very difficult on my pay"
+        first, last = (set(degrees.sub("", texts[end]).split()) for end in (0, -1))
+        if is_plain and set.intersection(*words) and (first == words[1] or last == words[-2]):
             return True
     return False
 

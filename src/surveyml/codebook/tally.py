@@ -27,6 +27,7 @@ from surveyml.files.words import yes_or_no
 Code = float | str
 
 _EXACT_DIGITS = 15
+_SAS_ZERO = 16.0**-65
 _CODE = r"(?P<code>[-+]?\d{1,5})"
 _CODED = [
     re.compile(rf"{_CODE}(?: ?[-–—=:.)]){{1,2}} ?(?P<label>[^\W\d].*)"),
@@ -114,7 +115,7 @@ def tally_of(cells: Cells, decimal: str | None = None) -> Tally:
 
 def _with_zeros(numbers: Floats) -> Floats:
     """Numbers with a plain zero for -0 and for what pandas makes of a zero in a SAS transport file."""
-    return np.where(np.isclose(np.abs(numbers), 16.0**-65, rtol=0.01, atol=0), 0, numbers) + 0.0
+    return np.where(np.abs(np.abs(numbers) - _SAS_ZERO) < _SAS_ZERO / 100, 0, numbers) + 0.0
 
 
 def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: str | None) -> None:

@@ -21,8 +21,7 @@ _SIGNATURES = {
     b"ARROW1\x00": "feather",
     b"\x1f\x8b": "gzip",
 }
-_SUFFIXES = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta", ".xpt": "xport"}
-_SUFFIXES |= {".sas7bdat": "sas7bdat"}
+_SUFFIXES = {".sav": "sav", ".por": "por", ".dta": "dta", ".xpt": "xport", ".sas7bdat": "sas7bdat"}
 _UNREAD = {".rds", ".rda", ".rdata", ".json", ".jsonl", ".xml", ".html", ".pdf", ".docx", ".zip", ".numbers"}
 _UNREAD |= {".spv", ".sps", ".do", ".toml", ".pkl"}
 

@@ -60,10 +60,9 @@ class Cells:
             return self
         index, numbers = pd.factorize(self.values)
         dates = [None if self.is_declared(n) else self.epoch.date(n) for n in numbers.tolist()]
-        if all(date is None or date.time() == datetime.time() for date in dates):
-            days = [date and date.date() for date in dates]
-            return type(self)(objects([*days, None])[index], self.label)
-        return type(self)(objects([*dates, None])[index], self.label)
+        are_days = all(date is None or date.time() == datetime.time() for date in dates)
+        shown = [date.date() if date and are_days else date for date in dates]
+        return type(self)(objects([*shown, None])[index], self.label)
 
     def is_declared(self, value: Any) -> bool:
         within = not isinstance(value, str) and any(low <= value <= high for low, high in self.missing_ranges)
@@ -144,7 +143,7 @@ def _distinct(given: list[str]) -> tuple[list[str], list[str]]:
             stem, number = (name, 2) if name else ("column", position)
             while f"{stem}_{number}" in taken:
                 number += 1
-            renamed += [f"{stem}_{number}"] * bool(name)
+            renamed += [f"{stem}_{number}"] if name else []
             name = f"{stem}_{number}"
             taken.add(name)
         names[name] = None

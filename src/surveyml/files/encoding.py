@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable
-from itertools import filterfalse, islice
+from itertools import islice
 
 from surveyml.errors import InputError
 
@@ -16,7 +16,7 @@ def detected_encoding(texts: Iterable[bytes]) -> str:
     """chardet's answer for the cells that are not ASCII. It judges by language, which numbers drown."""
     lines = (line for text in texts if not text.isascii() for line in text.splitlines() if not line.isascii())
     cells = re.split(rb"[\n\t,;]", b"\n".join(islice(lines, 200)))
-    if not (words := b"\n".join(dict.fromkeys(filterfalse(bytes.isascii, cells)))):
+    if not (words := b"\n".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))):
         return "utf-8"
     import chardet
 

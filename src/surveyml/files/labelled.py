@@ -80,10 +80,9 @@ class Labelled(Table):
     ) -> Iterator[dict[str, Cells]]:
         # Compressed files are decoded from their start for each block, so blocks are large.
         rows = max(rows, _BLOCK_CELLS // len(names))
-        for start in range(0, self.rows, rows) if self.rows > rows else ():
-            yield self._cells(names, rows, start)
         if self.rows <= rows:
-            yield from super().blocks(names, verbatim, rows)
+            return super().blocks(names, verbatim, rows)
+        return (self._cells(names, rows, start) for start in range(0, self.rows, rows))
 
     def _cells(self, names: Sequence[str], limit: int, offset: int = 0) -> dict[str, Cells]:
         stored = [self.stored[self.positions[name]] for name in names]

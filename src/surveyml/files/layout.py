@@ -140,7 +140,7 @@ def _header(rows: Sequence[Row], measured: frozenset[int], title: str) -> int:
     if most >= fullest / 2 and (most > 1 or not rows[words.index(1)][0] or fullest == 1):
         best = [i for i, count in enumerate(words) if count == most]
         return next((i for i in best if filled[i + 1]), best[-1])
-    header = next(i for i, count in enumerate(filled) if count >= 0.75 * fullest or _lacks_first(rows, i))
+    header = next(i for i, count in enumerate(filled) if count + (not rows[i][0]) >= 0.75 * fullest)
     if measured and _repeats_below(rows, header, measured):
         raise InputError(
             f"{title} seems to have no column names: row {header + 1} looks like data. Add a row of names "
@@ -158,10 +158,6 @@ def _import_row(rows: Sequence[Row]) -> int:
 def _mostly(row: Row, measured: frozenset[int]) -> bool:
     """Whether a row has values, rather than words, in the columns that hold values."""
     return sum(_is_value(row[j]) for j in measured) > sum(_is_word(row[j]) for j in measured)
-
-
-def _lacks_first(rows: Sequence[Row], at: int) -> bool:
-    return not rows[at][0] and len(rows[at]) > 1 and all(rows[at][1:])
 
 
 def _repeats_below(rows: Sequence[Row], at: int, measured: frozenset[int]) -> bool:

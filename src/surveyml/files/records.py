@@ -23,7 +23,7 @@ from surveyml.files.spelling import spelt
 from surveyml.runtime import workers
 
 LONGEST_LINE = 1 << 24
-_BLOCK = 1 << 19
+_BLOCK = 1 << 18
 _BYTES = bytes(range(256))
 
 Run = tuple[str, int]
@@ -139,8 +139,7 @@ class Records:
         if cells is not None and line.startswith("#") and len(cells) < self.width:
             self.table.note("comments", "Lines that start with # were left out as comments.")
             return None
-        if cells is not None:
-            self._check_width(number, cells)
+        self._check_width(number, cells or [])
         return line.replace("\0", ""), 1
 
     def _record(self, line: str, rest: Iterator[str]) -> tuple[str, list[str]]:

@@ -90,17 +90,14 @@ def number_in(text: str, decimal: str) -> float | None:
     mark = "." if decimal == "point" else ","
     digits = re.sub(rf"[^\d{mark}]", "", found["digits"]).replace(",", ".")
     negative = found["open"] or "-" in (found["sign"], found["late_sign"])
-    return float(
-        f"{'-' if negative else ''}{digits}{found['exponent'] or ('e3' if found['thousands'] else '')}"
-    )
+    exponent = found["exponent"] or ("e3" if found["thousands"] else "")
+    return float(digits + exponent) * (-1 if negative else 1)
 
 
 def unit_in(number: str) -> str:
     """The percent or currency sign beside a number; empty if there is none."""
-    found = _UNIT.search(number)
-    return (
-        {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$"}.get(found[0], found[0].rstrip(".")) if found else ""
-    )
+    sign = found[0].rstrip(".") if (found := _UNIT.search(number)) else ""
+    return {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$"}.get(sign, sign)
 
 
 def is_number(text: str) -> bool:
