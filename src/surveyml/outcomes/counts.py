@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import digamma, gammaln, xlogy
 
 from surveyml.arrays import Floats
@@ -87,6 +86,8 @@ class CountLikelihood(RowSum):
         low, high = np.log(_THETAS)
         if excess <= 0 or score(high) >= 0 or score(low) <= 0:
             return np.inf
+        from scipy.optimize import brentq  # slow to import, and needed by no other outcome
+
         return float(np.exp(brentq(score, low, high, xtol=1e-12)))
 
     def _pulls(self, mean: Floats) -> Floats:
