@@ -1,29 +1,22 @@
-"""The screen of any analysis: its options, running it, the questions on the way, and its results."""
+"""The screen of any analysis: its options, the questions on the way, and its results."""
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 
-from surveyml import api
 from surveyml.app import margins, results, search_size
 from surveyml.app.choices import DATA, DATA_OPTIONS, block_fields, own_options
-from surveyml.app.dataset import Dataset
 from surveyml.app.deriving import in_expression
 from surveyml.app.fields import Form, add
 from surveyml.app.project import Project
-from surveyml.app.questions import answer, question_list
+from surveyml.app.questions import question_list
+from surveyml.app.running import answer_and_run, run
 from surveyml.app.screens import SCREENS
-from surveyml.app.sealed import has_holdout
 from surveyml.app.widgets import action, button, call, offer, problem, progress
-from surveyml.app.wording import label_of
 from surveyml.codebook.survey import Variable
-from surveyml.errors import InputError, OpenQuestions, listed
-from surveyml.runtime.workers import Workers
-from surveyml.sections.records import records
-from surveyml.sections.result import Result
+from surveyml.errors import InputError, OpenQuestions
 from surveyml.study import OPTIONS, options_of
 
 MAX_VARIABLES_PAIRED = 40
@@ -34,71 +27,6 @@ _GROUP_TITLES = {
     "Search": "More about the search",
 }
 _SHARED = ("outcome", "event", "predictors", "exclude", "missing", "holdout", "split", "seed")
-
-
-@action
-def run(project: Project, analysis: str) -> None:
-    if not (file := project.file):
-        raise InputError("Open the data file first.")
-    if analysis in project.jobs and project.jobs[analysis].running:
-        return
-    project.dataset = Dataset.read(project.choices.study(), project.dataset)
-    choices, written = project.choices, None
-    if writes := SCREENS[analysis].writes:
-        suffix = results.format_of(Form(project, analysis))
-        written = project.desk.new_folder() / f"{file.stem}_{writes}{suffix}"
-
-    def work(workers: Workers) -> Result:
-        result = api.perform(
-            replace(choices.study(analysis), to=str(written) if written else None), workers=workers
-        )
-        result = replace(result, study=replace(result.study, to=written.name if written else None))
-        with workers:
-            results.draw(result, sealed=has_holdout(result))
-        return result
-
-    def done(result: Result) -> None:
-        before = project.shown(analysis)
-        made = project.add_run(result, choices, sealed=has_holdout(result), written=written)
-        if before and not results.differences(before.choices, choices, analysis):
-            project.drafts[made.key] = dict(project.words(before.key))
-
-    project.asking.pop(analysis, None)
-    project.desk.rehearsal.stop()
-    project.start(analysis, choices, work, done)
-
-
-@action
-def answer_and_run(project: Project, analysis: str, given: dict[str, int]) -> None:
-    answer(project, analysis, given)
-    if (asking := project.asking.get(analysis)) and len(asking.given) == len(asking.questions):
-        run(project, analysis)
-
-
-@action
-def run_with(project: Project, analysis: str, options: dict[str, Any]) -> None:
-    project.choose(project.choices.with_options(analysis, options), listed(list(map(label_of, options))))
-    run(project, analysis)
-
-
-@action
-def carry_terms(project: Project, key: str) -> None:
-    """Add the terms that a run found to the predictors as they now are; with blocks, as one more block."""
-    if not (found := project.run_of(key)):
-        return
-    result, words = found.result, project.words("compare")
-    terms = [row["term"] for row in records(result, "added_terms", in_model=True)]
-    fields = block_fields(words)
-    if len(fields) > 2:
-        held = {term for name in fields for term in words.get(name, ())}
-        change = {fields[-1]: [term for term in terms if term not in held]}
-    elif words.get("predictors") == found.choices.forms["compare"].get("predictors"):
-        change = {"predictors": list(result.summary["refit_terms"])}
-    else:
-        change = {"predictors": list(dict.fromkeys([*words.get("predictors", ["*"]), *terms]))}
-    choices = project.choices.with_words("compare", change).plus("compare", {"searched": terms})
-    project.choose(choices, "Add the found terms")
-    run(project, "compare")
 
 
 @action
@@ -137,7 +65,7 @@ def view(project: Project, analysis: str) -> Tag:
         tags.aside(tags.div(*_fields(form), class_="scrolls"), actions),
         tags.section(
             tags.div(status, id="status"),
-            results.view(project, shown, run_with, carry_terms) if shown else None if status else welcome,
+            results.view(project, shown) if shown else None if status else welcome,
             class_="main",
         ),
         id=analysis,
@@ -177,7 +105,7 @@ def _fields(form: Form) -> list[TagChild]:
         else:
             fields.append(form.option(name, label))
     if screen.writes:
-        fields.append(results.format_field(form))
+        fields.append(form.suffix_field())
     if project.words(DATA).get("where") and "where" not in options_of(form.name):
         fields.append(offer("This analysis takes every row, not only the subpopulation.", look="notice"))
     return [*fields, *(form.group(title, names) for title, names in groups.items())]

@@ -52,6 +52,14 @@ class Choices:
         shared = {name: value for name, value in shared.items() if name in options_of(form)}
         return Study(form, data).plus(shared | _options(self.forms.get(form, {}), own_options(form)))
 
+    def differences(self, other: Self, analysis: str) -> list[str]:
+        """The options in which two states' studies differ."""
+        try:
+            own, others = self.study(analysis), other.study(analysis)
+        except InputError as error:
+            return [error.option or "options"]
+        return [name for name in options_of(analysis) if getattr(own, name) != getattr(others, name)]
+
     def with_words(self, form: str, words: Words) -> Self:
         merged = {name: held for name, held in {**self.forms.get(form, {}), **words}.items() if held}
         return replace(self, forms={**self.forms, form: merged})
@@ -65,6 +73,8 @@ class Choices:
     def plus(self, form: str, options: Mapping[str, Any]) -> Self:
         """As `with_options`, but lists and mappings keep what they hold."""
         study = self.study(form).plus(options)
+        if study.blocks and "predictors" in options:
+            raise InputError(f"Add {study.predictors[-1]} by its name to the block that it belongs in.")
         return self.with_options(form, {name: getattr(study, name) for name in options})
 
 

@@ -11,7 +11,7 @@ from typing import Self
 
 from surveyml.app import keeping
 from surveyml.app.jobs import explained
-from surveyml.app.project import Project
+from surveyml.app.project import Project, Run
 from surveyml.app.rehearsal import Rehearsal
 
 
@@ -53,6 +53,10 @@ class Desk:
 
     def switch_to(self, project: Project) -> None:
         self.projects = [*(each for each in self.projects if each is not project and each.has_work), project]
+
+    def reveals(self, run: Run) -> int:
+        """The looks at a run's test rows. Starting another project does not forget them."""
+        return max(project.reveals[run.tested] for project in self.projects)
 
     def new_folder(self) -> Path:
         """A place for an upload or a download, which goes when the app stops."""

@@ -50,7 +50,7 @@ def write_download(project: Project, name: str, key: str = "") -> Path:
         if not run or name not in offered(run.result, data, sealed=run.sealed):
             raise InputError("That file is not on offer any more.")
         result, explored = run.result, explorer.explored_report(project, run)
-        if run.sealed and (reveals := project.reveals[run.tested]):
+        if run.sealed and (reveals := project.desk.reveals(run)):
             result = with_reveals(result, reveals)
     file = folder / name
     if name == "study.toml":

@@ -14,7 +14,8 @@ from surveyml.app.exploring import Terms, brief_ranked_table, named_pareto_chart
 from surveyml.app.fields import Form
 from surveyml.app.jobs import Job
 from surveyml.app.project import Project, Run
-from surveyml.app.widgets import Action, action, button, call, folded, hint, large, offer, shown, state_of
+from surveyml.app.running import run_again
+from surveyml.app.widgets import action, button, call, folded, hint, large, offer, shown, state_of
 from surveyml.errors import InputError
 from surveyml.render.blocks import Block, Caution, Chapter, Code, Document, Paragraph, Row
 from surveyml.render.html import fragment
@@ -57,9 +58,9 @@ def unpin(project: Project, key: str, letter: str) -> None:
     project.write(key, {"pins": {each: terms for each, terms in pins.items() if each != letter}})
 
 
-def view(project: Project, run: Run, run_with: Action) -> TagChild:
+def view(project: Project, run: Run) -> TagChild:
     if "setup" not in run.result.live:
-        again = button("Search again", run_with, "select", {}, disabled=not project.file)
+        again = button("Search again", run_again, run.key, disabled=not project.file)
         text = "Exploring needs the rows, which saved results do not hold. Filters and pins are kept."
         return TagList(offer(text, again), shown([ranked_table(run.result)]))
     ranking, letters = _ranking(project, run), _letters(project, run)

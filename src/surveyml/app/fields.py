@@ -23,6 +23,7 @@ from surveyml.study import DEFAULTS, OPTIONS, flag
 
 MAX_LEVELS_OFFERED = 100
 
+_FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".sav": "SPSS", ".dta": "Stata"}
 _NAMING = {"OUTCOME", "COLUMN", "TERM", "VAR"}
 """The metavars of options that take variables."""
 
@@ -34,6 +35,8 @@ def put(project: Project, form: str, name: str, words: Any) -> None:
         project.write(form, {name: words.strip() if isinstance(words, str) else words}, label_of(name))
         project.refused.pop(name, None)
     except InputError as error:
+        if form != DATA:
+            raise
         project.refused[name] = words, error
 
 
@@ -89,6 +92,15 @@ class Form:
             class_="field",
             id=f"{own}-field",
         )
+
+    @property
+    def suffix(self) -> str:
+        """That of a data file to write: the chosen one, or else the open file's."""
+        own = self.project.file.suffix.lower() if self.project.file else ""
+        return next(each for each in (self.held("suffix"), own, ".csv") if each in _FORMATS)
+
+    def suffix_field(self) -> Tag:
+        return self.field("suffix", label_of("to"), self.menu("suffix", _FORMATS, self.suffix))
 
     def id_of(self, name: str) -> str:
         return re.sub(r"\s", "-", f"{self.name}-{name}")

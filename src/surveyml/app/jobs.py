@@ -1,6 +1,5 @@
 """Work on a thread of its own, which goes on whether or not a page is watching."""
 
-import re
 import threading
 import traceback
 from collections.abc import Callable
@@ -8,8 +7,6 @@ from typing import Any
 
 from surveyml.errors import InputError
 from surveyml.runtime.workers import Workers
-
-_SCRATCH = re.compile(r"(?:[A-Za-z]:\\[^:\n]*|/\S*)surveyml-\w{8}[/\\][\w-]+[/\\]")
 
 
 class Job:
@@ -65,16 +62,11 @@ class Job:
 
 
 def explained(error: Exception) -> InputError:
-    """An error as the page shows it. An upload is known to its user by its name, not by where it was put."""
+    """An error as the page shows it. One that is not the user's also goes to the terminal."""
     if isinstance(error, InputError):
-        error.args = (without_scratch(str(error)),)
         return error
     traceback.print_exception(error)
     return InputError(
         f"surveyml itself failed ({type(error).__name__}: {error}). Your choices are kept. The terminal has "
         "the details, for a bug report."
     )
-
-
-def without_scratch(text: str) -> str:
-    return _SCRATCH.sub("", text)

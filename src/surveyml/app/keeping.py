@@ -36,22 +36,22 @@ def keep(project: Project) -> None:
     record, copied = _record(project), project.kept[1]
     try:
         folder = project.folder = project.folder or _free_folder(project.desk.home, _stem(project))
-        if project.keeps_data and project.file and project.file != copied:
-            _private(folder / "data")
-            shutil.copy(project.file, folder / "data")
-            copied = project.file
-        elif not project.keeps_data and copied:
-            shutil.rmtree(folder / "data", ignore_errors=True)
-            copied = None
+        wanted = (project.file or copied) if project.keeps_data else None
+        if wanted != copied:
+            if wanted:
+                shutil.copy(wanted, _private(folder / "data"))
+            if copied and not (wanted and wanted.name == copied.name):
+                (folder / "data" / copied.name).unlink(missing_ok=True)
         if record != project.kept[0]:
-            (draft := _private(folder) / f".{RECORD}").write_text(record, encoding="utf-8")
+            _private(folder).chmod(0o700)
+            (draft := folder / f".{RECORD}").write_text(record, encoding="utf-8")
             draft.replace(folder / RECORD)
     except OSError as error:
         raise InputError(
             f"The project cannot be kept in {project.folder or project.desk.home}: {error.strerror}. Until "
             "that is mended, download it from the Project screen before you stop the app."
         ) from None
-    project.kept = record, copied
+    project.kept = record, wanted
     for run in project.runs:
         if not run.saved:
             _save(project, run, folder)
@@ -80,7 +80,7 @@ def reopened(desk: "Desk", folder: Path) -> tuple[Project, list[str]]:
             run = Run(int(entry["number"]), result, choices, entry["sealed"], None, entry["time"], key, True)
             project.runs.append(run)
     file = Path(record["file"])
-    if (copy := folder / "data" / name).is_file():
+    if project.keeps_data and (copy := folder / "data" / name).is_file():
         file = Path(shutil.copy(copy, desk.new_folder()))
         project.kept = "", file
     if file.is_absolute() and file.is_file():

@@ -17,7 +17,6 @@ from surveyml.app.dataset import Dataset
 from surveyml.app.desk import Desk, Notice, Offer
 from surveyml.app.fields import Form
 from surveyml.app.guard import MAX_UPLOAD_MB
-from surveyml.app.jobs import explained
 from surveyml.app.project import Project
 from surveyml.app.widgets import action, button, hint, problem, upload
 from surveyml.errors import InputError
@@ -47,7 +46,9 @@ def open_upload(project: Project, batch: str) -> str | None:
 @action
 def open_example(project: Project, name: str) -> str:
     path = EXAMPLES[name].write(project.desk.new_folder())
-    _begin(project.desk, Choices(path).with_options("compare", EXAMPLES[name].options)).keeps_data = True
+    options = EXAMPLES[name].options
+    choices = Choices(path).with_options("compare", options).with_options("select", options)
+    _begin(project.desk, choices).keeps_data = True
     return DATA
 
 
@@ -110,7 +111,7 @@ def open_data(desk: Desk, path: Path, words: Mapping[str, Any]) -> str | None:
     except InputError as error:
         if error.option not in FILE_OPTIONS:
             raise
-        desk.offer = Offer(path, str(explained(error)))
+        desk.offer = Offer(path, str(error))
         return None
     if not project.has_work:
         _begin(desk, fresh, dataset)
@@ -119,7 +120,7 @@ def open_data(desk: Desk, path: Path, words: Mapping[str, Any]) -> str | None:
     try:
         dataset = Dataset.read(choices.study(), dataset)
     except InputError as error:
-        desk.offer = Offer(path, f"This project's choices do not fit it: {explained(error)}", readable=True)
+        desk.offer = Offer(path, f"This project's choices do not fit it: {error}", readable=True)
         return None
     if before and not set(before.source.names) <= set(dataset.source.names):
         desk.offer = Offer(path, "It lacks some of the open file's columns.", readable=True, fits=True)

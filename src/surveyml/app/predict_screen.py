@@ -7,10 +7,8 @@ from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml.app.choices import FILE_OPTIONS
 from surveyml.app.fields import Form
-from surveyml.app.jobs import without_scratch
 from surveyml.app.opening import uploaded
 from surveyml.app.project import Project, Run
-from surveyml.app.results import format_field, format_of
 from surveyml.app.widgets import action, button, download_button, offer, state_of, upload
 from surveyml.commands.predict import Predicted, predict_file
 from surveyml.errors import InputError
@@ -31,7 +29,7 @@ def predict(project: Project) -> None:
     run, file = _run(form), _file(form)
     if not (run and file):
         raise InputError("Choose a run and a file first.")
-    target = project.desk.new_folder() / f"{file.stem}_predicted{format_of(form)}"
+    target = project.desk.new_folder() / f"{file.stem}_predicted{form.suffix}"
     reading = project.choices.study() if file == training else None
     options = {name: form.held(name, None) or getattr(reading, name, None) for name in FILE_OPTIONS}
     model, ids = _model(form, run), form.held("ids", ())
@@ -55,7 +53,7 @@ def view(project: Project) -> Tag:
     if job and job.output and not job.running:
         main = TagList(
             tags.h1("The predictions are ready"),
-            *map(tags.p, re.sub("`(.*?)`", r"“\1”", without_scratch(job.output.text)).splitlines()),
+            *map(tags.p, re.sub("`(.*?)`", r"“\1”", job.output.text).splitlines()),
             download_button("Download the file", "predicted", look="primary"),
         )
     elif job:
@@ -101,7 +99,7 @@ def _fields(form: Form, run: Run, file: Path | None) -> TagChild:
         ),
         form.field("file", "Rows to predict", rows, fitted_to_it),
         form.option("ids"),
-        format_field(form),
+        form.suffix_field(),
         form.group("File format", FILE_OPTIONS),
     )
 

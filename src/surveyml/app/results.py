@@ -1,69 +1,35 @@
 """A run on its screen: the report, the seal on a holdout, how to reproduce it, and the downloads."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
 
 from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml.app import explorer, threshold
-from surveyml.app.choices import DATA, Choices
+from surveyml.app.choices import DATA
 from surveyml.app.downloads import offered
+from surveyml.app.drawing import Drawn, draw
 from surveyml.app.fields import Form, put
 from surveyml.app.opening import open_data
 from surveyml.app.project import VIEW, Project, Run
-from surveyml.app.sealed import has_holdout, sealed_document
-from surveyml.app.widgets import Action, action, button, download_button, hint, offer, shown, state_of
+from surveyml.app.running import carry_terms, restore, run_again
+from surveyml.app.sealed import has_holdout
+from surveyml.app.widgets import action, button, download_button, hint, offer, shown, state_of
 from surveyml.app.wording import label_of
-from surveyml.errors import InputError, listed
-from surveyml.files.writing import SUFFIXES
-from surveyml.render import pictures
-from surveyml.render.blocks import Chart
-from surveyml.runtime import workers
+from surveyml.errors import listed
 from surveyml.sections.history import with_reveals
 from surveyml.sections.records import records
 from surveyml.sections.reproducing import reproducing_blocks
-from surveyml.sections.result import Result
-from surveyml.storage.folder import report_of
-from surveyml.study import options_of
-
-_FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".sav": "SPSS", ".dta": "Stata"}
-
-
-@dataclass(frozen=True)
-class Drawn:
-    heading: TagChild
-    report: TagChild
-
-
-def draw(result: Result, *, sealed: bool) -> Drawn:
-    """Render a result's report. While it is sealed, nothing from the test rows reaches the browser."""
-    document = sealed_document(result) if sealed else report_of(result)
-    charts = [block for block in document.blocks if isinstance(block, Chart)]
-    for done, chart in enumerate(charts):
-        workers.check()
-        workers.current().progress("Drawing", done, len(charts))
-        pictures.drawable_blocks([chart])
-    return Drawn(shown(replace(document, lead=(), sections=())), shown(document))
 
 
 @action
 def reveal(project: Project, key: str) -> None:
     if (run := project.run_of(key)) and run.sealed:
-        project.reveals[run.tested] += 1
+        project.reveals[run.tested] = project.desk.reveals(run) + 1
         run.result, run.sealed, run.saved = (
             with_reveals(run.result, project.reveals[run.tested]),
             False,
             False,
         )
-
-
-@action
-def restore(project: Project, key: str) -> None:
-    if run := project.run_of(key):
-        forms = {name: run.choices.forms.get(name, {}) for name in (DATA, run.analysis)}
-        choices = replace(project.choices, forms={**project.choices.forms, **forms})
-        project.choose(choices, f"Return to the choices of run {run.number}")
 
 
 @action
@@ -76,36 +42,16 @@ def go_on_with(project: Project, key: str) -> str:
     return DATA
 
 
-def differences(old: Choices, new: Choices, analysis: str) -> list[str]:
-    """The options in which two states' studies differ."""
-    try:
-        studies = old.study(analysis), new.study(analysis)
-    except InputError as error:
-        return [error.option or "options"]
-    return [name for name in options_of(analysis) if getattr(studies[0], name) != getattr(studies[1], name)]
-
-
-def format_of(form: Form) -> str:
-    """The suffix of a data file to write: the chosen one, or else that of the open file."""
-    own = (form.project.choices.file or Path()).suffix.lower()
-    return next(each for each in (form.held("suffix"), own, ".csv") if each in _FORMATS and each in SUFFIXES)
-
-
-def format_field(form: Form) -> Tag:
-    return form.field("suffix", "File to write", form.menu("suffix", _FORMATS, format_of(form)))
-
-
-def view(project: Project, run: Run, run_with: Action, carry_terms: Action) -> Tag:
-    """`run_with` and `carry_terms` are the actions that run the analysis again with a change."""
+def view(project: Project, run: Run) -> Tag:
     result, sealed, name = run.result, run.sealed, f"report {run.key}"
     job = project.computed(name, sealed, lambda: draw(result, sealed=sealed))
     drawn: Drawn = job.output or Drawn(None, None)
     tabs: dict[str, Callable[[], TagChild]] = {}
     if run.analysis == "select":
-        tabs["Explore"] = lambda: explorer.view(project, run, run_with)
-    tabs["Report"] = lambda: TagList(_found_terms(run, carry_terms), drawn.report)
+        tabs["Explore"] = lambda: explorer.view(project, run)
+    tabs["Report"] = lambda: TagList(_found_terms(run), drawn.report)
     if "thresholds" in result.tables and run.analysis == "compare" and not sealed:
-        tabs["Threshold"] = lambda: threshold.view(project, run, run_with)
+        tabs["Threshold"] = lambda: threshold.view(project, run)
     tabs["Reproduce"] = lambda: tags.div(shown(reproducing_blocks(result.study)), class_="copyable")
     tabs["Download"] = lambda: _downloads(project, run)
     field = f"{run.analysis} tab"
@@ -143,7 +89,7 @@ def _which(project: Project, run: Run) -> TagChild:
 def _stale(project: Project, run: Run) -> TagChild:
     if run.analysis in project.jobs and project.jobs[run.analysis].running:
         return None
-    changed = list(map(label_of, differences(run.choices, project.choices, run.analysis)))
+    changed = list(map(label_of, run.choices.differences(project.choices, run.analysis)))
     back = button("Return to their choices", restore, run.key) if changed else None
     if project.dataset and project.dataset.sha256 != run.result.summary.get("data_sha256"):
         changed.append("the data file")
@@ -154,7 +100,7 @@ def _stale(project: Project, run: Run) -> TagChild:
 def _seal(project: Project, run: Run) -> TagChild:
     if not has_holdout(run.result):
         return None
-    tally = f"Reveals for this file and outcome: {project.reveals[run.tested]}."
+    tally = f"Reveals for this file and outcome: {project.desk.reveals(run)}."
     if not run.sealed:
         return offer(f"The test rows are revealed. {tally}", look="notice")
     text = (
@@ -170,7 +116,9 @@ def _written(run: Run) -> TagChild:
         return None
     if not run.written:
         return offer(
-            "Its data file holds respondents' rows, so it was not kept. Run it again.", look="notice"
+            "Its data file holds respondents' rows, so it was not kept.",
+            button("Run it again", run_again, run.key),
+            look="notice",
         )
     is_data = run.analysis == "rake" or (run.analysis == "impute" and not run.result.study.draws)
     return offer(
@@ -180,7 +128,7 @@ def _written(run: Run) -> TagChild:
     )
 
 
-def _found_terms(run: Run, carry_terms: Action) -> TagChild:
+def _found_terms(run: Run) -> TagChild:
     found = [row["term"] for row in records(run.result, "added_terms", in_model=True)]
     if not found or run.analysis != "compare":
         return None

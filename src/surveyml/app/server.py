@@ -1,6 +1,7 @@
 """The addresses that the page calls: to press something, to upload, and to download."""
 
 import json
+import re
 import secrets
 from collections import deque
 from pathlib import Path, PureWindowsPath
@@ -16,7 +17,6 @@ from starlette.staticfiles import StaticFiles
 
 from surveyml.app.desk import Desk
 from surveyml.app.downloads import write_download
-from surveyml.app.jobs import explained
 from surveyml.app.page import page
 from surveyml.app.widgets import ACTIONS
 
@@ -39,14 +39,16 @@ def make_app(desk: Desk) -> Starlette:
             if asked["version"] == desk.version and not _is_busy(desk):
                 return {}
             html = _without(page(desk.project, screen), set(asked["held"])).get_html_string()
+            # An upload is known to its user by its name, not by where it was put.
+            html = re.sub(re.escape(str(desk.scratch)) + r"[/\\][\w-]+[/\\]", "", html)
             return {"html": html, "screen": screen, "version": desk.version, "busy": _is_busy(desk)}
 
     def prepare(what: list[str]) -> dict[str, str]:
         try:
             file = write_download(desk.project, *what)
-        except Exception as error:
-            with desk.changing():
-                raise explained(error) from None
+        except Exception:
+            with desk.changing():  # which makes a notice of it
+                raise
             return {}
         prepared[key := secrets.token_hex(8)] = file
         return {"address": f"file/{key}", "name": file.name}

@@ -6,7 +6,8 @@ from htmltools import TagChild, TagList, tags
 
 from surveyml.app.fields import put
 from surveyml.app.project import Project, Run
-from surveyml.app.widgets import Action, button, call, offer, shown
+from surveyml.app.running import run_with
+from surveyml.app.widgets import button, call, offer, shown
 from surveyml.render.blocks import Block, Number, Row, Table
 from surveyml.render.numbers import bounded, count
 from surveyml.sections.performance.metric_names import METRICS
@@ -25,7 +26,7 @@ _SHARES = {
 """Each measure is the total of its first group of cells over the total of both groups."""
 
 
-def view(project: Project, run: Run, run_with: Action) -> TagChild:
+def view(project: Project, run: Run) -> TagChild:
     """A slider that starts at the run's own threshold, and a way to adopt another."""
     result = run.result
     own = records(result, "models", model="regression")[0]["threshold"]
