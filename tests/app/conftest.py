@@ -29,7 +29,7 @@ def browser(request):
             except playwright.Error as error:
                 if "unknown command" not in str(error):
                     raise
-                pytest.skip(f"{request.param} {launched.version} is too old for this Playwright")
+                pytest.skip(f"this Playwright sends a command that {request.param} lacks; 1.63 does not")
             yield launched
 
 

@@ -75,8 +75,8 @@ class Tab:
         self[".brand"].click()
 
     def write(self, field, text):
-        self[f"#{field}"].fill(text)
-        self[f"#{field}"].press("Enter")
+        self[f"#{field}"].select_text()
+        self[f"#{field}"].press_sequentially(f"{text}\n")
         self.settle()
 
     def choose(self, field, value):

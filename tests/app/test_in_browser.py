@@ -173,7 +173,7 @@ def test_a_selection_is_reranked_filtered_and_pinned_and_downloaded_as_shown(tab
     for place in range(5):
         tab.click(tab["button.pin"].nth(place))
     expect(tab["#notice"]).to_contain_text("At most 4 models")
-    tab.page.get_by_label("Most terms").fill("3")
+    tab.page.get_by_label("Most terms").press("3")
     tab.page.keyboard.press("Control+Enter")
     tab.reload()
     expect(tab["#pinned thead"].first.locator("th")).to_have_text(["", *(f"Model {x}" for x in "ABCD")])
