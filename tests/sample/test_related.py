@@ -164,3 +164,33 @@ def test_a_holdout_splits_no_copies_and_no_person():
     assert held_out(data, outcome="y").groupby(data.a).nunique().max() == 1
     data = data.assign(visit=np.random.default_rng(0).normal(size=400))
     assert held_out(data, outcome="y").groupby(data.a).nunique().max() == 1
+
+
+def predictors_of(data, **options):
+    return {column.name for column in prepare(Study(**{"outcome": "y"} | options), data).schema.predictors}
+
+
+def test_the_units_behind_replicate_weights_are_neither_predictors_nor_described():
+    path = shared("design/pisa_nld.csv")
+    design = {"plausible": "PV?MATH", "weights": "W_FSTUWT", "replicates": "W_FSTR*", "fay": 0.5}
+    assert predictors_of(path, outcome=None, **design) == {"ST03Q01", "IMMIG", "ESCS", "ANXMAT"}
+    assert "SCHOOLID" not in set(surveyml.describe(path, **design).tables["descriptives"].variable)
+    assert "SCHOOLID" in predictors_of(path, outcome=None, predictors=["SCHOOLID", "ESCS"], **design)
+
+
+def test_ids_in_and_around_the_clusters_are_left_out_and_measures_of_the_clusters_are_not():
+    random, data = np.random.default_rng(0), panel(1, people=600)
+    data = data.assign(Schule=data.who % 40, Akte=data.who + 7000, age=random.integers(18, 80, 601)[data.who])
+    data["pay"] = random.permutation(900_000)[data.who]
+    data["y"] += random.normal(size=40)[data.Schule] + data.age / 30
+    assert predictors_of(data, cluster="who") == {"a", "b", "c", "age", "pay"}
+    assert predictors_of(data, cluster="Schule") == {"a", "b", "c", "age", "pay"}
+    data["town"] = "T" + data.Schule.astype(str)
+    assert "town" not in predictors_of(data, cluster="Schule")
+
+
+@pytest.mark.parametrize("options", [{}, {"holdout": 0.2}])
+def test_an_id_is_no_predictor_even_where_nothing_needs_asking(options):
+    assert predictors_of(panel(person_effect=0), **options) == {"a", "b", "c"}
+    responded = panel().assign(y=lambda data: (data.y > 0) * 1)
+    assert predictors_of(responded, analysis="propensity") == {"a", "b", "c"}

@@ -12,6 +12,7 @@ from surveyml.render.blocks import Document
 from surveyml.sample.declared import design_notes
 from surveyml.sample.draft import DraftSample, settled_draft
 from surveyml.sample.levels import group_column, level_indexes, levels_present
+from surveyml.sample.limits import MIN_ROWS, require_effective
 from surveyml.sample.sample import Column
 from surveyml.sections.descriptives.population import Described, Population
 from surveyml.sections.descriptives.report import DESCRIPTION, answer
@@ -38,6 +39,7 @@ def analyse(study: Study, data: Any) -> Result:
         raise InputError("No variable is left to describe. Name some with --columns.", "columns")
     kept, by = draft.losses.kept, draft.roles.by
     weights = draft.declared.weights[kept]
+    require_effective(weights, MIN_ROWS)
     population = Population(
         variables,
         weights / weights.max(),

@@ -21,7 +21,7 @@ from surveyml.files.cells import Cells
 from surveyml.files.writing import Labels, check_target, write_table
 from surveyml.models.unsaved import Unsaved
 from surveyml.runtime import workers
-from surveyml.sample.new_rows import NewRows
+from surveyml.sample.new_rows import BETWEEN_REMARKS, NewRows
 from surveyml.sections.result import Result
 from surveyml.stats.metrics import predicted_classes
 from surveyml.study import Study
@@ -58,10 +58,11 @@ class Predicted:
         return "\n".join([*lines, *self.notes])
 
     def count(self, block: pd.DataFrame) -> None:
-        reasons = block["reason"].value_counts()
-        self.rows, self.empty = self.rows + len(block), self.empty + int(reasons.sum())
+        self.rows, self.empty = self.rows + len(block), self.empty + int(block["reason"].count())
+        for reasons, rows in block["reason"].value_counts().items():
+            self.reasons.update(dict.fromkeys(str(reasons).split(BETWEEN_REMARKS), rows))
         self.filled += int(block["filled"].count()) if "filled" in block else 0
-        self.reasons = Counter(dict((self.reasons + Counter(reasons.to_dict())).most_common(_MAX_REASONS)))
+        self.reasons = Counter(dict(self.reasons.most_common(_MAX_REASONS)))
 
 
 def predict(

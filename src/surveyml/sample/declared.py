@@ -33,6 +33,11 @@ class Declared:
     """For each design column, the rows where it is missing."""
     is_test: Flags | None
 
+    @property
+    def placed(self) -> Flags:
+        """The rows that have every design value."""
+        return np.asarray(~np.logical_or.reduce([np.zeros(len(self.weights), bool), *self.lacking.values()]))
+
 
 def declared_design(
     survey: Survey, columns: Mapping[str, str], source: Source, replicates: Sequence[str]

@@ -25,9 +25,11 @@ from surveyml.sample.replicates import replicate_sets, replicates_question
 from surveyml.sample.roles import Roles
 from surveyml.sample.sample import Records
 from surveyml.sample.screening import leak_question
+from surveyml.sample.unit_ids import names_units
 from surveyml.study import Study, options_of
 
 FOLLOW_UP = "follow-up question"
+MARKS_ROWS = "marks related rows"
 
 
 @dataclass(frozen=True)
@@ -89,19 +91,29 @@ class DraftSample:
         derivation.make(roles.analysed, weights, scope)
 
         left_out = roles.unusable(survey.variables)
-        gaps = {
-            name: np.isnan(derivation.survey.codes(name)) for name in roles.predictors if name not in left_out
-        }
+        if (design := declared.design.take(placed := declared.placed)).clustered:
+            for name in (name for name in roles.offered if name in survey.variables and name not in left_out):
+                codes = survey.codes(name)[placed]
+                if names_units(survey.variables[name], codes, design.units, have_an_id=bool(study.cluster)):
+                    left_out[name] = MARKS_ROWS
+        gaps = {name: np.isnan(derivation.survey.codes(name)) for name in roles.predictors}
         losses = Losses(steps, gaps, dropping=bool(roles.outcome) and study.missing in (None, "drop"))
+        draft = cls(source, roles, derivation, declared, is_test, {}, losses).without(left_out)
         if study.missing is None and not (study.predictors or study.blocks):
-            left_out |= dict.fromkeys(losses.follow_ups(roles.named), FOLLOW_UP)
-            losses = replace(losses, gaps={name: gap for name, gap in gaps.items() if name not in left_out})
-        roles = replace(
-            roles,
-            terms=tuple(term for term in roles.terms if left_out.keys().isdisjoint(term.variables)),
-            targets=tuple(name for name in roles.targets if name not in left_out),
+            return draft.without(dict.fromkeys(draft.losses.follow_ups(roles.named), FOLLOW_UP))
+        return draft
+
+    def without(self, reasons: Mapping[str, str]) -> Self:
+        """The draft less some predictors or targets, each given with its reason."""
+        terms = tuple(term for term in self.roles.terms if reasons.keys().isdisjoint(term.variables))
+        targets = tuple(name for name in self.roles.targets if name not in reasons)
+        gaps = {name: gap for name, gap in self.losses.gaps.items() if name not in reasons}
+        return replace(
+            self,
+            roles=replace(self.roles, terms=terms, targets=targets),
+            left_out={**self.left_out, **reasons},
+            losses=replace(self.losses, gaps=gaps),
         )
-        return cls(source, roles, derivation, declared, is_test, left_out, losses)
 
     @property
     def study(self) -> Study:
@@ -196,7 +208,7 @@ def open_questions(draft: DraftSample) -> list[Question]:
     events = [match_level(word, outcome, levels_present(outcome, codes)) for word in draft.study.event]
     if any(events):
         codes = np.isin(codes, [event.code for event in events if event]).astype(float)
-    offered = [name for name in draft.roles.predictors if name not in draft.roles.named]
+    offered = draft.roles.offered
     leaks = [
         leak_question(
             survey.variables[name], survey.codes(name)[eligible], outcome, codes[eligible], draft.study

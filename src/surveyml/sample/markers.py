@@ -5,7 +5,7 @@ predictors explain, or on a continuous predictor. Rows of one age are alike too,
 neighbouring ages. So each value is compared with its neighbour, in a nested analysis of variance.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,15 +50,15 @@ class Marker:
     """Whether it holds words or whole numbers, as against a measurement that happens to tell people apart."""
 
 
-def find_marker(
-    source: Source, survey: Survey, schema: Schema, rows: Rows, positions: Ints, ignore: Collection[str]
-) -> Marker | None:
-    """The column that best marks related rows among `rows`, which stand at `positions` in the file."""
+def find_markers(
+    columns: Mapping[str, NDArray[Any]], in_file: Collection[str], schema: Schema, rows: Rows, positions: Ints
+) -> list[Marker]:
+    """Those of the `columns` that mark related rows among `rows`, which stand at `positions` in the file."""
     tested = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_TESTED])
-    columns, share = _candidates(source, survey, schema, ignore), len(tested) / len(rows)
+    share = len(tested) / len(rows)
     codes = {name: _codes(values[positions[tested]]) for name, values in columns.items()}
     if not (codes := {name: own for name, own in codes.items() if _has_many_groups(own)}):
-        return None
+        return []
     rows = rows.take(tested)
     residuals, measures, found = _ranks(_residuals(schema, rows)), _measures(schema, rows), []
     for name, own in codes.items():
@@ -67,14 +67,14 @@ def find_marker(
         if icc >= MIN_OUTCOME_ICC or any(_icc(own, values) >= MIN_PREDICTOR_ICC for values in others):
             sizes, values = np.bincount(own[own >= 0]), columns[name]
             mates = (sizes @ (sizes - 1)) / len(own) / share
-            is_label = name in source.names and (values.dtype == object or not _has_fractions(values))
+            is_label = name in in_file and (values.dtype == object or not _has_fractions(values))
             found.append(
                 Marker(name, _codes(values), icc * (icc >= MIN_OUTCOME_ICC), float(1 + mates * icc), is_label)
             )
-    return _best(found, positions)
+    return found
 
 
-def _best(found: list[Marker], positions: Ints) -> Marker | None:
+def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
     """The one whose rows are most alike, or one that holds its groups whole, as schools hold pupils."""
     if not found:
         return None
@@ -88,7 +88,7 @@ def _best(found: list[Marker], positions: Ints) -> Marker | None:
     return max(filter(holds_whole, found), key=lambda marker: (marker.is_label, marker.design_effect))
 
 
-def _candidates(
+def candidate_columns(
     source: Source, survey: Survey, schema: Schema, ignore: Collection[str]
 ) -> dict[str, NDArray[Any]]:
     """The values of the numeric predictors, and of the file's other columns that could be ids."""

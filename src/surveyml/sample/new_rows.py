@@ -16,6 +16,7 @@ from surveyml.sample.steps import Inputs
 
 Remarks = NDArray[Any]
 """Text or None for each row."""
+BETWEEN_REMARKS = "; "
 
 
 @dataclass(frozen=True)
@@ -123,4 +124,4 @@ def _sources(sample: Sample, names: Sequence[str]) -> list[str]:
 
 
 def _remark(remarks: Remarks, rows: Ints, text: str) -> None:
-    remarks[rows] = [text if before is None else f"{before}; {text}" for before in remarks[rows]]
+    remarks[rows] = [text if before is None else before + BETWEEN_REMARKS + text for before in remarks[rows]]

@@ -25,8 +25,7 @@ def sealed_rows(declared: Declared, study: Study, together: Ints | None = None) 
 
 def declared_units(declared: Declared) -> Ints:
     """The sampling unit of each of the file's rows. A row that lacks a design value is a unit by itself."""
-    unplaced = np.logical_or.reduce([np.zeros(len(declared.weights), bool), *declared.lacking.values()])
-    return apart_where(unplaced, declared.design.units)
+    return apart_where(~declared.placed, declared.design.units)
 
 
 def grouping_of(design: Design, related: Ints | None, *, tested: bool) -> Design:

@@ -10,7 +10,7 @@ from surveyml.codebook.reading import open_source
 from surveyml.errors import InputError, Note, counted
 from surveyml.language.terms import Part, Term
 from surveyml.sample.declared import describe_design, design_notes
-from surveyml.sample.draft import DraftSample, settled_draft, settled_study
+from surveyml.sample.draft import MARKS_ROWS, DraftSample, settled_draft, settled_study
 from surveyml.sample.levels import default_event, group_column, levels_present, reference_level
 from surveyml.sample.limits import MIN_ROWS, require_parts, require_rows, require_units
 from surveyml.sample.outcome import code_outcome
@@ -34,9 +34,11 @@ def sample_of(draft: DraftSample) -> Sample:
     related = related_rows(draft, schema, rows)
     if related.question:
         return sample_of(settled_draft(draft.source.under(settled_study(draft.study, [related.question]))))
-    if related.groups is not None and draft.study.holdout:
+    if redrawn := related.groups is not None and bool(draft.study.holdout):
         # The holdout is drawn anew in whole groups, and derived variables learn from its training rows.
         draft = DraftSample.of(draft.source, related.groups)
+    if redrawn or related.ids:
+        draft = draft.without(dict.fromkeys(related.ids, MARKS_ROWS))
         schema, rows = _coded(draft)
     return _sample(draft, schema, rows, related)
 

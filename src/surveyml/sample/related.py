@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surveyml.arrays import Ints
+from surveyml.arrays import Floats, Ints
 from surveyml.codebook.names import find_columns
 from surveyml.errors import Answer, Note, Question, counted
 from surveyml.sample.draft import DraftSample
-from surveyml.sample.markers import Marker, find_marker
+from surveyml.sample.markers import Marker, best_marker, candidate_columns, find_markers
 from surveyml.sample.partition import apart_where, linked
 from surveyml.sample.repeats import copy_groups
 from surveyml.sample.sample import Rows, Schema
+from surveyml.sample.unit_ids import names_units
 from surveyml.study import as_arguments, options_of
 
 MAX_DESIGN_EFFECT = 1.5
@@ -26,11 +27,13 @@ class Related:
     """For every row of the file; None where all the rows are independent, or the design has clusters."""
     notes: tuple[Note, ...] = ()
     question: Question | None = None
+    ids: tuple[str, ...] = ()
+    """The default predictors that only mark related rows, and must be left out."""
 
 
 def related_rows(draft: DraftSample, schema: Schema, rows: Rows) -> Related:
     if rows.design.clustered:
-        return Related()
+        return Related(ids=_ids_above(draft, schema, rows, rows.design.units))
     roles, study, kept = draft.roles, draft.study, draft.losses.kept
     ignore = roles.definitions.sources(*roles.outcomes, *(n for o, n in roles.design.items() if o == "split"))
     ignore += roles.replicates
@@ -46,24 +49,62 @@ def related_rows(draft: DraftSample, schema: Schema, rows: Rows) -> Related:
         if holds_copies and _must_ask(draft, marker):
             return Related(question=_question(draft, marker))
         notes.append(_marker_note(draft, marker))
-    return Related(linked(found) if found else None, tuple(notes))
+    return Related(linked(found) if found else None, tuple(notes), ids=_ids(draft, marker) if marker else ())
+
+
+def _numbers_offered(draft: DraftSample) -> dict[str, Floats]:
+    """The file's numeric columns that are predictors by default, unless they are declared `--unrelated`."""
+    survey, cleared = draft.survey, _unrelated(draft)
+    names = [name for name in draft.roles.offered if name in draft.source.names and name not in cleared]
+    return {name: survey.codes(name) for name in names if survey.variables[name].kind == "numeric"}
+
+
+def _ids(draft: DraftSample, marker: Marker) -> tuple[str, ...]:
+    """The marker itself if it decides outcomes, and whatever else numbers its groups or groups in them."""
+    units = apart_where(marker.groups < 0, marker.groups)
+    return tuple(
+        name
+        for name, codes in _numbers_offered(draft).items()
+        if (name == marker.name and marker.is_label and marker.icc)
+        or names_units(draft.survey.variables[name], codes, units, have_an_id=True)
+    )
+
+
+def _ids_above(draft: DraftSample, schema: Schema, rows: Rows, units: Ints) -> tuple[str, ...]:
+    """The default predictors that mark related units, as a school marks the people of a panel."""
+    firsts = _first_rows(units)
+    positions = np.flatnonzero(draft.losses.kept)[firsts]
+    found = find_markers(_numbers_offered(draft), draft.source.names, schema, rows.take(firsts), positions)
+    return tuple(marker.name for marker in found if marker.is_label and marker.icc)
+
+
+def _first_rows(groups: Ints) -> Ints:
+    return np.sort(np.unique(groups, return_index=True)[1])
+
+
+def _unrelated(draft: DraftSample) -> list[str]:
+    return find_columns(draft.study.unrelated, {*draft.source.names, *draft.survey.variables}, "unrelated")
 
 
 def _marker(
     draft: DraftSample, schema: Schema, rows: Rows, copies: Ints | None, ignore: list[str]
 ) -> Marker | None:
     source, roles, positions = draft.source, draft.roles, np.flatnonzero(draft.losses.kept)
-    ignore = [*ignore, *roles.definitions.sources(*roles.design.values())]
+    ignore = [*ignore, *roles.definitions.sources(*roles.design.values()), *_unrelated(draft)]
     ignore += [name for role, names in source.design_columns().items() if role != "cluster" for name in names]
-    ignore += find_columns(draft.study.unrelated, {*source.names, *draft.survey.variables}, "unrelated")
-    marker = find_marker(source, draft.survey, schema, rows, positions, ignore)
+    columns = candidate_columns(source, draft.survey, schema, ignore)
+
+    def best(rows: Rows, positions: Ints) -> Marker | None:
+        return best_marker(find_markers(columns, source.names, schema, rows, positions), positions)
+
+    marker = best(rows, positions)
     if copies is None or marker is None:
         return marker
     # Copies are alike on every column. So it must be their id, or else hold among the distinct records too.
-    firsts = np.sort(np.unique(copies[positions], return_index=True)[1])
+    firsts = _first_rows(copies[positions])
     if marker.is_label and len(np.unique(marker.groups[positions])) == len(firsts):
         return marker
-    return find_marker(source, draft.survey, schema, rows.take(firsts), positions[firsts], ignore)
+    return best(rows.take(firsts), positions[firsts])
 
 
 def _copies(draft: DraftSample, ignore: list[str]) -> Ints | None:
@@ -109,9 +150,11 @@ def _must_ask(draft: DraftSample, marker: Marker) -> bool:
 def _finding(draft: DraftSample, marker: Marker) -> str:
     groups = marker.groups[draft.losses.kept]
     alike = f"outcomes (intraclass correlation {marker.icc:.2f})" if marker.icc else "predictors"
+    label = draft.source.table.labels.get(marker.name)
+    name = f"{marker.name} (“{label}”)" if label else marker.name
     return (
         f"{counted(int((groups >= 0).sum()), 'row')} share {len(np.unique(groups[groups >= 0])):,} values of "
-        f"{marker.name}, and rows with one value have like {alike}, as those of one person or school do."
+        f"{name}, and rows with one value have like {alike}, as those of one person or school do."
     )
 
 

@@ -102,6 +102,11 @@ class Roles:
         return list(dict.fromkeys(name for term in self.terms for name in term.variables))
 
     @property
+    def offered(self) -> list[str]:
+        """The predictors and targets that a glob or the default brought in."""
+        return [name for name in dict.fromkeys([*self.targets, *self.predictors]) if name not in self.named]
+
+    @property
     def outcomes(self) -> tuple[str, ...]:
         """The outcome, or all its plausible values."""
         return self.plausible or (self.outcome,)
@@ -123,8 +128,8 @@ class Roles:
 
     def unusable(self, variables: Mapping[str, Variable]) -> dict[str, str]:
         """Why each predictor or target that the user did not spell out cannot serve, if it cannot."""
-        offered = [name for name in (*self.targets, *self.predictors) if name in variables]
-        return {name: why for name in offered if (why := variables[name].left_out) and name not in self.named}
+        reasons = {name: variables[name].left_out for name in self.offered if name in variables}
+        return {name: why for name, why in reasons.items() if why}
 
 
 @dataclass(frozen=True)

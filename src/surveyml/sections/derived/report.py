@@ -40,7 +40,9 @@ def derived_sentences(result: Result) -> list[str]:
         if row["variable"] not in (*alphas, row["expression"])
     }
     if made:
-        sentences.append(f"We derived {'; '.join(f'{name} = {text}' for name, text in made.items())}.")
+        sentences.append(
+            f"We derived {'; '.join(f'{_named(result, name)} = {text}' for name, text in made.items())}."
+        )
     if learned := list(dict.fromkeys(_learned(row) for row in derived if row.get("of"))):
         rows = ", in the training rows alone" if result.study.holdout or result.study.split else ""
         sentences.append(f"For centring, {listed(learned, most=20)}{rows}.")
@@ -70,6 +72,11 @@ def scales_chapter(result: Result) -> Chapter:
     return Chapter("Scales", tables, listed(gists))
 
 
+def _named(result: Result, name: str) -> str:
+    """With the label that the user gave it, by which the rest of a paper calls it."""
+    return f"{result.study.label[name]} ({name})" if name in result.study.label else name
+
+
 def _learned(row: Record) -> str:
     spread = "" if row["sd"] == 1 else f" and SD {significant(row['sd'], 4)}"
     return f"{row['of']} has mean {significant(row['mean'], 4)}{spread}"
@@ -87,7 +94,7 @@ def _scale_sentence(result: Result, name: str, alpha: float | None) -> str:
     names = listed([row["item"] for row in items], most=12)
     stretched = ", stretched to one range" if made.get("rescaled") else ""
     return (
-        f"{name} is the {'sum' if made.get('summed') else 'mean'} of {names}"
+        f"{_named(result, name)} is the {'sum' if made.get('summed') else 'mean'} of {names}"
         f"{stretched}{aside}, for those who answered {rows}."
     )
 

@@ -29,13 +29,19 @@ class _Modelled(Protocol):
 
 
 def sample_findings(run: _Modelled, _: Findings) -> list[Findings]:
-    """The outcome and the predictors in the rows that a model used, before any gap was filled."""
+    """The outcome and the predictors in the rows that a model used, before any gap was filled.
+
+    The variable of `--by` heads the columns, and has no rows.
+    """
     schema, rows = run.sample.schema, run.sample.rows
     in_order = dict.fromkeys(name for term in schema.terms for name in term.variables)
     columns = [(schema.outcome, rows.outcomes)]
     columns += [(schema.predictors[k], [rows.values[:, k].copy()]) for k in map(schema.position, in_order)]
+    by = run.sample.by[0].name if run.sample.by else None
     variables = [
-        Described(column, draws, run.sample.variables[column.name].direction) for column, draws in columns
+        Described(column, draws, run.sample.variables[column.name].direction)
+        for column, draws in columns
+        if column.name != by
     ]
     population = Population(variables, rows.weights, rows.design, rows.design_based, run.sample.by)
     return [_findings(population, MAX_VARIABLES_IN_MATRIX)]
