@@ -145,3 +145,20 @@ def test_a_comparison_opens_its_paper_with_the_rows_that_it_used(people):
     )
     exhibits = next(each for each in document_of(results).sections if each.title.startswith("Tables"))
     assert exhibits.blocks[0].key == "descriptives"
+
+
+def test_the_grouping_variable_is_not_tested_against_itself(people):
+    results = surveyml.compare(people, "score", ["age", "region"], by="region", models="regression", folds=2)
+    assert set(results.tables["descriptives"].variable) == {"score", "age"}
+
+
+def test_one_enormous_weight_gives_no_table(people):
+    with pytest.raises(surveyml.InputError, match=r"effective sample size of 1\.0"):
+        surveyml.describe(people, columns="age", weights=[1e6] + [1] * (len(people) - 1))
+
+
+def test_a_paper_ties_a_derived_variables_label_to_its_definition(people, tmp_path):
+    results = surveyml.describe(people, columns="old", derive={"old": "age > 50"}, label={"old": "Older"})
+    assert "We derived Older (old) = age" in (results.save(tmp_path / "out") / "report.html").read_text(
+        "utf-8"
+    )

@@ -191,3 +191,13 @@ def test_a_selected_model_needs_only_its_own_variables():
     chosen = surveyml.select(data, "score", ["q1", "trust", "noise"], criterion="bic", checks="none")
     assert "noise" not in chosen.tables["subsets"]["terms"][0]
     same(predict(chosen, data.drop(columns="noise")), predict(chosen, data))
+
+
+def test_the_summary_counts_each_reason_once_however_they_combine(people, tmp_path):
+    results = surveyml.compare(
+        people, "score", ["age", "trust"], models="regression", importance="none", folds=2
+    )
+    (tmp_path / "new.csv").write_text("age,trust,note\n,,a\n,0.5,b\n30,0.5,c\n")
+    text = predict_file(results, tmp_path / "new.csv", tmp_path / "out.csv").text
+    assert "Predicted 1 of 3 rows" in text
+    assert "age is missing (2); trust is missing (1)." in text

@@ -115,3 +115,8 @@ def test_a_long_expression_works_up_to_the_limit():
 def test_the_longest_name_wins_and_a_number_is_a_column_only_alone():
     assert parse("b-c: x - b-c", ["b", "c", "b-c: x"], "derive").variables == ["b-c: x", "b", "c"]
     assert parse("log(0) + 1", ["0", "1"], "derive").variables == ["0"]
+
+
+def test_a_model_formula_is_told_where_its_parts_go():
+    with pytest.raises(InputError, match="outcome with -y and the terms with -x"):
+        parse("y ~ a + b", ["y", "a", "b"], "outcome")

@@ -194,3 +194,19 @@ def test_an_id_is_no_predictor_even_where_nothing_needs_asking(options):
     assert predictors_of(panel(person_effect=0), **options) == {"a", "b", "c"}
     responded = panel().assign(y=lambda data: (data.y > 0) * 1)
     assert predictors_of(responded, analysis="propensity") == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize("own_effect", [0, 1])
+def test_amounts_in_constant_prices_are_no_groups_unless_alike_within_their_year(own_effect):
+    random = np.random.default_rng(0)
+    year, band = np.arange(15).repeat(400), random.integers(12, size=6000)
+    y = year / 7 + own_effect * random.normal(size=(15, 12))[year, band] + random.normal(size=6000)
+    data = pd.DataFrame({"year": 1990 + year, "income": (band + 1) * 1000 / 1.0371**year + 0.5, "y": y})
+    assert is_independent(prepare(Study(outcome="y", predictors="income"), data)) != own_effect
+
+
+def test_an_outcome_made_from_one_plausible_value_is_not_predicted_from_the_others():
+    study = Study(outcome="PV1MATH >= 600", cluster="SCHOOLID", weights="W_FSTUWT", accept_guesses=True)
+    sample = prepare(study, shared("design/pisa_nld.csv"))
+    assert not [column.name for column in sample.schema.predictors if column.name.startswith("PV")]
+    assert "single_plausible_value" in [note.code for note in sample.notes]

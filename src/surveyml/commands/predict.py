@@ -127,6 +127,7 @@ class _Predictor:
             raise InputError("These results hold no model to predict with. Use those of compare or select.")
         self.name = _model_name(model, list(result.pipelines))
         self.pipeline, self.outcome = result.pipelines[self.name], result.sample.schema.outcome
+        self.outcome_name = self.outcome.title if result.study.plausible else self.outcome.name
         if isinstance(form := self.pipeline.model.form, Unsaved):
             raise form.error
         self.fills = self.pipeline.filling is not None and result.study.missing != "drop"
@@ -141,7 +142,7 @@ class _Predictor:
 
     @property
     def meaning(self) -> str:
-        name, levels = self.outcome.name, self.outcome.levels
+        name, levels = self.outcome_name, self.outcome.levels
         if len(levels) == 2:
             return f"the probability that {name} is '{levels[1]}'"
         return f"the most probable class of {name}" if levels else f"the predicted value of {name}"

@@ -1,7 +1,8 @@
 """The variables that a study defines: by `--derive`, by `--scale`, or by an expression in place of a name."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from surveyml.codebook.names import column_named
 from surveyml.errors import InputError
@@ -12,6 +13,20 @@ from surveyml.study import Study
 
 MAX_DERIVED = 1000
 SCALES = ("mean", "sum")
+
+
+class _Made(Protocol):
+    @property
+    def variables(self) -> Sequence[str]: ...
+
+
+def with_inputs(names: Iterable[str], derived: Mapping[str, _Made]) -> list[str]:
+    """These variables, then all that they are made from, however indirectly. `derived` is in order."""
+    needed = dict.fromkeys(names)
+    for name in reversed(list(derived)):
+        if name in needed:
+            needed |= dict.fromkeys(derived[name].variables)
+    return list(needed)
 
 
 class Definitions:
@@ -48,12 +63,7 @@ class Definitions:
         return self._operands_named(parse(text, self.names, option), inside=True)
 
     def needed_for(self, names: Iterable[str]) -> list[str]:
-        """These variables, then all that they are made from, however indirectly."""
-        needed = dict.fromkeys(names)
-        for name in reversed(self.expressions):
-            if name in needed:
-                needed |= dict.fromkeys(self.expressions[name].variables)
-        return list(needed)
+        return with_inputs(names, self.expressions)
 
     def sources(self, *names: str) -> list[str]:
         """The file's columns among these variables and behind them."""

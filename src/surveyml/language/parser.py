@@ -49,6 +49,7 @@ _COMPARED_VALUE = rf"{_WORD_OF_VALUE}(?:\s+(?!(?:and|or)(?![^\s(])){_WORD_OF_VAL
 _WORD_OF_LISTED = r"""(?:(?!\.\.)[^\s=(),\[\]"`])+"""
 _LISTED_VALUE = rf"{_WORD_OF_LISTED}(?:\s+{_WORD_OF_LISTED})*"
 _QUOTE_HINT = "Put a name or a label that holds signs in quotes."
+_FORMULA_HINT = "In place of a formula, give the outcome with -y and the terms with -x."
 
 
 def parse(text: str, names: Collection[str], option: str) -> Expression:
@@ -56,7 +57,8 @@ def parse(text: str, names: Collection[str], option: str) -> Expression:
     parser = _Parser(text, names, option)
     try:
         expression = parser.as_name(parser.either())
-        parser.expect(r"\Z", "an operator, 'and', 'or' or the end", _QUOTE_HINT)
+        hint = _FORMULA_HINT if parser.peek("~") else _QUOTE_HINT
+        parser.expect(r"\Z", "an operator, 'and', 'or' or the end", hint)
     except InputError:
         # It may be no expression at all, but a slip in the name of a column that holds signs.
         signed = [name for name in names if re.search(r"[^\w.]", name)]

@@ -77,9 +77,14 @@ def declared_design(
     return Declared(weights, replace(design, whole_df=study.df == "design"), lacking, is_test)
 
 
+def units_and_strata(design: Design) -> tuple[int, int]:
+    """How many of each have a row."""
+    return int(np.count_nonzero(np.bincount(design.units))), int(np.count_nonzero(np.bincount(design.strata)))
+
+
 def describe_design(columns: Mapping[str, str], design: Design) -> str | None:
     """The design in a phrase; None where none is declared."""
-    strata, units = (int(np.count_nonzero(np.bincount(codes))) for codes in (design.strata, design.units))
+    units, strata = units_and_strata(design)
     phrases = {
         "weights": "weights “{}”",
         "strata": counted(strata, "stratum", "strata") + " “{}”",

@@ -135,8 +135,11 @@ class DraftSample:
     @property
     def recorded_study(self) -> Study:
         """The study with what the rules decided written in, so that a rerun reads the same."""
-        follow_ups = [name for name, reason in self.left_out.items() if reason == FOLLOW_UP]
-        return with_decisions(self.study, self.read).plus({"exclude": follow_ups})
+        return with_decisions(self.study, self.read).plus({"exclude": self.follow_ups})
+
+    @property
+    def follow_ups(self) -> list[str]:
+        return [name for name, reason in self.left_out.items() if reason == FOLLOW_UP]
 
     @property
     def notes(self) -> list[Note]:
@@ -144,16 +147,13 @@ class DraftSample:
         notes = [*self.survey.notes, *(note for variable in self.read for note in variable.notes)]
         notes += self.derivation.notes
         if unusable := [f"{name} ({why})" for name, why in self.left_out.items() if why != FOLLOW_UP]:
-            what, option = (
-                ("Left out of the predictors", "-x") if self.roles.terms else ("Left out", "--columns")
-            )
-            notes.append(
-                Note("left_out", f"{what}: {listed(unusable, most=20)}. To use one, name it with {option}.")
-            )
-        if follow_ups := [name for name, why in self.left_out.items() if why == FOLLOW_UP]:
+            among, option = (" of the predictors", "-x") if self.roles.terms else ("", "--columns")
+            text = f"Left out{among}: {listed(unusable, most=20)}. To use one, name it with {option}."
+            notes.append(Note("left_out", text))
+        if self.follow_ups:
             text = (
                 "Left out of the predictors, since many did not answer them and most rows would be lost: "
-                f"{listed(follow_ups, most=20)}. To use one, name it with -x."
+                f"{listed(self.follow_ups, most=20)}. To use one, name it with -x."
             )
             notes.append(Note("follow_ups_left_out", text))
         return notes
@@ -215,9 +215,10 @@ def open_questions(draft: DraftSample) -> list[Question]:
         )
         for name in offered
     ]
-    siblings = siblings_question(outcome.name, offered, survey)
+    behind = draft.roles.definitions.sources(outcome.name)
+    siblings = [siblings_question(outcome.name, column, offered, survey) for column in behind]
     loss = draft.losses.question() if draft.study.missing is None else None
-    return [question for question in (loss, *questions, siblings, *leaks) if question]
+    return [question for question in (loss, *questions, *siblings, *leaks) if question]
 
 
 def settled_draft(

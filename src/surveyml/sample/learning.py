@@ -33,13 +33,11 @@ class FormulaLearner:
                 return Operand(Formula("name", text=node.value), self.survey.variables[node.value])
             case "number":
                 return Operand.number(float(node.value), node.text)
-            case "word" if node.operands:
+            case "word" | "i" if node.operands:
                 return self.operand(node.operands[0])
             case "word" | "quoted":
                 hint = did_you_mean(node.value[:100], self.survey.variables)
                 raise node.error(f"There is no column {node.value[:100]!r}.{hint}")
-            case "i":
-                return self.operand(node.operands[0])
             case "and" | "or" | "not":
                 return self._applied(node, [self.condition(each) for each in node.operands], YES_NO)
             case "missing":
@@ -65,13 +63,10 @@ class FormulaLearner:
 
     def _function(self, node: Expression) -> Operand:
         """Arithmetic, or a function of one variable, whose label it carries on."""
-        if node.operator in ("cut", "recode"):
-            first = (
-                self.operand(node.operands[0])
-                if node.operator == "recode"
-                else self._number(node.operands[0])
-            )
-            result = (recode if node.operator == "recode" else cut)(first, node)
+        if node.operator == "recode":
+            result = recode(first := self.operand(node.operands[0]), node)
+        elif node.operator == "cut":
+            result = cut(first := self._number(node.operands[0]), node)
         else:
             first, *others = map(self._number, node.operands)
             result = self._applied(node, [first, *others])

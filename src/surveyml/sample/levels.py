@@ -107,9 +107,9 @@ def reference_level(variable: Variable, levels: Sequence[Level], in_file: Floats
         return levels[levels[0] == affirmed]
     if len(no := [level for level in levels if yes_or_no(level.label) is False]) == 1:
         return no[0]
-    return levels[
-        int(_counts(levels, in_file).argmax()) if variable.text and not variable.declared_order else 0
-    ]
+    if variable.text and not variable.declared_order:
+        return levels[int(_counts(levels, in_file).argmax())]
+    return levels[0]
 
 
 def categorical_column(
@@ -128,9 +128,14 @@ def categorical_column(
         base = reference_level(variable, levels, codes if in_file is None else in_file)
     else:
         base = find_level(reference, variable, levels, "reference")
+    return _column(variable, levels, base), level_indexes(levels, codes)
+
+
+def _column(variable: Variable, levels: list[Level], reference: Level) -> Column:
     kind: Kind = "binary" if len(levels) == 2 else "nominal"
-    column = Column(variable.name, variable.label, kind, tuple(x.label for x in levels), levels.index(base))
-    return column, level_indexes(levels, codes)
+    return Column(
+        variable.name, variable.label, kind, tuple(x.label for x in levels), levels.index(reference)
+    )
 
 
 def group_column(variable: Variable, in_file: Floats, used: Flags) -> tuple[Column, Ints]:
@@ -146,7 +151,5 @@ def group_column(variable: Variable, in_file: Floats, used: Flags) -> tuple[Colu
             f"used. Choose another variable{f', or {fewer}' if len(levels) > most else ''}.",
             "by",
         )
-    base = levels.index(reference_level(variable, levels, in_file))
-    kind: Kind = "binary" if len(levels) == 2 else "nominal"
-    column = Column(name, variable.label, kind, tuple(level.label for level in levels), base)
+    column = _column(variable, levels, reference_level(variable, levels, in_file))
     return column, np.nan_to_num(level_indexes(levels, in_file[used]), nan=-1).astype(np.int64)

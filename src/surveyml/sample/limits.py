@@ -4,6 +4,7 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats
 from surveyml.errors import InputError, counted
+from surveyml.sample.declared import units_and_strata
 from surveyml.sample.outcome import MIN_EVENTS
 from surveyml.sample.sample import Rows, Schema
 from surveyml.stats.design import Design
@@ -39,7 +40,7 @@ def require_rows(schema: Schema, rows: Rows) -> None:
 
 
 def require_units(design: Design) -> None:
-    units, strata = (int(np.count_nonzero(np.bincount(codes))) for codes in (design.units, design.strata))
+    units, strata = units_and_strata(design)
     if design.degrees_of_freedom < 1 or units < MIN_UNITS:
         raise InputError(
             f"The design has {counted(units, 'sampling unit')} in {counted(strata, 'stratum', 'strata')}. It "

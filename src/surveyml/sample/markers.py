@@ -62,16 +62,36 @@ def find_markers(
     rows = rows.take(tested)
     residuals, measures, found = _ranks(_residuals(schema, rows)), _measures(schema, rows), []
     for name, own in codes.items():
-        icc = _icc(own, residuals)
+        icc, values = _icc(own, residuals), columns[name]
+        is_label = name in in_file and (values.dtype == object or not _has_fractions(values))
+        if icc >= MIN_OUTCOME_ICC and not is_label:
+            icc = min(
+                icc, *(_icc_within(each[positions[tested]], own, residuals) for each in columns.values())
+            )
         others = (x for other, (x, count) in measures.items() if other != name and count > own.max() / 2)
-        if icc >= MIN_OUTCOME_ICC or any(_icc(own, values) >= MIN_PREDICTOR_ICC for values in others):
-            sizes, values = np.bincount(own[own >= 0]), columns[name]
-            mates = (sizes @ (sizes - 1)) / len(own) / share
-            is_label = name in in_file and (values.dtype == object or not _has_fractions(values))
+        if icc >= MIN_OUTCOME_ICC or any(_icc(own, x) >= MIN_PREDICTOR_ICC for x in others):
+            sizes = np.bincount(own[own >= 0])
+            design_effect = float(1 + icc * (sizes @ (sizes - 1)) / len(own) / share)
             found.append(
-                Marker(name, _codes(values), icc * (icc >= MIN_OUTCOME_ICC), float(1 + mates * icc), is_label)
+                Marker(name, _codes(values), icc if icc >= MIN_OUTCOME_ICC else 0, design_effect, is_label)
             )
     return found
+
+
+def _icc_within(outer: NDArray[Any], codes: Ints, values: Floats) -> float:
+    """The intraclass correlation within a coarser column's groups; 1 if it is no such column.
+
+    Incomes in constant prices each belong to one survey year, and their rows may share only the year.
+    """
+    groups = pd.factorize(outer, use_na_sentinel=False)[0]
+    if groups.max() > codes.max() / 2 or not _holds_whole(groups, codes):
+        return 1.0
+    return _icc(codes, values - (np.bincount(groups, values) / np.bincount(groups))[groups])
+
+
+def _holds_whole(outer: Ints, inner: Ints) -> bool:
+    pairs = pd.DataFrame({"inner": inner, "outer": outer})[inner >= 0]
+    return bool(pairs.drop_duplicates()["inner"].is_unique)
 
 
 def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
@@ -79,13 +99,8 @@ def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
     if not found:
         return None
     closest = max(found, key=lambda marker: (round(marker.icc, 2), marker.is_label))
-    inner = closest.groups[positions]
-
-    def holds_whole(marker: Marker) -> bool:
-        pairs = pd.DataFrame({"inner": inner, "outer": marker.groups[positions]})[inner >= 0]
-        return bool(pairs.drop_duplicates()["inner"].is_unique)
-
-    return max(filter(holds_whole, found), key=lambda marker: (marker.is_label, marker.design_effect))
+    outer = (each for each in found if _holds_whole(each.groups[positions], closest.groups[positions]))
+    return max(outer, key=lambda marker: (marker.is_label, marker.design_effect))
 
 
 def candidate_columns(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.matching import Matched, Matcher
 from surveyml.files.cells import Cells
+from surveyml.language.definitions import with_inputs
 from surveyml.sample.basis import Basis, Coding
 from surveyml.sample.sample import Column, Sample
 from surveyml.sample.steps import Inputs
@@ -66,29 +67,22 @@ class NewRows:
                 unexplained = unexplained & ~found[name].missing
             gaps[column.name] = gaps.get(column.name, False) | (unexplained & ~refused)
         for name, empty in gaps.items():
-            _remark(
-                filled if self.fills else reasons,
-                np.flatnonzero(empty),
-                name if self.fills else f"{name} is missing",
-            )
+            remarks, text = (filled, name) if self.fills else (reasons, f"{name} is missing")
+            _remark(remarks, np.flatnonzero(empty), text)
         for reason, at in problems.items():
             _remark(reasons, at, reason)
         return values, reasons, filled
 
     def _derived(self, codes: dict[str, Floats], rows: int, problems: dict[str, Ints]) -> dict[str, Floats]:
         """The codes with the derived variables added, by the recorded steps. Their faults join `problems`."""
-        inputs, names = (
-            Inputs(codes.__getitem__),
-            [self.sample.schema.predictors[k].name for k in self.codings],
-        )
-        needed = _needed(self.sample, names)
+        inputs, predictors = Inputs(codes.__getitem__), self.sample.schema.predictors
+        needed = with_inputs([predictors[k].name for k in self.codings], self.sample.derived)
         for name, step in self.sample.derived.items():
             if name in needed:
                 codes[name] = step.values(inputs, np.ones(rows, dtype=bool))
         for fault in inputs.faults:
-            problems[fault.reason] = np.union1d(
-                problems.get(fault.reason, []), np.flatnonzero(fault.rows)
-            ).astype(int)
+            at = np.flatnonzero(fault.rows)
+            problems[fault.reason] = np.union1d(problems.get(fault.reason, at), at)
         return codes
 
     def _predictor(self, column: Column, matched: Matched, codings: Sequence[Coding]) -> Matched:
@@ -110,17 +104,8 @@ class NewRows:
         return matched
 
 
-def _needed(sample: Sample, names: Sequence[str]) -> list[str]:
-    """These variables, and all that their steps read."""
-    needed = dict.fromkeys(names)
-    for name, step in reversed(list(sample.derived.items())):
-        if name in needed:
-            needed |= dict.fromkeys(step.variables)
-    return list(needed)
-
-
 def _sources(sample: Sample, names: Sequence[str]) -> list[str]:
-    return [name for name in _needed(sample, names) if name not in sample.derived]
+    return [name for name in with_inputs(names, sample.derived) if name not in sample.derived]
 
 
 def _remark(remarks: Remarks, rows: Ints, text: str) -> None:

@@ -1,7 +1,7 @@
 """Plausible values: several columns that are random draws of one outcome."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -31,9 +31,9 @@ def plausible_columns(study: Study, names: Collection[str]) -> tuple[str, ...]:
     return columns
 
 
-def siblings_question(outcome: str, offered: Collection[str], survey: Survey) -> Question | None:
-    """Where the outcome is one plausible value, and the default predictors (`offered`) hold its others."""
-    pattern, values = _pattern(outcome), survey.codes(outcome)
+def siblings_question(outcome: str, column: str, offered: Collection[str], survey: Survey) -> Question | None:
+    """Where a `column` behind the outcome is a plausible value, and `offered` predictors are its others."""
+    pattern, values = _pattern(column), survey.codes(column)
     siblings = []
     for name in globbed(pattern, offered) if pattern else ():
         both = ~np.isnan(values + survey.codes(name))
@@ -45,23 +45,24 @@ def siblings_question(outcome: str, offered: Collection[str], survey: Survey) ->
                 siblings.append(name)
     if not siblings:
         return None
-    text = f"{listed(siblings)} look like other plausible values of {outcome}, so they cannot predict it."
-    answers = (
-        Answer("Pool the results over them all", {"plausible": [outcome, *siblings]}),
-        Answer(f"Use {outcome} alone", {"exclude": siblings}),
-    )
-    return Question("plausible_values", outcome, text, answers)
+    text = f"{listed(siblings)} look like other plausible values of {column}, so they cannot predict it."
+    pool = Answer("Pool the results over them all", {"plausible": [column, *siblings]})
+    alone = Answer(f"Use {column} alone", {"exclude": siblings})
+    return Question("plausible_values", column, text, (pool, alone) if outcome == column else (alone,))
 
 
-def single_value_notes(outcome: str, names: Collection[str]) -> list[Note]:
-    """For an outcome that is named like one of several plausible values, and is analysed alone."""
-    if not (pattern := _pattern(outcome)) or len(globbed(pattern, names)) < 2:
-        return []
-    text = (
-        f"{outcome} is named like one of several plausible values. Alone it gives standard errors that are "
-        f"too small. To pool them all, replace -y by {as_arguments({'plausible': [pattern]})}"
-    )
-    return [Note("single_plausible_value", text, outcome)]
+def single_value_notes(outcome: str, sources: Collection[str], names: Collection[str]) -> Iterator[Note]:
+    """For an outcome that is, or is made from, what is named like one of several plausible values."""
+    for column in sources:
+        if (pattern := _pattern(column)) and len(globbed(pattern, names)) > 1:
+            fix = f"replace -y by {as_arguments({'plausible': [pattern]})}"
+            if column != outcome:
+                fix = "make the outcome from each with --derive, and give those to --plausible."
+            text = (
+                f"{column} is named like one of several plausible values. Alone it gives standard errors "
+                f"that are too small. To pool them all, {fix}"
+            )
+            yield Note("single_plausible_value", text, column)
 
 
 def _pattern(name: str) -> str:

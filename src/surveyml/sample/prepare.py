@@ -103,12 +103,13 @@ def _sample(draft: DraftSample, schema: Schema, rows: Rows, related: Related) ->
     modelled = {column.name for column in schema.predictors}
     constant = tuple(name for name in roles.predictors if name not in modelled)
     lost_rows, loss_notes = draft.losses.audit(*_measure(draft, schema, rows.outcome), draft.declared)
+    alone = [] if roles.plausible else roles.definitions.sources(outcome.name)
     notes = [
         *draft.notes,
         *_predictor_notes(draft, schema, rows, constant),
         *design_notes(roles.design, rows.design, draft.lookalikes),
         *related.notes,
-        *([] if roles.plausible else single_value_notes(outcome.name, draft.source.names)),
+        *single_value_notes(outcome.name, alone, draft.source.names),
         *loss_notes,
     ]
     return Sample(

@@ -171,11 +171,8 @@ def _question(draft: DraftSample, marker: Marker) -> Question:
 
 
 def _marker_note(draft: DraftSample, marker: Marker) -> Note:
-    text, wrong = (
-        f"{_finding(draft, marker)} They stay together when models are scored.",
-        _errors_are_wrong(draft, marker),
-    )
-    if wrong:
+    text = f"{_finding(draft, marker)} They stay together when models are scored."
+    if wrong := _errors_are_wrong(draft, marker):
         declared = as_arguments({"cluster": marker.name})
         text += f" The regression's standard errors need their id declared, as in {declared}."
     if "unrelated" in options_of(draft.study.analysis):

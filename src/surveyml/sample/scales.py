@@ -180,11 +180,9 @@ class ScaleLearner:
             complete += (found := int(np.count_nonzero(used > 0)))
             partial += int(np.count_nonzero((answered > 0) & (weights[block] > 0))) - found
             scores -= origin
-            products, sums, total = (
-                products + (scores * used) @ scores.T,
-                sums + scores @ used,
-                total + used.sum(),
-            )
+            products += (scores * used) @ scores.T
+            sums += scores @ used
+            total += used.sum()
         covariance = products - np.outer(sums, sums) / (total or 1)
         varies = complete >= 3 and (np.diag(covariance) > 1e-12 * np.diag(products)).all()
         return covariance if varies else covariance * np.nan, complete, partial
@@ -238,10 +236,8 @@ class ScaleLearner:
         return Question(code, self.name, text, answers, guessable=bool(answers[0].options))
 
     def _partly_answered(self, scale: Scale, rows: int) -> Note:
-        some, half = (
-            f"{counted(rows, 'row')} answered only some items of {self.name}",
-            -(-len(scale.items) // 2),
-        )
+        some = f"{counted(rows, 'row')} answered only some items of {self.name}"
+        half = math.ceil(len(scale.items) / 2)
         if scale.min_answered is None:
             text = f"{some}, and have no score. To score those with {half}, add min={half} to its items."
         elif scale.summed:

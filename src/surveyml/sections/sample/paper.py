@@ -14,8 +14,9 @@ def sample_sentences(result: Result) -> list[str]:
     study, summary, words = result.study, result.summary, _variable_words(result)
     predictors = records(result, "variables", role="predictor")
     event = f" (event: {summary['event']})" if summary["event"] is not None else ""
+    outcome = f"“{summary['outcome_label']}”" if study.plausible else words[summary["outcome"]]
     sentences = [
-        f"We modelled {words[summary['outcome']]}{event} from {counted(len(predictors), 'predictor')}: "
+        f"We modelled {outcome}{event} from {counted(len(predictors), 'predictor')}: "
         f"{listed([words[row['variable']] for row in predictors], most=15)}.",
         *derived_sentences(result),
         rows_sentence(result),

@@ -23,7 +23,8 @@ def subtitle(result: Result) -> str:
     if summary["rows_in_file"] != summary["rows"]:
         rows = f"{summary['rows']:,} of {counted(summary['rows_in_file'], 'row')}"
     event = f" = {summary['event']}" if summary.get("event") is not None else ""
-    outcome = f"outcome {summary['outcome']}{event}" if summary.get("outcome") else None
+    name = summary.get("outcome_label" if study.plausible else "outcome")
+    outcome = f"outcome {name}{event}" if name else None
     pieces = [study.data and Path(study.data).name, outcome, rows]
     return " · ".join(filter(None, [*pieces, study.where and f"where {study.where}", summary["design"]]))
 
