@@ -19,11 +19,11 @@ def frame(strength=1.0, rows=700):
         {
             "age": random.uniform(-2, 2, rows),
             "my trust": random.normal(size=rows),
-            "party": random.integers(1, 6, rows),
+            "visits": random.integers(1, 6, rows),
             "sex": random.choice(["f", "m"], rows),
         }
     )
-    bends = data["age"] ** 2 + data["my trust"] * (data["sex"] == "f") + 1.5 * (data["party"] % 2)
+    bends = data["age"] ** 2 + data["my trust"] * (data["sex"] == "f") + 1.5 * (data["visits"] % 2)
     return data.assign(y=data["age"] + strength * bends + random.normal(size=rows))
 
 
@@ -45,11 +45,11 @@ def test_added_terms_are_counted_over_the_folds_and_add_up_to_the_rise_in_r2(res
     assert dict(zip(terms["term"], terms["folds_chosen"], strict=True)) == {
         "age^2": 5,
         "my trust:sex": 5,
-        "factor(party)": 5,
+        "factor(visits)": 5,
     }
     plain, found = (
         smf.ols(f"y ~ age + Q('my trust') + sex + {rest}", frame()).fit().rsquared
-        for rest in ("party", "C(party) + I(age**2) + Q('my trust'):sex")
+        for rest in ("visits", "C(visits) + I(age**2) + Q('my trust'):sex")
     )
     assert_allclose(terms["gain"].sum(), found - plain, 1e-6)
 
@@ -129,7 +129,7 @@ def test_synthetic_rows_are_never_searched():
 def test_a_linear_truth_gets_one_sentence_and_no_share():
     result = compare(frame(0), "y", models=["regression_plus", "elastic_net"], folds=3)
     assert result.summary["recovered"] is None
-    assert result.summary["refit_terms"] == ["age", "my trust", "party", "sex"]
+    assert result.summary["refit_terms"] == ["age", "my trust", "visits", "sex"]
     assert found_lead(result)[0].text.startswith("A search found no curve")
     assert not result.summary["terms_gain"]
 

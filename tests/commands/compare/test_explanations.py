@@ -57,7 +57,7 @@ def test_a_saved_run_reports_everything(outcome, options, tmp_path):
 
 def test_threads_and_the_scale_of_the_weights_change_nothing():
     frame, options = (
-        data(300),
+        data(300).drop(columns="cluster"),
         EVERYTHING | {"models": ["forest"], "set": {"forest.trees": 20}, "weights": "weight"},
     )
     one = surveyml.compare(frame, "y", USEFUL + USELESS, **options)
@@ -70,7 +70,9 @@ def test_threads_and_the_scale_of_the_weights_change_nothing():
 
 
 def test_the_lead_has_one_sentence_and_the_gists_tell_the_rest():
-    result = surveyml.compare(data(1000), "y", USEFUL + USELESS, models=["regression_plus"], **EVERYTHING)
+    result = surveyml.compare(
+        data(1000).drop(columns="cluster"), "y", USEFUL + USELESS, models=["regression_plus"], **EVERYTHING
+    )
     (lead,) = IMPORTANCE.lead(result)
     assert lead.text.count(".") == 1
     assert lead.text.startswith("The predictions of the stack rest most on")

@@ -56,11 +56,13 @@ def test_the_diabetes_forest_loses_its_shine_once_repeats_share_a_fold():
     assert scores(row_wise).forest.cv.accuracy == pytest.approx(0.98, abs=0.015)
 
 
-def test_the_nhis_svm_beats_the_logit():
-    results = compared("papers/nhis_response.csv", "newrespond20", NHIS, "svm_rbf")
+@pytest.mark.parametrize(("exact_rows", "auc"), [(10_000, 0.825), (None, 0.836)], ids=["exact", "low rank"])
+def test_the_nhis_svm_beats_the_logit(exact_rows, auc):
+    """The first AUC is an exact SVM's on these rows, and the second the article's on all of its own."""
+    results = compared("papers/nhis_response.csv", "newrespond20", NHIS, "svm_rbf", exact_rows=exact_rows)
     logit, svm = scores(results).regression.cv, scores(results).svm_rbf.cv
     assert [logit.accuracy, logit.auc] == pytest.approx([0.69, 0.735], abs=0.005)
-    assert [svm.accuracy, svm.auc] == pytest.approx([0.78, 0.825], abs=0.01)
+    assert [svm.accuracy, svm.auc] == pytest.approx([0.78, auc], abs=0.01)
     assert results.summary["verdict"] == "ml_better"
 
 
