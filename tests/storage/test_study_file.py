@@ -78,7 +78,7 @@ def test_an_own_estimator_is_not_silently_dropped(tmp_path):
         ('data = "a.csv"\nfolds = 1', "--folds takes"),
         ('data = "a.csv"\nanalysis = [1]', "The analysis is"),
         ('data = "a.csv"\nrecorded = 1', "is damaged"),
-        ('data = "a.csv"\n[recorded]\nformat = 2', "newer surveyml"),
+        ('data = "a.csv"\n[recorded]\nformat = 99', "newer surveyml"),
     ],
 )
 def test_a_faulty_study_file_is_explained(tmp_path, text, message):

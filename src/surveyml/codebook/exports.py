@@ -12,7 +12,7 @@ from surveyml.codebook.draft import Draft, min_rows_shown
 from surveyml.codebook.names import BOX
 from surveyml.codebook.tally import Code, Tally, tally_of
 from surveyml.codebook.usable import MAX_CATEGORIES
-from surveyml.files.cells import Cells, Table
+from surveyml.files.cells import Cells, RawTable
 from surveyml.files.spelling import folded, is_code_list, is_moment, is_number, spelt_number
 from surveyml.files.words import is_non_answer, yes_or_no
 
@@ -97,7 +97,7 @@ def box_of(cells: Cells, mark: str, option: str) -> Cells:
     return Cells(tally.by_row(np.array(ticked, float)), value_labels=TICKS)
 
 
-def with_baseline(cells: dict[str, Cells], table: Table, outcome: str) -> dict[str, Cells]:
+def with_baseline(cells: dict[str, Cells], table: RawTable, outcome: str) -> dict[str, Cells]:
     """REDCap's baseline answers copied to the record's repeating rows, if the outcome is in those."""
     keys = [table.names[0], *({"redcap_event_name"} & table.positions.keys())]
     own = {name: tally_of(each) for name, each in table.read([*{*keys, outcome, REPEAT}]).items()}

@@ -23,7 +23,7 @@ from surveyml.codebook.tally import tally_of
 from surveyml.codebook.usable import design_role, may_be_weights, platform_columns, role_of_numbers
 from surveyml.errors import InputError
 from surveyml.files import failing_clearly, open_file
-from surveyml.files.cells import Cells, Table
+from surveyml.files.cells import Cells, RawTable
 from surveyml.files.frames import Frame
 from surveyml.runtime import workers
 from surveyml.study import Study, flag
@@ -35,7 +35,7 @@ HEAD_ROWS, HEAD_CELLS = 2000, 2_000_000
 
 @dataclass
 class Source:
-    table: Table
+    table: RawTable
     study: Study
     """The study that it is read under; for an earlier survey, with the options that one was read with."""
     path: Path | None = None
@@ -185,7 +185,7 @@ def open_source(data: Any, study: Study) -> Source:
     return Source(Frame(data), study)
 
 
-def _on_top(table: Table, study: Study) -> Study:
+def _on_top(table: RawTable, study: Study) -> Study:
     """A study with the options that its survey was read with, where it does not say otherwise."""
     if not isinstance(table, Edited) or table.origin is None:
         return study

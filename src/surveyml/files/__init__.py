@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from surveyml.errors import Cancelled, InputError, did_you_mean
-from surveyml.files.cells import Table
+from surveyml.files.cells import RawTable
 from surveyml.files.encoding import check_encoding
 from surveyml.study import Study
 
@@ -26,7 +26,7 @@ _UNREAD = {".rds", ".rda", ".rdata", ".json", ".jsonl", ".xml", ".html", ".pdf",
 _UNREAD |= {".spv", ".sps", ".do", ".toml", ".pkl"}
 
 
-def open_file(path: Path, study: Study) -> Table:
+def open_file(path: Path, study: Study) -> RawTable:
     if study.encoding:
         check_encoding(study.encoding)
     with failing_clearly(str(path)):

@@ -69,7 +69,7 @@ class Cells:
         return within or value in self.missing
 
 
-class Table:
+class RawTable:
     """A file or frame whose column names are known and whose cells are read on demand."""
 
     weighted_by: str | None = None

@@ -15,7 +15,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from surveyml.errors import InputError
-from surveyml.files.cells import Cells, Table
+from surveyml.files.cells import Cells, RawTable
 from surveyml.files.encoding import detected_encoding
 from surveyml.files.layout import HEAD, find_layout
 from surveyml.files.records import Dialect, Records, lines_of
@@ -27,7 +27,7 @@ DELIMITERS = "\t;|,"
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,8}|(0|[1-9]\d*)\.\d+)")
 
 
-class Delimited(Table):
+class Delimited(RawTable):
     def __init__(self, path: Path, study: Study, zipped: bool = False) -> None:
         self.path, self.zipped, self.title = path, zipped, path.name
         with self._open() as binary:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from surveyml.errors import InputError
-from surveyml.files.cells import Cells, Table, objects
+from surveyml.files.cells import Cells, RawTable, objects
 from surveyml.files.spelling import spelt
 
 
-class Frame(Table):
+class Frame(RawTable):
     def __init__(self, data: Any, title: str = "The data") -> None:
         if hasattr(data, "collect") and hasattr(data, "collect_schema"):
             data = data.collect()

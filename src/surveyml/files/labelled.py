@@ -14,7 +14,7 @@ import pyreadstat
 from numpy.typing import NDArray
 
 from surveyml.errors import InputError
-from surveyml.files.cells import Cells, Epoch, Table, objects
+from surveyml.files.cells import Cells, Epoch, RawTable, objects
 from surveyml.files.encoding import detected_encoding, iconv_name
 from surveyml.runtime import workers
 from surveyml.study import Study
@@ -33,7 +33,7 @@ _STATA_DATES = {r"%-?t[cC](?![Hh])": Epoch("1960-01-01", 0.001), r"%-?t?d": Epoc
 _DATES = {"sav": _SPSS_DATES, "por": _SPSS_DATES, "dta": _STATA_DATES}
 
 
-class Labelled(Table):
+class Labelled(RawTable):
     def __init__(self, path: Path, kind: str, study: Study, names_encoding: bool = True) -> None:
         self.path, self.kind, self.title = path, kind, path.name
         self.encoding = study.encoding

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from surveyml.errors import InputError, counted
-from surveyml.files.cells import Table
+from surveyml.files.cells import RawTable
 from surveyml.files.spelling import is_empty, is_moment, is_number
 from surveyml.files.words import is_non_answer
 
@@ -34,7 +34,7 @@ class Layout:
     measured: frozenset[int]
     """The columns that hold numbers or dates."""
 
-    def describe(self, table: Table, head: Sequence[Row]) -> None:
+    def describe(self, table: RawTable, head: Sequence[Row]) -> None:
         """Note the rows that were not taken as data."""
         if above := sum(map(any, head[: self.header])):
             table.note(
@@ -76,7 +76,7 @@ def find_layout(head: Sequence[Row], title: str, header_row: int | None) -> Layo
     return Layout(header, start, columns, [names[j] for j in columns], [labels[j] for j in columns], measured)
 
 
-def without_footer(tail: Sequence[Row], layout: Layout, table: Table) -> int:
+def without_footer(tail: Sequence[Row], layout: Layout, table: RawTable) -> int:
     """How many of a table's last rows are data, before any totals and notes under it."""
     end = len(tail)
     while end and (not any(tail[end - 1]) or _is_footer(tail, end - 1, layout)):

@@ -17,7 +17,7 @@ from typing import TextIO
 import numpy as np
 
 from surveyml.errors import InputError, counted
-from surveyml.files.cells import Table
+from surveyml.files.cells import RawTable
 from surveyml.files.layout import TAIL, Layout, without_footer
 from surveyml.files.spelling import spelt
 from surveyml.runtime import workers
@@ -55,7 +55,7 @@ class Records:
     """One pass over a file."""
 
     file: TextIO
-    table: Table
+    table: RawTable
     layout: Layout
     dialect: Dialect
     header: list[str]

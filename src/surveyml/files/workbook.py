@@ -8,14 +8,14 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from surveyml.errors import InputError, did_you_mean, listed
-from surveyml.files.cells import Cells, Table, objects
+from surveyml.files.cells import Cells, RawTable, objects
 from surveyml.files.layout import HEAD, TAIL, find_layout, without_footer
 from surveyml.files.spelling import decimal_of_table, spelt
 from surveyml.runtime import workers
 from surveyml.study import Study
 
 
-class Workbook(Table):
+class Workbook(RawTable):
     def __init__(self, path: Path, study: Study) -> None:
         with path.open("rb") as file:
             self.lists_merges = path.suffix.lower() != ".ods" and b"opendocument" not in file.read(100)
