@@ -162,3 +162,12 @@ def test_a_paper_ties_a_derived_variables_label_to_its_definition(people, tmp_pa
     assert "We derived Older (old) = age" in (results.save(tmp_path / "out") / "report.html").read_text(
         "utf-8"
     )
+
+
+def test_a_group_that_one_weight_carries_is_not_tested(people):
+    small = np.arange(len(people)) < 25
+    weights = np.where(small, 1e-4, 1.0)
+    weights[0] = 1
+    results = surveyml.describe(people.assign(small=small), columns="age", by="small", weights=weights)
+    assert not len(results.tables.get("descriptive_tests", ()))
+    assert "lopsided_groups" in set(results.tables["notes"].code)

@@ -210,3 +210,9 @@ def test_an_outcome_made_from_one_plausible_value_is_not_predicted_from_the_othe
     sample = prepare(study, shared("design/pisa_nld.csv"))
     assert not [column.name for column in sample.schema.predictors if column.name.startswith("PV")]
     assert "single_plausible_value" in [note.code for note in sample.notes]
+
+
+@pytest.mark.parametrize("predictors", [["age", "income", "edyrs", "woman"], ["age", "wages", "year"]])
+def test_the_pooled_gss_is_not_grouped_by_income(predictors):
+    study = Study(outcome="sameokB", predictors=predictors)
+    assert is_independent(prepare(study, shared("surveys/gss_1972_2016.dta")))

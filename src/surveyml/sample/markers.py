@@ -33,6 +33,7 @@ MAX_SHARE_OF_ONE_VALUE = 0.1
 """A value that more rows hold is a stock answer or a missing code, and marks nobody."""
 
 _ROWS_TESTED, _PREDICTORS_TESTED, _COLUMNS_FITTED = 30_000, 10, 500
+_MIN_SHARE_NESTED = 0.9
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def find_markers(
     residuals, measures, found = _ranks(_residuals(schema, rows)), _measures(schema, rows), []
     for name, own in codes.items():
         icc, values = _icc(own, residuals), columns[name]
-        is_label = name in in_file and (values.dtype == object or not _has_fractions(values))
+        is_label = name in in_file and not _has_fractions(values)
         if icc >= MIN_OUTCOME_ICC and not is_label:
             icc = min(
                 icc, *(_icc_within(each[positions[tested]], own, residuals) for each in columns.values())
@@ -84,14 +85,14 @@ def _icc_within(outer: NDArray[Any], codes: Ints, values: Floats) -> float:
     Incomes in constant prices each belong to one survey year, and their rows may share only the year.
     """
     groups = pd.factorize(outer, use_na_sentinel=False)[0]
-    if groups.max() > codes.max() / 2 or not _holds_whole(groups, codes):
+    if groups.max() > codes.max() / 2 or _share_held_whole(groups, codes) < _MIN_SHARE_NESTED:
         return 1.0
     return _icc(codes, values - (np.bincount(groups, values) / np.bincount(groups))[groups])
 
 
-def _holds_whole(outer: Ints, inner: Ints) -> bool:
-    pairs = pd.DataFrame({"inner": inner, "outer": outer})[inner >= 0]
-    return bool(pairs.drop_duplicates()["inner"].is_unique)
+def _share_held_whole(outer: Ints, inner: Ints) -> float:
+    """The share of the `inner` groups that lie in a single `outer` one."""
+    return float((pd.Series(outer[inner >= 0]).groupby(inner[inner >= 0]).nunique() == 1).mean())
 
 
 def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
@@ -99,7 +100,8 @@ def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
     if not found:
         return None
     closest = max(found, key=lambda marker: (round(marker.icc, 2), marker.is_label))
-    outer = (each for each in found if _holds_whole(each.groups[positions], closest.groups[positions]))
+    inner = closest.groups[positions]
+    outer = (each for each in found if _share_held_whole(each.groups[positions], inner) == 1)
     return max(outer, key=lambda marker: (marker.is_label, marker.design_effect))
 
 
@@ -135,13 +137,15 @@ def _id_likeness(cells: Cells) -> float:
         len(values) < MIN_GROUPS or pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5
     ):
         return 0
-    if is_moment(str(values[0])) or _has_fractions(pd.to_numeric(values, errors="coerce")):
+    if is_moment(str(values[0])) or _has_fractions(values):
         return 0
     return np.inf if in_runs else len(values)
 
 
-def _has_fractions(values: Floats) -> bool:
-    return bool((np.floor(values) < values).any())
+def _has_fractions(values: NDArray[Any]) -> bool:
+    """Numbers may stand among words, as beside Stata's missing values."""
+    numbers = pd.to_numeric(pd.unique(values), errors="coerce") if values.dtype == object else values
+    return bool((np.floor(numbers) < numbers).any())
 
 
 def _without_missing(cells: Cells) -> NDArray[Any]:

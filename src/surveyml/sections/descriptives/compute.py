@@ -89,7 +89,7 @@ def _findings(population: Population, most_correlated: int) -> Findings:
     }
     sparse = [name for name, (_, summary) in firsts.items() if _is_sparse(summary)]
     crowded = [each.column.name for each in population.variables if each.column.name not in firsts]
-    return Findings(tables=tables, notes=tuple(_notes(sparse, crowded, most)))
+    return Findings(tables=tables, notes=tuple(_notes(sparse, crowded, most, population.lopsided_groups)))
 
 
 def _records(variable: Described, summary: Summary, population: Population) -> Records:
@@ -152,7 +152,15 @@ def _is_sparse(summary: Summary) -> bool:
     return bool(expected.min() < 1 or np.mean(expected < 5) > 0.2)
 
 
-def _notes(sparse: Sequence[str], crowded: Sequence[str], most_levels: int) -> Iterator[Note]:
+def _notes(
+    sparse: Sequence[str], crowded: Sequence[str], most_levels: int, lopsided: Sequence[str]
+) -> Iterator[Note]:
+    if lopsided:
+        text = (
+            f"Table 1 has no tests, since a few rows carry nearly all the weight of {listed(lopsided)}. "
+            "Check the largest weights, or merge groups with --derive."
+        )
+        yield Note("lopsided_groups", text, caution=True)
     if sparse:
         text = (
             f"Some categories of {listed(sparse)} have so few rows in a group that the p-value is only "

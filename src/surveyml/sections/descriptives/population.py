@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
+from surveyml.sample.limits import MIN_ROWS, MIN_ROWS_IN_PART, effective_size
 from surveyml.sample.sample import Column
 from surveyml.stats.design import Design
 
@@ -47,6 +48,16 @@ class Population:
     def sizes(self) -> Floats:
         """The number of rows of everyone, and then of each group."""
         return self.members @ np.bincount(self.groups, None, self.members.shape[1])
+
+    @cached_property
+    def lopsided_groups(self) -> list[str]:
+        """The groups of enough rows whose weights leave too few, so that their variance is unknown."""
+        weights = (self.weights[self.groups == index] for index in range(len(self.group_labels)))
+        return [
+            label
+            for label, own in zip(self.group_labels, weights, strict=True)
+            if effective_size(own) < MIN_ROWS_IN_PART and len(own) >= MIN_ROWS
+        ]
 
     @cached_property
     def members(self) -> Floats:

@@ -59,7 +59,8 @@ def summarise(variable: Described, population: Population) -> Summary:
         ses = sds / np.sqrt(np.maximum(counts.sum(axis=1, keepdims=True), 1))
     summary = Summary(counts, means, sds, ses, None)
     groups, present = counts[1:].any(axis=1), counts[1:].any(axis=0)
-    if groups.sum() < 2 or (present.sum() < 2 if levels else not sds[0, 0] > 0):
+    varies = present.sum() > 1 if levels else sds[0, 0] > 0
+    if groups.sum() < 2 or not varies or population.lopsided_groups:
         return summary
     if classical:
         return replace(summary, test=_classical_test(summary, groups, present))
