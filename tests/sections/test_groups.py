@@ -69,3 +69,11 @@ def test_a_tiny_group_is_named_and_shows_no_figures(outcome, options):
     )
     assert "'rare'" in result.tables["notes"].set_index("code").text.group_failed
     assert any(block.key.startswith("coefficients_by") for block in document_of(result).sections[1].blocks)
+
+
+def test_a_group_that_one_weight_carries_has_no_regression():
+    data = survey()
+    data["small"] = np.arange(len(data)) < 25
+    data["w"] = np.where(data.small & (np.arange(len(data)) > 0), 1e-4, 1)
+    tables = compared("score", data, predictors=X, by="small", weights="w").tables
+    assert "effective size of 1.0" in tables["notes"].set_index("code").text.group_failed

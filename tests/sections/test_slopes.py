@@ -46,3 +46,8 @@ def test_a_written_interaction_is_the_papers_figure(outcome, pair, options):
     )
     curves = result.tables["interaction_curves"]
     assert ((curves.low < curves.prediction) & (curves.prediction < curves.high)).all()
+
+
+def test_a_centred_moderators_mean_is_zero_exactly():
+    slopes = compared("score", predictors="center(age)*trust").tables["slopes"]
+    assert slopes.query("variable == 'trust'")["at"].iloc[1] == 0

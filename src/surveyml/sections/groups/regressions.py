@@ -10,6 +10,7 @@ from surveyml.arrays import Flags
 from surveyml.errors import FitError, Note, counted
 from surveyml.inference.estimates import Estimates
 from surveyml.language.terms import Term
+from surveyml.sample.limits import MIN_ROWS, effective_size
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.compute import as_row, coefficient_table
 from surveyml.sections.result import Findings, marked
@@ -29,6 +30,8 @@ def group_regressions(whole: PooledRegression, by: str, groups: Mapping[str, Fla
         try:
             if size < MIN_GROUP_ROWS:
                 raise FitError(f"it has {counted(size, 'row')}, and needs {MIN_GROUP_ROWS}")
+            if (effective := effective_size(whole.fit.rows.weights[rows])) < MIN_ROWS:
+                raise FitError(f"its weights leave an effective size of {effective:.1f}, under {MIN_ROWS}")
             fitted[group] = whole.refit(terms, rows)
             if fitted[group].first.separation is not None:
                 text = f"Where {by} is {group!r} the outcome is separated, so those estimates are penalised."

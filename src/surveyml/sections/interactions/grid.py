@@ -37,6 +37,7 @@ def moderator_values(schema: Schema, rows: Rows, position: int, most: int = MAX_
     if column.levels or len(seen) <= MAX_LINES:
         return _commonest(rows, position, most)
     mean, sd = mean_and_sd(rows.values[:, position], rows.weights)
+    mean = 0.0 if abs(mean) < 1e-9 * sd else mean  # A centred variable's is zero but for rounding.
     values = mean + sd * np.array([-1, 0, 1])
     if any(Part(column.name, "factor") in term.parts for term in schema.terms):
         return np.unique(nearest(seen, values))
