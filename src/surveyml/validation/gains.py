@@ -112,8 +112,9 @@ class PairedComparison:
     def fitting_noise(self, predictions: Floats) -> tuple[float, float]:
         """How far the luck of fitting may move a gain downwards and upwards, given a model's predictions.
 
-        The unit is what estimating one parameter costs in R²: the variance of the mean residual. Clusters and
-        heavy tails, as of rare events, let a chance pattern pass for a gain, so they count downwards.
+        The unit is what estimating one parameter costs in R²: the variance of the mean residual. It grows
+        with heavy tails, as of rare events. Clusters raise it too, and most of all downwards, since they let
+        a chance pattern pass for a gain.
         """
         weights, shares = self.rows.weights, self.rows.weights / self.rows.weights.sum()
         residuals = self.schema.targets(self.rows.outcome) - predictions[self.eligible]
@@ -123,8 +124,9 @@ class PairedComparison:
             return 0.0, 0.0
         independent, kurtosis = variance * shares @ shares, shares @ (squares / variance) ** 2
         clustered = np.trace(self.rows.grouping.covariance(shares[:, None] * residuals))
-        unit = FITTING_NOISE / np.average(self.mean_losses[:, 0], weights=weights)
-        return float(unit * max(independent, clustered) * max(kurtosis / 3, 1)), float(unit * independent)
+        unit = independent * max(kurtosis / 3, 1) / np.average(self.mean_losses[:, 0], weights=weights)
+        design_effect = max(clustered / independent, 1)
+        return float(FITTING_NOISE * unit * design_effect), float(FITTING_NOISE * unit * design_effect**0.5)
 
     def _estimate(self, saved_loss: Floats) -> tuple[float, float, float]:
         """The gain, its standard error and degrees of freedom, pooled over the plausible values."""
