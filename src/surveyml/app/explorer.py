@@ -225,7 +225,7 @@ def _side_by_side(project: Project, run: Run) -> TagChild:
         state_of(f"pin {run.key} {letter}", job, f"Fitting model {letter}") for letter, job in jobs.items()
     ]
     ready = {f"Model {letter}": job.output for letter, job in jobs.items() if job.output and not job.running}
-    title = tags.h2(f"Pinned models, side by side ({len(jobs)} of at most {MAX_PINNED_MODELS})")
+    title = tags.h2(f"Pinned below: {len(jobs)} of at most {MAX_PINNED_MODELS}")
     controls = [button(f"Unpin {letter}", unpin, run.key, letter, look="small") for letter in jobs]
     return TagList(
         tags.header(title, *controls, *states, id="pins"),

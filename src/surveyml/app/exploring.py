@@ -35,7 +35,8 @@ def brief_ranked_table(ranking: Result) -> Table:
 def named_pareto_chart(ranking: Result, letters: Mapping[Terms, str]) -> tuple[Chart, list[Terms]]:
     """The plot and its models. A point's description starts with its model's number among them, from 1."""
     rows = records(ranking, "best_by_size") + records(ranking, "pareto")[:MAX_PLOTTED_MODELS]
-    best = records(ranking, "subsets")[0]
+    best, *others = records(ranking, "subsets")
+    rows += [row for row in others if tuple(row["terms"]) in letters]
     # The model with no term lies so far below the rest that it would squeeze them together.
     models = {tuple(row["terms"]): row for row in [*rows, best] if row["size"] or row is best}
     numbers = {terms: number for number, terms in enumerate(models, 1)}
@@ -113,7 +114,8 @@ def coefficient_rows(tables: Sequence[Records]) -> list[Row]:
 def _cell(row: Mapping[str, Any] | None) -> Cell:
     if row is None:
         return ""
-    estimate, tested = significant(row["estimate"]), "" if row["p"] is None else f", {p_phrase(row['p'])}"
+    estimate = significant(row["estimate"])
+    tested = "" if row["p"] is None else ", " + p_phrase(row["p"]).replace(" ", "\N{NO-BREAK SPACE}")
     return replace(estimate, text=f"{estimate} ({significant(row['se'])}){tested}")
 
 

@@ -132,6 +132,8 @@ def side_by_side(runs: Sequence[Run]) -> Table:
         *([Row(["Coefficients: B (SE)"], "heading"), *coefficients] if coefficients else []),
     ]
     note = "Scores can be compared only between runs on the same rows and outcome."
+    if any(run.analysis == "select" for run in runs):
+        note += " A selected model's p-values are corrected for the search."
     return Table("runs", "Runs side by side", ["", *(f"Run {run.number}" for run in runs)], rows, note)
 
 

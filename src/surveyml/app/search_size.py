@@ -25,16 +25,16 @@ def view(project: Project) -> TagChild:
     elif isinstance(job.error, OpenQuestions):
         content = hint("The size of the search depends on questions that it will ask.")
     else:
-        content = problem(job.error) if job.error else _described(job.output)
+        content = problem(job.error) if job.error else _described(job.output, study.checks)
     return tags.div(content, id="search-size", role="status")
 
 
-def _described(size: SearchSize) -> Tag:
+def _described(size: SearchSize, checks: str) -> Tag:
     space = f"{model_count(size.models)} of {counted(len(size.candidates), 'candidate')}"
     space += f", on {counted(size.rows, 'row')}."
     if size.refusal:
         return problem(f"{space} {size.refusal}")
     minutes = round(size.seconds / 60)
     span = f"about {counted(minutes, 'minute')} on one core" if minutes else "seconds"
-    text = f"{space} With its checks, the search takes {span}."
+    text = f"{space} The search{' with its checks' if checks == 'all' else ''} takes {span}."
     return problem(f"{text} {_SHORTEN}") if size.seconds > _LONG_SECONDS else hint(text)

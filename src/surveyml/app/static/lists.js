@@ -145,6 +145,7 @@ document.addEventListener("focusout", ({ target }) => {
   takeTyped(target);
   closeMenu();
 });
+document.addEventListener("pointerdown", ({ target }) => target === box || menu.contains(target) || closeMenu());
 document.addEventListener("wheel", ({ target }) => menu.contains(target) || closeMenu());
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
