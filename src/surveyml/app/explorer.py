@@ -71,9 +71,10 @@ def view(project: Project, run: Run) -> TagChild:
     if found := ranking.output:
         parts.append(_table(run, found, letters))
         if "subsets" in found.tables:
-            inputs = found.tables["subsets"].to_json(), ranking.running, ranking.inputs, letters
-            plot = project.computed(f"plot {run.key}", inputs, lambda: _pareto(run.key, found, letters))
-            parts.append(tags.div(plot.output, id="pareto"))
+            plot = project.jobs.get(name := f"plot {run.key}")
+            if not ranking.running:
+                plot = project.computed(name, (ranking, letters), lambda: _pareto(run.key, found, letters))
+            parts.append(tags.div(plot.output if plot else None, id="pareto"))
     return tags.div(*parts, _side_by_side(project, run), class_="explorer")
 
 

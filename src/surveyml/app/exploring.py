@@ -15,6 +15,7 @@ from surveyml.sections.coefficients.report import term_rows
 from surveyml.sections.records import records
 from surveyml.sections.result import Result
 from surveyml.sections.subsets import SELECTED
+from surveyml.sections.subsets.chosen.report import AFTER_A_SEARCH
 from surveyml.sections.subsets.ranking.report import models_section, pareto_chart, ranked_table
 
 MAX_PLOTTED_MODELS = 300
@@ -97,10 +98,7 @@ def pinned_blocks(selection: Result, details: Mapping[str, Result]) -> list[Bloc
 def _coefficients(details: Mapping[str, Result]) -> Table:
     rows = coefficient_rows([records(detail, "coefficients", model=SELECTED) for detail in details.values()])
     sizes = Row(["Terms", *(count(len(detail.summary["terms"])) for detail in details.values())])
-    note = (
-        "B (SE). The search chose these terms for looking strong, so B leans away from zero. Each p is from "
-        "the model with every candidate, with a Bonferroni correction."
-    )
+    note = f"B (SE), in a column for each model. {AFTER_A_SEARCH}"
     return Table("pinned_coefficients", "Coefficients", ["", *details], [*rows, sizes], note)
 
 

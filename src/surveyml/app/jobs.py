@@ -40,8 +40,8 @@ class Job:
     def cancelled(self) -> bool:
         return bool(self._workers.stop[0])
 
-    def wait(self) -> None:
-        self._thread.join()
+    def wait(self, seconds: float | None = None) -> None:
+        self._thread.join(seconds)
 
     def _hear(self, stage: str, done: int, total: int) -> None:
         if total:

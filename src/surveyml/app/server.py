@@ -21,6 +21,8 @@ from surveyml.app.page import page
 from surveyml.app.widgets import ACTIONS
 
 _STATIC = Path(__file__).parent / "static"
+_PATIENCE_SECONDS = 0.25
+"""How long the answer to a press waits for a job that it started. Most are done by then."""
 
 
 def make_app(desk: Desk) -> Starlette:
@@ -29,7 +31,7 @@ def make_app(desk: Desk) -> Starlette:
     def answer(asked: dict[str, Any]) -> dict[str, Any]:
         """Do what was pressed, if anything, and give the page if it has changed."""
         with desk.lock:
-            screen = asked["screen"]
+            screen, earlier = asked["screen"], list(desk.project.jobs.values())
             # After a dropped connection the page sends its press again.
             if (press := asked.get("press")) and asked["id"] not in pressed:
                 pressed.append(asked["id"])
@@ -38,10 +40,13 @@ def make_app(desk: Desk) -> Starlette:
                     screen = ACTIONS[press[0]](desk.project, *press[1:]) or screen
             if asked["version"] == desk.version and not _is_busy(desk):
                 return {}
-            html = _without(page(desk.project, screen), set(asked["held"])).get_html_string()
-            # An upload is known to its user by its name, not by where it was put.
-            html = re.sub(re.escape(str(desk.scratch)) + r"[/\\][\w-]+[/\\]", "", html)
-            return {"html": html, "screen": screen, "version": desk.version, "busy": _is_busy(desk)}
+            drawn = _drawn(desk, screen, set(asked["held"]))
+            started = [job for job in desk.project.jobs.values() if job not in earlier]
+        if not (press and started):
+            return drawn
+        started[0].wait(_PATIENCE_SECONDS)
+        with desk.lock:
+            return _drawn(desk, screen, set(asked["held"]))
 
     def prepare(what: list[str]) -> dict[str, str]:
         try:
@@ -85,6 +90,13 @@ def make_app(desk: Desk) -> Starlette:
             Mount("/", StaticFiles(directory=_STATIC, html=True)),
         ]
     )
+
+
+def _drawn(desk: Desk, screen: str, held: set[str]) -> dict[str, Any]:
+    html = _without(page(desk.project, screen), held).get_html_string()
+    # An upload is known to its user by its name, not by where it was put.
+    html = re.sub(re.escape(str(desk.scratch)) + r"[/\\][\w-]+[/\\]", "", html)
+    return {"html": html, "screen": screen, "version": desk.version, "busy": _is_busy(desk)}
 
 
 def _is_busy(desk: Desk) -> bool:
