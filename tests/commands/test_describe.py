@@ -171,3 +171,8 @@ def test_a_group_that_one_weight_carries_is_not_tested(people):
     results = surveyml.describe(people.assign(small=small), columns="age", by="small", weights=weights)
     assert not len(results.tables.get("descriptive_tests", ()))
     assert "lopsided_groups" in set(results.tables["notes"].code)
+
+
+def test_a_scale_without_a_name_is_not_defined_by_itself(people, tmp_path):
+    folder = surveyml.describe(people, columns="sum(age, trust)").save(tmp_path / "out")
+    assert "The sum of age and trust" in (folder / "report.html").read_text("utf-8")

@@ -94,9 +94,9 @@ class Definitions:
     def _operands_named(self, node: Expression, *, inside: bool = False) -> Expression:
         if node.operator not in SCALES:
             return replace(node, operands=tuple(self._operands_named(o, inside=True) for o in node.operands))
-        return (
-            self._as_name(node) if inside else replace(node, operands=tuple(map(self._item, node.operands)))
-        )
+        if inside:
+            return self._as_name(node)
+        return replace(node, operands=tuple(map(self._item, node.operands)))
 
     def _item(self, node: Expression) -> Expression:
         if node.operator == "negative":

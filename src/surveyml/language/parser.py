@@ -107,9 +107,8 @@ class _Parser(Scanner):
 
     def as_name(self, node: Expression) -> Expression:
         """A column may be called 2020. That is the number, except where it stands alone as a variable."""
-        return (
-            replace(node, operator="name") if node.operator == "number" and node.value in self.names else node
-        )
+        is_column = node.operator == "number" and node.value in self.names
+        return replace(node, operator="name") if is_column else node
 
     def chain(self, operator: str) -> Expression:
         """Operands joined by one kind of sign, as one node whose value lists the signs."""
@@ -136,8 +135,10 @@ class _Parser(Scanner):
             return left
         left, tests = self.as_name(left), list[Expression]()
         if not left.variables and (sign := self.sign()):
-            bound = replace(left, operator="word", operands=(left,), value=left.text)
-            bound, left = left if left.operator == "quoted" else bound, self.as_name(self.addition())
+            # A value comes first, as in 18 <= age < 65.
+            bound, left = left, self.as_name(self.addition())
+            if bound.operator != "quoted":
+                bound = replace(bound, operator="word", operands=(bound,), value=bound.text)
             tests.append(self.node(_MIRRORED.get(sign, sign), start, left, bound))
             if not self.peek(_COMPARISON):
                 return tests[0]

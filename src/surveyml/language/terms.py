@@ -31,9 +31,8 @@ class Part:
         """This part as a table shows it, under its variable's label."""
         if self.power > 1:
             return label + {2: " (squared)", 3: " (cubed)"}.get(self.power, f" (power {self.power})")
-        return label + {"log": " (log)", "spline": " (spline)", "factor": " (as categories)"}.get(
-            self.transform, ""
-        )
+        endings = {"plain": "", "log": " (log)", "spline": " (spline)", "factor": " (as categories)"}
+        return label + endings[self.transform]
 
 
 @dataclass(frozen=True)

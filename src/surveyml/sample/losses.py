@@ -72,10 +72,9 @@ class Losses:
         complete, culprits = self.eligible.copy(), list(worst)
         while culprits and (complete & ~self.gaps[culprits[-1]]).sum() >= eligible * (1 - MAX_SHARE_LOST):
             complete &= ~self.gaps[culprits.pop()]
-        answers = [
-            Answer("To fill the gaps inside the folds", {"missing": "median"}),
-            Answer("To drop those rows all the same", {"missing": "drop"}),
-        ][: 1 if lost == eligible else 2]
+        answers = [Answer("To fill the gaps inside the folds", {"missing": "median"})]
+        if lost < eligible:
+            answers.append(Answer("To drop those rows all the same", {"missing": "drop"}))
         if len(culprits) <= 12:
             answers.insert(0, Answer("To do without the emptiest predictors", {"exclude": culprits}))
         text = (

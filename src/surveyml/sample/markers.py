@@ -168,10 +168,9 @@ def _codes(values: NDArray[Any]) -> Ints:
 def _has_many_groups(codes: Ints) -> bool:
     sizes = np.bincount(codes[codes >= 0])
     repeats = sizes.sum() - np.count_nonzero(sizes)
-    enough = np.count_nonzero(sizes > 1) >= MIN_GROUPS and enough_repeats(
-        len(codes), len(codes) - repeats + MIN_GROUPS
-    )
-    return bool(enough and sizes.sum() >= len(codes) / 2)
+    if np.count_nonzero(sizes > 1) < MIN_GROUPS or sizes.sum() < len(codes) / 2:
+        return False
+    return enough_repeats(len(codes), len(codes) - repeats + MIN_GROUPS)
 
 
 def _icc(codes: Ints, values: Floats) -> float:
@@ -210,11 +209,8 @@ def _residuals(schema: Schema, rows: Rows) -> Floats:
         return y
     filled = np.where(np.isnan(rows.values), np.nan_to_num(np.fmin.reduce(rows.values)), rows.values)
     rows = Rows.plain(filled, y)
-    x = (
-        term_basis(schema, rows, [Term.of(column.name) for column in schema.predictors])
-        .standardised(rows)
-        .matrix(filled)
-    )
+    main_effects = [Term.of(column.name) for column in schema.predictors]
+    x = term_basis(schema, rows, main_effects).standardised(rows).matrix(filled)
     return np.asarray(y - x @ np.linalg.lstsq(x.T @ x, x.T @ (y - y.mean()))[0])
 
 

@@ -46,9 +46,8 @@ def sample_of(draft: DraftSample) -> Sample:
 def _coded(draft: DraftSample) -> tuple[Schema, Rows]:
     roles, losses, kept = draft.roles, draft.losses, draft.losses.kept
     if kept.sum() < MIN_ROWS:
-        lost = (
-            f" Of the file's {counted(len(kept), 'row')}: {causes}." if (causes := losses.summary()) else ""
-        )
+        causes = losses.summary()
+        lost = f" Of the file's {counted(len(kept), 'row')}: {causes}." if causes else ""
         raise InputError(
             f"Too few rows: {kept.sum()} can be used, and at least {MIN_ROWS} are needed.{lost} "
             "Use more rows, or fewer or other variables."
@@ -162,15 +161,10 @@ def _measure(draft: DraftSample, schema: Schema, y: Floats) -> tuple[Floats, str
 
 
 def _predictor_notes(draft: DraftSample, schema: Schema, rows: Rows, constant: tuple[str, ...]) -> list[Note]:
-    notes = [
-        Note(
-            "constant_predictor",
-            f"{name} does not vary in these rows, so it is left out.",
-            name,
-            name in draft.roles.named,
-        )
-        for name in constant
-    ]
+    notes = []
+    for name in constant:
+        text = f"{name} does not vary in these rows, so it is left out."
+        notes.append(Note("constant_predictor", text, name, caution=name in draft.roles.named))
     if not draft.losses.dropping and (gaps := np.isnan(rows.values)).any():
         text = (
             f"{counted(int(gaps.sum()), 'missing cell')} in {counted(int(gaps.any(axis=1).sum()), 'row')} "

@@ -68,20 +68,16 @@ def recode(source: Operand, node: Expression) -> Operand:
         return next((result(rule.operands[-1]) for rule in found), default)
 
     table = [(*span, result(value)) for own, value in zip(spans, new, strict=True) for span in own]
-    missing = special("missing", np.nan)
-    formula = replace(
-        Formula.lookup(source.formula, table, special("else", UNCOVERED), missing), text=node.text
-    )
-    if keeps and labels:
-        reached = formula.looked_up(np.array([*source.labels, np.nan])).tolist()
-        labels = {code: label for code, label in labels.items() if code in reached}
-    recoded = Operand.of(formula, labels or None, kind)
-    if keeps and labels:
-        old = source.variable
-        return replace(
-            recoded, variable=replace(recoded.variable, text=old.text, declared_order=old.declared_order)
-        )
-    return recoded
+    formula = Formula.lookup(source.formula, table, special("else", UNCOVERED), special("missing", np.nan))
+    formula = replace(formula, text=node.text)
+    if not (keeps and labels):
+        return Operand.of(formula, labels or None, kind)
+    reached = formula.looked_up(np.array([*source.labels, np.nan])).tolist()
+    labels = {code: label for code, label in labels.items() if code in reached}
+    recoded, old = Operand.of(formula, labels or None, kind), source.variable
+    if not labels:
+        return recoded
+    return Operand(formula, replace(recoded.variable, text=old.text, declared_order=old.declared_order))
 
 
 def _number(value: Expression) -> float | None:

@@ -197,8 +197,5 @@ def _likely_method(factors: Floats) -> dict[str, Any]:
     kurtosis = float(np.mean(changes**4)) / (spread**4 or np.nan)
     if abs(spread - 0.5) < 0.12 and unmoved > 0.3:
         return {"replicate_method": "sdr"} if np.mean(np.abs(np.abs(changes) - 0.35) < 0.1) < 0.15 else {}
-    return (
-        {"replicate_method": "fay", "fay": round(1 - spread, 1)}
-        if 0.05 < spread < 0.95 and kurtosis < 1.8
-        else {}
-    )
+    is_fay = 0.05 < spread < 0.95 and kurtosis < 1.8
+    return {"replicate_method": "fay", "fay": round(1 - spread, 1)} if is_fay else {}

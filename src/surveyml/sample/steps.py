@@ -96,11 +96,9 @@ class Formula:
     def centres(self) -> list[tuple[str, float, float]]:
         """What is centred anywhere in it, each with the mean taken off and what it is then divided by."""
         found = [centre for each in self.operands for centre in each.centres]
-        return (
-            [*found, (self.operands[0].text, self.numbers[0], self.numbers[1])]
-            if self.operator == "center"
-            else found
-        )
+        if self.operator == "center":
+            found.append((self.operands[0].text, self.numbers[0], self.numbers[1]))
+        return found
 
     def values(self, inputs: Inputs, scope: Flags) -> Floats:
         """A value for each row. Rows in `scope` that have none for a reason are added to the faults."""
@@ -120,7 +118,8 @@ class Formula:
             return np.asarray(self.numbers[0])
         if self.operator == "if":
             test = self.operands[0]._values(inputs, scope)
-            yes, no = (self.operands[k]._values(inputs, scope & (test == 2 - k)) for k in (1, 2))
+            yes = self.operands[1]._values(inputs, scope & (test == 1))
+            no = self.operands[2]._values(inputs, scope & (test == 0))
             return np.asarray(np.where(test == 1, yes, no) + 0 * test)
         if self.operator in ("and", "or"):
             return self._joined(each._values(inputs, scope) for each in self.operands)
@@ -210,9 +209,8 @@ class Scale:
     def text(self) -> str:
         """As an expression, with every item spelled out."""
         items = [f"-{item}" if item in self.reversed else item for item in self.items]
-        return (
-            f"{'sum' if self.summed else 'mean'}({', '.join(items)}, min = {self.min_answered or len(items)})"
-        )
+        function = "sum" if self.summed else "mean"
+        return f"{function}({', '.join(items)}, min = {self.min_answered or len(items)})"
 
     def scores(self, inputs: Inputs) -> tuple[Floats, Ints]:
         """Items × rows as they count towards the scale, with 0 for no answer; and each row's answer count."""

@@ -93,10 +93,10 @@ def _scale_sentence(result: Result, name: str, alpha: float | None) -> str:
     aside = f" ({'; '.join(details)})" if details else ""
     names = listed([row["item"] for row in items], most=12)
     stretched = ", stretched to one range" if made.get("rescaled") else ""
-    return (
-        f"{_named(result, name)} is the {'sum' if made.get('summed') else 'mean'} of {names}"
-        f"{stretched}{aside}, for those who answered {rows}."
-    )
+    score = f"{'sum' if made.get('summed') else 'mean'} of {names}{stretched}{aside}"
+    if name in result.study.derive or name in result.study.scale:
+        return f"{_named(result, name)} is the {score}, for those who answered {rows}."
+    return f"The {score} was taken for those who answered {rows}."
 
 
 def _reversal(row: Record) -> str:
