@@ -240,7 +240,7 @@ def _open_results(desk: Desk, folder: Path) -> str:
     study, sha256 = result.study, result.summary.get("data_sha256")
     if study.analysis not in ANALYSES[1:]:
         raise InputError(f"The app does not show the results of {study.analysis}.")
-    options, name = DEFAULTS | study.options(), Path(study.data or "the data file").name
+    options, name = DEFAULTS | study.options(), Path(study.data or f"{folder.name}-data").name
     made = Choices(Path(name)).with_options(study.analysis, options)
     if project.has_work and project.dataset and project.dataset.sha256 == sha256:
         forms = {**project.choices.forms, **made.forms}
