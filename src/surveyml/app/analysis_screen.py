@@ -9,7 +9,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from surveyml.app import margins, results, search_size
 from surveyml.app.choices import DATA, DATA_OPTIONS, block_fields, own_options
 from surveyml.app.deriving import in_expression
-from surveyml.app.fields import Form, add
+from surveyml.app.fields import OptionForm, add
 from surveyml.app.project import Project
 from surveyml.app.questions import question_list
 from surveyml.app.running import answer_and_run, run
@@ -50,7 +50,7 @@ def view(project: Project, analysis: str) -> Tag:
         project.choices.study(analysis)
     except InputError as refusal:
         error = refusal
-    form, running = Form(project, analysis, error), job is not None and job.running
+    form, running = OptionForm(project, analysis, error), job is not None and job.running
     status = progress(analysis, job) if job and running else _status(form)
     if job and current and job.cancelled:
         status = tags.p("Cancelled. Your choices are kept.", class_="notice", role="status")
@@ -72,7 +72,7 @@ def view(project: Project, analysis: str) -> Tag:
     )
 
 
-def _status(form: Form) -> TagChild:
+def _status(form: OptionForm) -> TagChild:
     error, project = form.error, form.project
     questions = list(error.questions) if isinstance(error, OpenQuestions) else []
     if questions or project.asking.get(form.name):
@@ -86,7 +86,7 @@ def _status(form: Form) -> TagChild:
     return TagList(problem(error), link)
 
 
-def _fields(form: Form) -> list[TagChild]:
+def _fields(form: OptionForm) -> list[TagChild]:
     screen, project, groups = SCREENS[form.name], form.project, dict[str, list[str]]()
     for name in own_options(form.name):
         if name not in (*screen.first, "blocks"):
@@ -111,7 +111,7 @@ def _fields(form: Form) -> list[TagChild]:
     return [*fields, *(form.group(title, names) for title, names in groups.items())]
 
 
-def _blocks(form: Form) -> list[TagChild]:
+def _blocks(form: OptionForm) -> list[TagChild]:
     """The predictors, which become the first block once a second has a term."""
     names = block_fields(form.project.words(form.name))
     known = _variables(form.project)
@@ -133,7 +133,7 @@ def _blocks(form: Form) -> list[TagChild]:
     return [*fields, problem(form.error) if form.error and form.error.option == "blocks" else None]
 
 
-def _term_menu(form: Form, name: str, chosen: list[str]) -> TagChild:
+def _term_menu(form: OptionForm, name: str, chosen: list[str]) -> TagChild:
     """Interactions and curves of the chosen variables, to add without typing."""
     known = _variables(form.project)
     pairs = {

@@ -9,7 +9,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from surveyml.app import deriving, variable_card
 from surveyml.app.choices import DATA, DATA_OPTIONS
 from surveyml.app.dataset import Dataset
-from surveyml.app.fields import Form, put
+from surveyml.app.fields import OptionForm, put
 from surveyml.app.project import VIEW, Project
 from surveyml.app.questions import question_list
 from surveyml.app.widgets import action, button, call, folded, hint, large, offer, problem
@@ -28,7 +28,7 @@ def use_design(project: Project, design: dict[str, str]) -> None:
 
 
 def view(project: Project) -> Tag:
-    form, groups = Form(project, DATA), dict(_OWN_GROUPS)
+    form, groups = OptionForm(project, DATA), dict(_OWN_GROUPS)
     for group, title in _GROUP_TITLES.items():
         placed = {name for names in groups.values() for name in names}
         groups[title] = [name for name in DATA_OPTIONS if OPTIONS[name].group == group and name not in placed]

@@ -9,7 +9,7 @@ from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml.app.choices import DATA
 from surveyml.app.dataset import Dataset
-from surveyml.app.fields import Form, picker, put
+from surveyml.app.fields import OptionForm, picker, put
 from surveyml.app.project import VIEW, Project
 from surveyml.app.widgets import action, button, call, hint, shown, state_of
 from surveyml.codebook.survey import Level, Variable
@@ -54,7 +54,7 @@ def extend_expression(project: Project, pattern: str, word: str = "") -> None:
 
 @action
 def save_variable(project: Project) -> None:
-    form = Form(project, NEW)
+    form = OptionForm(project, NEW)
     if project.dataset and form.held("how"):
         name, expression = _definition(form, project.dataset)
         project.choose(project.choices.plus(DATA, {"derive": {name: expression}}), f"Make {name}")
@@ -68,7 +68,7 @@ def drop_variable(project: Project) -> None:
 
 
 def view(project: Project, dataset: Dataset) -> Tag:
-    form = Form(project, NEW)
+    form = OptionForm(project, NEW)
     how, source = form.held("how"), dataset.survey.variables.get(form.held("source"))
     if how == "scale":
         fields = _scale_fields(form)
@@ -110,7 +110,7 @@ def old_against_new(project: Project, dataset: Dataset, name: str, expression: s
     return TagList(job.output, state_of("preview", job), aside)
 
 
-def _definition(form: Form, dataset: Dataset) -> tuple[str, str]:
+def _definition(form: OptionForm, dataset: Dataset) -> tuple[str, str]:
     """The new variable's name and expression. Raises `InputError` while something is still to be chosen."""
     name, how, source = form.held("name"), form.held("how"), dataset.survey.variables.get(form.held("source"))
     if not name or name in dataset.survey.variables:
@@ -131,7 +131,7 @@ def _definition(form: Form, dataset: Dataset) -> tuple[str, str]:
     return name, form.held("expression")
 
 
-def _groups(form: Form, dataset: Dataset, source: Variable) -> dict[str, list[Level]]:
+def _groups(form: OptionForm, dataset: Dataset, source: Variable) -> dict[str, list[Level]]:
     """The old answers that go to each new group, in the groups' order. At first each has its own."""
     groups: dict[str, list[Level]] = {}
     for place, level in enumerate(levels_present(source, dataset.survey.codes(source.name)), 1):
@@ -144,7 +144,7 @@ def _group_label(levels: Sequence[Level]) -> str:
     return " or ".join(labels) if len(labels) < 4 else f"{labels[0]} … {labels[-1]}"
 
 
-def _recode(form: Form, dataset: Dataset, source: Variable) -> str:
+def _recode(form: OptionForm, dataset: Dataset, source: Variable) -> str:
     groups = _groups(form, dataset, source)
     typed = {group: form.held(f"label {group}") for group in groups if group != "missing"}
     are_numbers = all(as_number(label) is not None for label in typed.values())
@@ -166,7 +166,7 @@ def _recode(form: Form, dataset: Dataset, source: Variable) -> str:
     return f"recode({in_expression(source.name)}, {', '.join(rules)})"
 
 
-def _recode_fields(form: Form, dataset: Dataset, source: Variable) -> TagChild:
+def _recode_fields(form: OptionForm, dataset: Dataset, source: Variable) -> TagChild:
     levels = levels_present(source, dataset.survey.codes(source.name))
     choices = {str(place): f"Group {place}" for place in range(1, len(levels) + 1)} | {"missing": "Missing"}
     moves = [
@@ -185,7 +185,7 @@ def _recode_fields(form: Form, dataset: Dataset, source: Variable) -> TagChild:
     )
 
 
-def _cut_fields(form: Form, dataset: Dataset, source: Variable) -> TagChild:
+def _cut_fields(form: OptionForm, dataset: Dataset, source: Variable) -> TagChild:
     codes = dataset.survey.codes(source.name)
     present = codes[np.isfinite(codes)]
     values = np.unique(present)[1:]
@@ -195,7 +195,7 @@ def _cut_fields(form: Form, dataset: Dataset, source: Variable) -> TagChild:
     return form.field("cuts", "Cuts", control, "Each band runs from its cut up to below the next.")
 
 
-def _formula_fields(form: Form) -> TagChild:
+def _formula_fields(form: OptionForm) -> TagChild:
     wrappers = [
         button(title, extend_expression, name + "({})", look="small") for title, name in _WRAPPERS.items()
     ]
@@ -213,7 +213,7 @@ def _formula_fields(form: Form) -> TagChild:
     )
 
 
-def _scale_fields(form: Form) -> TagChild:
+def _scale_fields(form: OptionForm) -> TagChild:
     count = len({*form.held("items", []), *form.held("reversed", [])})
     needed = {"": "Every item"} | {str(least): f"At least {least}" for least in range(count - 1, 0, -1)}
     return TagList(

@@ -11,7 +11,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from markupsafe import Markup
 
 from surveyml.app.exploring import Terms, brief_ranked_table, named_pareto_chart, pinned_blocks
-from surveyml.app.fields import Form
+from surveyml.app.fields import OptionForm
 from surveyml.app.jobs import Job
 from surveyml.app.project import Project, Run
 from surveyml.app.running import run_again
@@ -64,7 +64,7 @@ def view(project: Project, run: Run) -> TagChild:
         text = "Exploring needs the rows, which saved results do not hold. Filters and pins are kept."
         return TagList(offer(text, again), shown([ranked_table(run.result)]))
     ranking, letters = _ranking(project, run), _letters(project, run)
-    form = Form(project, run.key, ranking.error)
+    form = OptionForm(project, run.key, ranking.error)
     parts: list[TagChild] = [_filters(form, run)]
     if not (ranking.error and ranking.error.option in _LABELS):
         parts.append(tags.div(state_of(f"ranking {run.key}", ranking, "Ranking"), id="refining"))
@@ -157,7 +157,7 @@ def _pinned(project: Project, run: Run) -> dict[str, Job]:
     return {letter: detail(letter, terms) for terms, letter in _letters(project, run).items()}
 
 
-def _filters(form: Form, run: Run) -> Tag:
+def _filters(form: OptionForm, run: Run) -> Tag:
     study = run.result.study
     usable = form.project.computed(f"usable {run.key}", None, lambda: usable_options(run.result)).output
     usable = usable or {"criterion": [study.criterion], "require": []}

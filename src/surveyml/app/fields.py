@@ -58,7 +58,7 @@ def tick(project: Project, form: str, name: str, usual: list[str], word: str, ti
 
 
 @dataclass(frozen=True)
-class Form:
+class OptionForm:
     project: Project
     name: str
     error: InputError | None = None

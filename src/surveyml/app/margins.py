@@ -3,7 +3,7 @@
 from htmltools import Tag, TagList, tags
 
 from surveyml.app.choices import target_field
-from surveyml.app.fields import MAX_LEVELS_OFFERED, Form
+from surveyml.app.fields import MAX_LEVELS_OFFERED, OptionForm
 from surveyml.app.opening import uploaded
 from surveyml.app.project import Project
 from surveyml.app.widgets import action, hint, upload
@@ -22,7 +22,7 @@ def read_margins(project: Project, batch: str) -> None:
     project.choose(cleared.with_options("rake", {"targets": sizes}), label_of("targets"))
 
 
-def field(form: Form) -> Tag:
+def field(form: OptionForm) -> Tag:
     control = TagList(
         form.picker("margins", "Search by name or label"),
         *(_sizes(form, name) for name in form.held("margins", ())),
@@ -32,7 +32,7 @@ def field(form: Form) -> Tag:
     return form.field("targets", label_of("targets"), control, help, "--targets")
 
 
-def _sizes(form: Form, name: str) -> Tag:
+def _sizes(form: OptionForm, name: str) -> Tag:
     """A box for each answer; or, where a table named them in its own way, for each that it named."""
     start, dataset = target_field(name, ""), form.project.dataset
     levels = [field.removeprefix(start) for field in form.project.words("rake") if field.startswith(start)]

@@ -15,7 +15,7 @@ from surveyml.app import keeping
 from surveyml.app.choices import DATA, FILE_OPTIONS, Choices
 from surveyml.app.dataset import Dataset
 from surveyml.app.desk import Desk, Notice, Offer
-from surveyml.app.fields import Form
+from surveyml.app.fields import OptionForm
 from surveyml.app.guard import MAX_UPLOAD_MB
 from surveyml.app.project import Project
 from surveyml.app.widgets import action, button, hint, problem, upload
@@ -160,7 +160,7 @@ def ways_to_open(project: Project) -> Tag:
 def offer_dialog(project: Project) -> TagChild:
     if not (offered := project.desk.offer):
         return None
-    name, form = offered.path.name, Form(project, _FORMAT)
+    name, form = offered.path.name, OptionForm(project, _FORMAT)
     if offered.readable:
         title, why = f"Open {name}?", tags.p(f"{offered.why} Whichever you choose, your work is kept.")
         choices = [button("Start a new project with it", settle_offer, "new", look="primary")]

@@ -6,7 +6,7 @@ from pathlib import Path
 from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml.app.choices import FILE_OPTIONS
-from surveyml.app.fields import Form
+from surveyml.app.fields import OptionForm
 from surveyml.app.opening import uploaded
 from surveyml.app.project import Project, Run
 from surveyml.app.widgets import action, button, download_button, offer, state_of, upload
@@ -25,7 +25,7 @@ def choose_new_rows(project: Project, batch: str) -> None:
 
 @action
 def predict(project: Project) -> None:
-    form, training = Form(project, _FORM), project.file
+    form, training = OptionForm(project, _FORM), project.file
     run, file = _run(form), _file(form)
     if not (run and file):
         raise InputError("Choose a run and a file first.")
@@ -44,7 +44,7 @@ def predict(project: Project) -> None:
 def view(project: Project) -> Tag:
     job = project.jobs.get(_FORM)
     job = job if job and (job.running or job.inputs == project.words(_FORM)) else None
-    form = Form(project, _FORM, job.error if job else None)
+    form = OptionForm(project, _FORM, job.error if job else None)
     run, file = _run(form), _file(form)
     about = (
         "Apply a model from Compare, Select or Nonresponse to new rows. Recodes and scales are made again."
@@ -72,7 +72,7 @@ def view(project: Project) -> Tag:
     )
 
 
-def _fields(form: Form, run: Run, file: Path | None) -> TagChild:
+def _fields(form: OptionForm, run: Run, file: Path | None) -> TagChild:
     runs = {
         each.key: f"Run {each.number}: {each.analysis}, {each.result.summary['outcome']}"
         for each in _runs(form.project)
@@ -108,12 +108,12 @@ def _runs(project: Project) -> list[Run]:
     return [run for run in reversed(project.runs) if run.result.pipelines and not run.sealed]
 
 
-def _run(form: Form) -> Run | None:
+def _run(form: OptionForm) -> Run | None:
     runs = _runs(form.project)
     return next((run for run in runs if run.key == form.held("run")), runs[0] if runs else None)
 
 
-def _model(form: Form, run: Run) -> str:
+def _model(form: OptionForm, run: Run) -> str:
     return (
         str(form.held("model"))
         if form.held("model") in run.result.pipelines
@@ -121,7 +121,7 @@ def _model(form: Form, run: Run) -> str:
     )
 
 
-def _file(form: Form) -> Path | None:
+def _file(form: OptionForm) -> Path | None:
     """The uploaded file, which lasts until the app stops, or else the open one."""
     file = Path(form.held("file"))
     return file if file.is_relative_to(form.project.desk.scratch) else form.project.file

@@ -8,7 +8,7 @@ from surveyml.app import explorer, threshold
 from surveyml.app.choices import DATA
 from surveyml.app.downloads import offered
 from surveyml.app.drawing import Drawn, draw
-from surveyml.app.fields import Form, put
+from surveyml.app.fields import OptionForm, put
 from surveyml.app.opening import open_data
 from surveyml.app.project import VIEW, Project, Run
 from surveyml.app.running import carry_terms, restore, run_again
@@ -82,7 +82,9 @@ def _which(project: Project, run: Run) -> TagChild:
     }
     if len(runs) < 2:
         return None
-    chooser = Form(project, VIEW).menu(run.analysis, dict(reversed(runs.items())), run.key, aria_label="Run")
+    chooser = OptionForm(project, VIEW).menu(
+        run.analysis, dict(reversed(runs.items())), run.key, aria_label="Run"
+    )
     return tags.div(chooser, tags.a("Set runs side by side", href="#project"), class_="which")
 
 

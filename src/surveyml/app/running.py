@@ -7,7 +7,7 @@ from surveyml import api
 from surveyml.app.choices import DATA, block_fields
 from surveyml.app.dataset import Dataset
 from surveyml.app.drawing import draw
-from surveyml.app.fields import Form
+from surveyml.app.fields import OptionForm
 from surveyml.app.project import Project
 from surveyml.app.questions import answer
 from surveyml.app.screens import SCREENS
@@ -29,7 +29,7 @@ def run(project: Project, analysis: str) -> None:
     project.dataset = Dataset.read(project.choices.study(), project.dataset)
     choices, written = project.choices, None
     if writes := SCREENS[analysis].writes:
-        suffix = Form(project, analysis).suffix
+        suffix = OptionForm(project, analysis).suffix
         written = project.desk.new_folder() / f"{file.stem}_{writes}{suffix}"
 
     def work(workers: Workers) -> Result:

@@ -1,11 +1,15 @@
 """How every kernel is compiled: cached on disk, and free of the interpreter lock so threads scale."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from surveyml.runtime import workers
 
@@ -32,6 +36,20 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _SolversCache(FunctionCache):  # type: ignore[misc]
+    """Numba checks only a kernel's own file, and would miss a change to code that it takes in."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = self._cache_file._source_stamp, _solvers_digest()
+
+
+@cache
+def _solvers_digest() -> str:
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a numerical function.
 
@@ -40,7 +58,7 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     compiled = numba.njit(function, nogil=True, forceinline=True, **(ARITHMETIC | options))
     with suppress(RuntimeError):  # no folder is writable, so each run compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _SolversCache(function)
     return cast(Function, compiled)
 
 
