@@ -16,6 +16,7 @@ from surveyml.app.sealed import has_holdout
 from surveyml.app.widgets import action, button, download_button, hint, offer, shown, state_of
 from surveyml.app.wording import label_of
 from surveyml.errors import listed
+from surveyml.sections.found_terms.wording import advised_terms
 from surveyml.sections.history import with_reveals
 from surveyml.sections.records import records
 from surveyml.sections.reproducing import reproducing_blocks
@@ -132,7 +133,7 @@ def _written(run: Run) -> TagChild:
 
 def _found_terms(run: Run) -> TagChild:
     found = [row["term"] for row in records(run.result, "added_terms", in_model=True)]
-    if not found or run.analysis != "compare":
+    if run.analysis != "compare" or not advised_terms(run.result):
         return None
     again = button("Add to the regression and run again", carry_terms, run.key)
     return offer(f"A search suggests adding {listed(found, most=4)}.", again)
