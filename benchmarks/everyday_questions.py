@@ -47,15 +47,18 @@ QUESTIONS = [
 
 def main():
     print_header("File", "Outcome", "Rows", "Gain", "Interval", "Verdict", "Cause")
-    left_open = 0
+    left_open, blending = 0, []
     for file, y, x in QUESTIONS:
         options = {"importance": "none", "accept_guesses": True, **DESIGNS.get(file, {})}
-        found = surveyml.compare(SHARED / file, y, x.split(), **options).summary
+        results = surveyml.compare(SHARED / file, y, x.split(), **options)
+        found, seconds = results.summary, results.tables["timing"].set_index("model").all_folds_seconds
+        blending.append(seconds["stack"] / seconds.sum())
         figures = (f"{found['rows']:,}", f"{found['gain']:.3f}", f"{found['low']:.3f} to {found['high']:.3f}")
         print_row(file.partition("/")[2], y, *figures, found["verdict"], found["cause"] or "")
         left_open += found["verdict"] == "inconclusive"
     is_met = 5 * left_open <= len(QUESTIONS)
     print(f"\nInconclusive: {left_open} of {len(QUESTIONS)}. At most a fifth: {outcome(is_met)}")
+    print(f"Blending took at most {max(blending):.1%} of the time spent fitting.")
 
 
 if __name__ == "__main__":

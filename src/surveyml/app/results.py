@@ -133,7 +133,8 @@ def _written(run: Run) -> TagChild:
 
 def _found_terms(run: Run) -> TagChild:
     found = [row["term"] for row in records(run.result, "added_terms", in_model=True)]
-    if run.analysis != "compare" or not advised_terms(run.result):
+    # Whether they gain on the test rows is itself sealed.
+    if not found or run.analysis != "compare" or not (run.sealed or advised_terms(run.result)):
         return None
     again = button("Add to the regression and run again", carry_terms, run.key)
     return offer(f"A search suggests adding {listed(found, most=4)}.", again)
