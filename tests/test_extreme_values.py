@@ -63,7 +63,7 @@ def test_a_polynomial_that_is_too_large_fails_alone(people, monkeypatch):
     monkeypatch.setattr("surveyml.models.regression.MAX_FITTED_COEFFICIENTS", 5)
     models = compare(people, models="polynomial", set={"polynomial.degree": 3}).tables["models"]
     assert pd.isna(models["reason"][0])
-    assert "degree 3 would have more than" in models["reason"][1]
+    assert "degree 3 would have over" in models["reason"][1]
 
 
 def test_a_diverged_fit_suggests_a_usual_rate(people):

@@ -141,7 +141,9 @@ def test_a_column_that_starts_with_many_missing_codes_stays_numeric_in_stata(gap
 )
 def test_a_skip_code_without_a_label_is_not_filled(gappy, skipped, refused):
     texts = gappy["mood"].astype("Int64").astype(object).fillna(refused).astype(str)
-    filled = impute(gappy.assign(mood=texts.mask(gappy.index < 10, skipped)), "mood").live["filled"]
+    filled = impute(
+        gappy.assign(mood=texts.mask(gappy.index < 10, skipped)), "mood", accept_guesses=True
+    ).live["filled"]
     assert list(filled["mood"][:10]) == [skipped] * 10
     assert set(filled["mood"][10:]) == set("12345")
 
