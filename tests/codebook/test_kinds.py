@@ -191,7 +191,7 @@ def test_unlabelled_codes_are_categories_if_name_and_values_agree():
         (["50k", "45000", "62.5K"], [50_000, 45_000, 62_500]),
         ([5.397605346934028e-79, 1, 2], [0, 1, 2]),
         (["None", 1, 2, 5], [0, 1, 2, 5]),
-        (pd.to_timedelta([1.5, 90, 3], unit="s"), [1.5, 90, 3]),
+        (pd.to_timedelta(["1.5s", "90s", "3s"]), [1.5, 90, 3]),
     ],
 )
 def test_numbers_in_disguise(typed, values):
