@@ -1,6 +1,7 @@
 """How every kernel is compiled: cached on disk, and free of the interpreter lock so threads scale."""
 
 import hashlib
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -37,17 +38,20 @@ event.register("numba:compile", _Announcer())
 
 
 class _SolversCache(FunctionCache):  # type: ignore[misc]
-    """Numba checks only a kernel's own file, and would miss a change to code that it takes in."""
+    """Numba checks only a kernel's own file, and would miss a change to code that it takes in.
+
+    A kernel may take in code from its own folder, and from the files directly in `solvers/`.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = self._cache_file._source_stamp, _solvers_digest()
+        self._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
 
 
 @cache
-def _solvers_digest() -> str:
-    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+def _digest(folder: Path) -> str:
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def kernel(function: Function, **options: Any) -> Function:
