@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import hadamard
 
 import surveyml
 from surveyml import OpenQuestions, Study
@@ -40,6 +41,22 @@ def is_independent(sample):
 def test_a_panel_is_found_whatever_its_id_is_called(name, predictors):
     data = panel().rename(columns={"who": name})
     assert question_of(data, predictors=predictors).answers[0].options == {"cluster": name}
+
+
+@pytest.mark.parametrize("people", [10, 12, 15, 19])
+def test_a_panel_of_few_people_is_found_with_or_without_its_id(people):
+    data = panel(people=people, visits=20)
+    assert question_of(data, predictors=["a"]).variable == "who"
+    data = data.drop(columns="who").assign(visit=np.random.default_rng(0).normal(size=len(data)))
+    assert len(set(prepare(Study(outcome="y"), data).rows.groups)) == people
+
+
+def test_a_few_groups_with_no_measure_of_their_own_are_asked_about_only_if_the_file_is_sorted_by_them():
+    data = panel(people=15, visits=20).assign(x=np.random.default_rng(0).normal(size=300))[["who", "x", "y"]]
+    assert is_independent(prepare(Study(outcome="y"), data))
+    data = data.sort_values("who")
+    assert question_of(data).variable == "who"
+    assert is_independent(prepare(Study(outcome="y", predictors=["x", "who"]), data))
 
 
 def test_an_id_in_words_is_found_too():
@@ -176,6 +193,31 @@ def test_the_units_behind_replicate_weights_are_neither_predictors_nor_described
     assert predictors_of(path, outcome=None, **design) == {"ST03Q01", "IMMIG", "ESCS", "ANXMAT"}
     assert "SCHOOLID" not in set(surveyml.describe(path, **design).tables["descriptives"].variable)
     assert "SCHOOLID" in predictors_of(path, outcome=None, predictors=["SCHOOLID", "ESCS"], **design)
+
+
+@pytest.mark.parametrize("method", ["brr", "fay", "jk1", "jk2", "sdr", "bootstrap"])
+def test_a_school_shares_a_fold_although_each_replicate_was_calibrated(method):
+    random, signs = np.random.default_rng(0), hadamard(64)[1:]
+    school, cell = np.arange(60).repeat(15), random.integers(25, size=900)
+    side, own_stratum = 1 - 2 * (np.arange(60)[:, None] % 2), np.eye(30).repeat(2, axis=0)
+    halves = side * signs[:30].repeat(2, axis=0)
+    factors = {
+        "brr": 1 + halves,
+        "fay": 1 + halves / 2,
+        "jk1": (1 - np.eye(60)) * 60 / 59,
+        "jk2": 1 + side * own_stratum,
+        "sdr": 1 + 2**-1.5 * (signs[:60] - signs[1:61]),
+        "bootstrap": random.multinomial(59, [1 / 60] * 60, 64).T * 60 / 59,
+    }[method][school]
+    data = pd.DataFrame(factors / pd.DataFrame(factors).groupby(cell).transform("mean")).add_prefix("rep")
+    data = data.assign(w=1.0, x=random.normal(size=900), y=random.normal(size=900))
+    design = {
+        "weights": "w",
+        "replicates": "rep*",
+        "replicate_method": method,
+        "fay": {"fay": 0.5}.get(method),
+    }
+    assert prepare(Study(outcome="y", predictors="x", **design), data).rows.groups.tolist() == school.tolist()
 
 
 def test_ids_in_and_around_the_clusters_are_left_out_and_measures_of_the_clusters_are_not():

@@ -2,7 +2,10 @@
 
 Such a column has many repeated values, and the rows that share one are alike: on the outcome, beyond what the
 predictors explain, or on a continuous predictor. Rows of one age are alike too, but so are rows of
-neighbouring ages. So each value is compared with its neighbour, in a nested analysis of variance.
+neighbouring ages. So each value is compared with the next, by the mean square successive difference.
+
+A column of few values may as well hold the answers to a question. It marks related rows only if their
+outcomes are alike, and either a predictor is constant within its groups or the file is sorted by it.
 """
 
 from collections.abc import Collection, Mapping
@@ -29,8 +32,10 @@ SIGNIFICANCE = 1e-4
 MIN_OUTCOME_ICC = 0.05
 MIN_PREDICTOR_ICC = 0.9
 MAX_ID_COLUMNS = 30
-MAX_SHARE_OF_ONE_VALUE = 0.1
-"""A value that more rows hold is a stock answer or a missing code, and marks nobody."""
+MIN_FEW_GROUPS = 8
+"""From here up to `MIN_GROUPS`, groups are few. Fewer still allow no cross-validation."""
+MAX_SHARE_OF_ONE_VALUE, MAX_TIMES_MEAN_SIZE = 0.1, 4
+"""A value that passes both is a stock answer or a missing code, and marks nobody."""
 
 _ROWS_TESTED, _PREDICTORS_TESTED, _COLUMNS_FITTED = 30_000, 10, 500
 _MIN_SHARE_NESTED = 0.9
@@ -49,6 +54,9 @@ class Marker:
     """How many times too small the variance of a mean would be, were the rows taken as independent."""
     is_label: bool
     """Whether it holds words or whole numbers, as against a measurement that happens to tell people apart."""
+    has_few_groups: bool
+    has_own_measure: bool
+    """Whether some other predictor is all but constant within its groups, and tells them apart."""
 
 
 def find_markers(
@@ -58,7 +66,7 @@ def find_markers(
     tested = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_TESTED])
     share = len(tested) / len(rows)
     codes = {name: _codes(values[positions[tested]]) for name, values in columns.items()}
-    if not (codes := {name: own for name, own in codes.items() if _has_many_groups(own)}):
+    if not (codes := {name: own for name, own in codes.items() if _has_groups(own)}):
         return []
     rows = rows.take(tested)
     residuals, measures, found = _ranks(_residuals(schema, rows)), _measures(schema, rows), []
@@ -70,12 +78,14 @@ def find_markers(
                 icc, *(_icc_within(each[positions[tested]], own, residuals) for each in columns.values())
             )
         others = (x for other, (x, count) in measures.items() if other != name and count > own.max() / 2)
-        if icc >= MIN_OUTCOME_ICC or any(_icc(own, x) >= MIN_PREDICTOR_ICC for x in others):
-            sizes = np.bincount(own[own >= 0])
+        icc, sizes = icc if icc >= MIN_OUTCOME_ICC else 0, np.bincount(own[own >= 0])
+        is_few = bool(np.count_nonzero(sizes > 1) < MIN_GROUPS)
+        if is_few and not icc:
+            continue
+        has_measure = any(_icc(own, x) >= MIN_PREDICTOR_ICC for x in others)
+        if icc or has_measure:
             design_effect = float(1 + icc * (sizes @ (sizes - 1)) / len(own) / share)
-            found.append(
-                Marker(name, _codes(values), icc if icc >= MIN_OUTCOME_ICC else 0, design_effect, is_label)
-            )
+            found.append(Marker(name, _codes(values), icc, design_effect, is_label, is_few, has_measure))
     return found
 
 
@@ -95,9 +105,14 @@ def _share_held_whole(outer: Ints, inner: Ints) -> float:
     return float((pd.Series(outer[inner >= 0]).groupby(inner[inner >= 0]).nunique() == 1).mean())
 
 
+def is_sorted_by(groups: Ints) -> bool:
+    """Whether the rows of each group stand together."""
+    return bool(np.count_nonzero(np.diff(groups)) < len(pd.unique(groups)))
+
+
 def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
     """The one whose rows are most alike, or one that holds its groups whole, as schools hold pupils."""
-    if not found:
+    if not (found := [marker for marker in found if not marker.has_few_groups] or found):
         return None
     closest = max(found, key=lambda marker: (round(marker.icc, 2), marker.is_label))
     inner = closest.groups[positions]
@@ -132,10 +147,9 @@ def _id_likeness(cells: Cells) -> float:
     codes, values = pd.factorize(cells.values)
     if cells.epoch is not None or len(values) < 2:
         return float(len(values) == 1)  # The first group may fill these rows.
-    in_runs = np.count_nonzero(np.diff(codes)) < len(values)
-    if not in_runs and (
-        len(values) < MIN_GROUPS or pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5
-    ):
+    in_runs = is_sorted_by(codes)
+    is_labelled = pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5
+    if not in_runs and (len(values) < MIN_FEW_GROUPS or is_labelled):
         return 0
     if is_moment(str(values[0])) or _has_fractions(values):
         return 0
@@ -161,20 +175,21 @@ def _codes(values: NDArray[Any]) -> Ints:
     if values.dtype == object:
         numbers = pd.to_numeric(distinct, errors="coerce")
         codes = np.append(np.argsort(np.lexsort((distinct.astype(str), numbers))), -1)[codes]
-    common = np.bincount(codes + 1) > MAX_SHARE_OF_ONE_VALUE * len(codes)
+    share = max(MAX_SHARE_OF_ONE_VALUE, MAX_TIMES_MEAN_SIZE / max(len(distinct), 1))
+    common = np.bincount(codes + 1) > share * len(codes)
     return np.where(common[codes + 1], -1, codes)
 
 
-def _has_many_groups(codes: Ints) -> bool:
+def _has_groups(codes: Ints) -> bool:
     sizes = np.bincount(codes[codes >= 0])
     repeats = sizes.sum() - np.count_nonzero(sizes)
-    if np.count_nonzero(sizes > 1) < MIN_GROUPS or sizes.sum() < len(codes) / 2:
+    if np.count_nonzero(sizes > 1) < MIN_FEW_GROUPS or sizes.sum() < len(codes) / 2:
         return False
     return enough_repeats(len(codes), len(codes) - repeats + MIN_GROUPS)
 
 
 def _icc(codes: Ints, values: Floats) -> float:
-    """The intraclass correlation, from how each group differs from its neighbour.
+    """The intraclass correlation, from how each group differs from the next.
 
     It is 0 where that could be chance, or where most of the difference between groups is a smooth trend.
     """
@@ -183,18 +198,18 @@ def _icc(codes: Ints, values: Floats) -> float:
     sizes, sums, squares = (np.bincount(codes, each) for each in (None, values, values**2))
     shared = sizes > 1
     sizes, means = sizes[shared], sums[shared] / sizes[shared]
-    if (pairs := len(sizes) // 2) < MIN_GROUPS // 2:
+    if len(sizes) < MIN_FEW_GROUPS:
         return 0.0
     df = sizes.sum() - len(sizes)
     within = max((squares[shared].sum() - sizes @ means**2) / df, 1e-12)
-    first, second = slice(0, 2 * pairs, 2), slice(1, 2 * pairs, 2)
-    harmonic = sizes[first] * sizes[second] / (sizes[first] + sizes[second])
-    between = harmonic @ (means[first] - means[second]) ** 2 / pairs
+    harmonic = sizes[1:] * sizes[:-1] / (sizes[1:] + sizes[:-1])
+    between = np.mean(harmonic * np.diff(means) ** 2)
     jagged = (between - within) / (2 * harmonic.mean())
     overall = (
         np.average((means - np.average(means, weights=sizes)) ** 2, weights=sizes) - within / sizes.mean()
     )
-    if fdtrc(pairs, df, between / within) > SIGNIFICANCE or jagged < overall / 2:
+    # Only every other difference is independent of the rest.
+    if fdtrc(len(sizes) // 2, df, between / within) > SIGNIFICANCE or jagged < overall / 2:
         return 0.0
     return float(jagged / (jagged + within))
 

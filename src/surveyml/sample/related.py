@@ -8,7 +8,7 @@ from surveyml.arrays import Floats, Ints
 from surveyml.codebook.names import find_columns
 from surveyml.errors import Answer, Note, Question, counted
 from surveyml.sample.draft import DraftSample
-from surveyml.sample.markers import Marker, best_marker, candidate_columns, find_markers
+from surveyml.sample.markers import Marker, best_marker, candidate_columns, find_markers, is_sorted_by
 from surveyml.sample.partition import apart_where, linked
 from surveyml.sample.repeats import copy_groups
 from surveyml.sample.sample import Rows, Schema
@@ -75,7 +75,9 @@ def _ids_above(draft: DraftSample, schema: Schema, rows: Rows, units: Ints) -> t
     firsts = _first_rows(units)
     positions = np.flatnonzero(draft.losses.kept)[firsts]
     found = find_markers(_numbers_offered(draft), draft.source.names, schema, rows.take(firsts), positions)
-    return tuple(marker.name for marker in found if marker.is_label and marker.icc)
+    return tuple(
+        marker.name for marker in found if marker.is_label and marker.icc and not marker.has_few_groups
+    )
 
 
 def _first_rows(groups: Ints) -> Ints:
@@ -95,7 +97,8 @@ def _marker(
     columns = candidate_columns(source, draft.survey, schema, ignore)
 
     def best(rows: Rows, positions: Ints) -> Marker | None:
-        return best_marker(find_markers(columns, source.names, schema, rows, positions), positions)
+        found = find_markers(columns, source.names, schema, rows, positions)
+        return best_marker([marker for marker in found if _is_more_than_answers(draft, marker)], positions)
 
     marker = best(rows, positions)
     if copies is None or marker is None:
@@ -105,6 +108,13 @@ def _marker(
     if marker.is_label and len(np.unique(marker.groups[positions])) == len(firsts):
         return marker
     return best(rows.take(firsts), positions[firsts])
+
+
+def _is_more_than_answers(draft: DraftSample, marker: Marker) -> bool:
+    """That the file is sorted by a few groups is reason enough to ask, but not to group them unasked."""
+    if marker.has_own_measure or not marker.has_few_groups:
+        return True
+    return is_sorted_by(marker.groups) and _must_ask(draft, marker)
 
 
 def _copies(draft: DraftSample, ignore: list[str]) -> Ints | None:

@@ -8,18 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats
+from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.names import find_columns, globbed
 from surveyml.codebook.reading import Source
 from surveyml.errors import Answer, InputError, Note, Question, counted
 from surveyml.files.cells import Cells
+from surveyml.solvers.matrices import row_blocks
 from surveyml.stats.design import Design
-from surveyml.stats.replicates import REPLICATE_METHODS, ReplicateDesign, sampling_units
+from surveyml.stats.folds import by_first_occurrence
+from surveyml.stats.replicates import REPLICATE_METHODS, ReplicateDesign, ReplicateMethod, sampling_units
 from surveyml.study import Study, options_of
 
 MAX_REPLICATES = 2000
 MIN_NOTICED = 8
 """Fewer numbered columns than this are never taken for replicate weights unasked."""
+MIN_CORRELATION_IN_UNIT = 0.75
+"""Of two rows' changes in weight. Those of different units correlate at .5 at most."""
+MAX_UNITS_MATCHED = 1000
 
 _WEIGHT_LIKE = re.compile(
     r"w(ei)?g?h?t|^w|w$|rep|brr|jk|jack|boot|bs|fay|gewicht|peso|poids|pond|fact|fex", re.I
@@ -48,11 +53,34 @@ def replicate_design(
             "replicates",
         )
     if not study.cluster:
-        design = design.regrouped(sampling_units(factors, method))
+        design = design.regrouped(_units(factors, method))
     title = method.title + (f", coefficient {study.fay:g}" if study.fay else "")
     scale, places = method.scale(len(names), study.fay or 0), np.arange(len(weights))
     own_fields = (factors, np.where(used, weights, 0), places, scale, title)
     return ReplicateDesign(design.units, design.unit_strata, design.fractions, *own_fields)
+
+
+def _units(factors: Floats, method: ReplicateMethod) -> Ints:
+    """Each row's sampling unit, from the factors (replicates × rows).
+
+    Agencies calibrate each replicate anew, which pushes some of a row's factors across the method's cuts. So
+    each pattern joins the commonest one that it closely follows. A method that goes by zeros alone needs no
+    such step, since calibration leaves those as they are.
+    """
+    patterns, (low, high) = sampling_units(factors, method), method.cuts
+    if high == np.inf:
+        return patterns
+    _, firsts, sizes = np.unique(patterns, return_index=True, return_counts=True)
+    order = np.argsort(-sizes, kind="stable")
+    own = factors[:, firsts[order]].T
+    is_moved = ((own < low) | (own > high)).any(axis=1)
+    order, changes = order[is_moved], own[is_moved] - 1
+    changes /= np.linalg.norm(changes, axis=1, keepdims=True)
+    leaders = np.arange(len(sizes))
+    for block in row_blocks(len(order), MAX_UNITS_MATCHED):
+        alike = changes[block] @ changes[:MAX_UNITS_MATCHED].T > MIN_CORRELATION_IN_UNIT
+        leaders[order[block]] = np.where(alike.any(axis=1), order[alike.argmax(axis=1)], order[block])
+    return by_first_occurrence(leaders[leaders][patterns])
 
 
 def scale_notes(design: ReplicateDesign) -> Iterator[Note]:

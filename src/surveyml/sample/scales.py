@@ -110,7 +110,7 @@ class ScaleLearner:
             slope = (high - low) / (end - start) if ranges == "rescale" and end > start else 1.0
             kept = low + high - start - end if item in turned else 0.0
             rescaling.append((low - slope * start if ranges == "rescale" else kept, slope))
-        pivot = low + high if turned and not self._around_zero else 0.0
+        pivot = 0.0 if turned and self._around_zero else low + high
         summed = self.expression.operator == "sum"
         return Scale(tuple(self.signs), turned, pivot, math.nan, self._minimum(), summed, tuple(rescaling))
 
