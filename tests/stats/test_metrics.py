@@ -94,7 +94,9 @@ def test_precision_is_missing_not_zero_when_the_event_is_never_predicted():
 def test_the_roc_curve_and_the_best_threshold_agree_with_scikit_learn():
     targets, p, w = case(2)
     false, true, _ = sk.roc_curve(targets[:, 0], p[:, 0], sample_weight=w, drop_intermediate=False)
-    np.testing.assert_allclose(curves.roc_curve(targets[:, 0] == 1, p[:, 0], w, points=10**5), [false, true])
+    np.testing.assert_allclose(
+        curves.roc_curve(targets[:, 0] == 1, p[:, 0], w, points=10**5)[1:], [false, true]
+    )
     labels = p[:, 0] >= curves.best_threshold(targets[:, 0] == 1, p[:, 0], w)
     assert sk.balanced_accuracy_score(targets, labels, sample_weight=w) == pytest.approx(
         (1 + max(true - false)) / 2

@@ -15,8 +15,8 @@ class Number:
 
     value: float | None
     text: str
-    ends: tuple["Number", "Number"] | None = None
-    """An interval's limits, which a spreadsheet gives a column each."""
+    parts: tuple[tuple[str, "Number"], ...] = ()
+    """The named numbers in a cell of several, such as an interval. A spreadsheet gives each a column."""
 
     def __str__(self) -> str:
         return self.text

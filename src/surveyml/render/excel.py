@@ -41,7 +41,7 @@ def xlsx_bytes(document: Document) -> bytes:
         writer = _ExcelWriter(book, dict(zip(map(id, tables), names, strict=True)))
         writer.summary(document)
         for table, name in zip(tables, names, strict=True):
-            writer.table(_with_interval_ends(table), writer.sheet(name))
+            writer.table(_one_number_to_a_cell(table), writer.sheet(name))
         if charts := [block for block in document.blocks if isinstance(block, Chart)]:
             writer.figures(charts)
     return saved.getvalue()
@@ -135,22 +135,25 @@ def _number_format(number: Number) -> str | None:
     return ("+" if sign == "+" else "") + digits + ending
 
 
-def _with_interval_ends(table: Table) -> Table:
-    """The table with two columns of numbers for each column of intervals."""
+def _one_number_to_a_cell(table: Table) -> Table:
+    """The table with a column for each part of the cells that hold several numbers."""
+    parts = {
+        index: [name for name, _ in cell.parts]
+        for row in table.rows
+        for index, cell in enumerate(row.cells)
+        if isinstance(cell, Number) and cell.parts
+    }
 
-    def ends(cell: Cell) -> tuple[Cell, Cell] | None:
-        return cell.ends if isinstance(cell, Number) else None
+    def split(index: int, cell: Cell) -> list[Cell]:
+        if isinstance(cell, Number) and cell.parts:
+            return [number for _, number in cell.parts]
+        return [cell, *("" for _ in parts.get(index, ())[1:])]
 
-    split = {index for row in table.rows for index, cell in enumerate(row.cells) if ends(cell)}
-    columns = [
-        heading + end
-        for index, heading in enumerate(table.columns)
-        for end in ((", lower", ", upper") if index in split else ("",))
+    columns: list[str] = []
+    for index, heading in enumerate(table.columns):
+        columns += [f"{heading}, {name}" for name in parts.get(index, ())] or [heading]
+    rows = [
+        Row([part for index, cell in enumerate(row.cells) for part in split(index, cell)], row.style)
+        for row in table.rows
     ]
-
-    def widened(row: Row) -> Row:
-        parts = ((ends(cell) or (cell, "")) if i in split else (cell,) for i, cell in enumerate(row.cells))
-        return Row([cell for part in parts for cell in part], row.style)
-
-    rows = list(map(widened, table.rows))
     return Table(table.key, table.title, columns, rows, table.note)

@@ -75,8 +75,19 @@ def interval(low: Any, high: Any, style: Style = significant) -> Number:
     """[0.12, 0.45], with both ends in `style`, such as `bounded` or `lambda value: fixed(value, 1)`."""
     if math.isnan(_float(low)) and math.isnan(_float(high)):
         return _ABSENT
-    ends = style(low), style(high)
-    return Number(None, f"[{ends[0]}, {ends[1]}]", ends)
+    lower, upper = style(low), style(high)
+    return Number(None, f"[{lower}, {upper}]", (("lower", lower), ("upper", upper)))
+
+
+def degrees_of_freedom(df: Any, residual: Any = None, decimals: int = 0) -> Number:
+    """Those of a chi-squared test, or the two of an F test: 2, 1295. Only a fraction gets `decimals`."""
+    first, second = (
+        _cell(each, lambda size: f"{size:.{decimals if size % 1 else 0}f}", signed=False)
+        for each in (df, residual)
+    )
+    if residual is None:
+        return first
+    return Number(None, f"{first}, {second}", (("numerator", first), ("denominator", second)))
 
 
 def gain_cells(gain: Any, low: Any, high: Any) -> list[Number]:

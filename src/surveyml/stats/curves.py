@@ -4,7 +4,7 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.univariate import group_means, weighted_quantiles
-from surveyml.stats.disclosure import MIN_ROWS_SHOWN
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN, far_enough_apart
 
 
 def totals_from(cuts: Floats, scores: Floats, weights: Floats) -> Floats:
@@ -20,11 +20,11 @@ def roc_points(is_event: Flags, scores: Floats, weights: Floats) -> tuple[Floats
     return cuts, false / false[0], true / true[0]
 
 
-def roc_curve(is_event: Flags, scores: Floats, weights: Floats, points: int = 100) -> tuple[Floats, Floats]:
-    """False and true positive rates from (0, 0) to (1, 1), evenly spaced along the curve."""
-    _, false, true = (values[::-1] for values in roc_points(is_event, scores, weights))
+def roc_curve(is_event: Flags, scores: Floats, weights: Floats, points: int = 100) -> list[Floats]:
+    """Cuts, with their false and true positive rates from (0, 0) to (1, 1), evenly spaced along the curve."""
+    cuts, false, true = (values[::-1] for values in roc_points(is_event, scores, weights))
     kept = np.unique(np.minimum(np.searchsorted(false + true, np.linspace(0, 2, points + 1)), len(false) - 1))
-    return false[kept], true[kept]
+    return [cuts[kept], false[kept], true[kept]]
 
 
 def best_threshold(is_event: Flags, scores: Floats, weights: Floats) -> float:
@@ -39,14 +39,8 @@ def bins_of(scores: Floats, weights: Floats, most: int) -> Ints:
     """Each row's bin, from 0: up to `most` of about equal weight, none too small to show its mean."""
     edges = weighted_quantiles(scores, weights, np.arange(1, most) / most)
     bins = np.searchsorted(edges, scores)
-    merged, sizes = [], [0]
-    for size in np.bincount(bins):
-        if sizes[-1] >= MIN_ROWS_SHOWN:
-            sizes.append(0)
-        sizes[-1] += size
-        merged.append(len(sizes) - 1)
-    last = len(sizes) - 1 if sizes[-1] >= MIN_ROWS_SHOWN else max(len(sizes) - 2, 0)
-    return np.asarray(np.minimum(merged, last)[bins])
+    ends = np.cumsum(np.bincount(bins))
+    return np.searchsorted(far_enough_apart(ends, len(bins)), ends)[bins]
 
 
 def calibration_curve(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from surveyml.arrays import Floats
+from surveyml.arrays import Floats, Ints
 
 MIN_ROWS_SHOWN = 5
 """A value, a text or a group's mean is shown only if it describes at least this many rows."""
@@ -26,3 +26,22 @@ def shown_range(values: Floats) -> tuple[float, float]:
     if np.count_nonzero(values == high) < MIN_ROWS_SHOWN:
         high = max(round(math.ceil(high / step) * step, digits), high)
     return low, high
+
+
+def varies_in_few_rows(values: Floats) -> bool:
+    """Whether all the known values but a few are the same, so that a slope or correlation shows those few."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return False
+    # If few rows differ from the rest, the rest hold the middle of any large enough handful.
+    usual = np.median(known[: 2 * MIN_ROWS_SHOWN - 1])
+    return bool(0 < np.count_nonzero(known != usual) < MIN_ROWS_SHOWN)
+
+
+def far_enough_apart(cuts: Ints, total: int, least: int = MIN_ROWS_SHOWN) -> list[int]:
+    """Of rising counts of rows, those that divide `total` rows into runs of at least `least`."""
+    kept = [0]
+    for cut in cuts.tolist():
+        if kept[-1] + least <= cut <= total - least:
+            kept.append(cut)
+    return kept[1:]

@@ -6,6 +6,7 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.univariate import group_means, weighted_quantiles
+from surveyml.stats.disclosure import far_enough_apart
 
 MIN_IN_CLASS = 5
 """A class with fewer respondents is merged with its neighbour."""
@@ -41,12 +42,8 @@ def propensity_classes(propensities: Floats, responded: Flags, weights: Floats, 
     """Classes of about equal weight, each with enough respondents to stand for it."""
     edges = weighted_quantiles(propensities, weights, np.arange(1, count) / count)
     below = np.searchsorted(np.sort(propensities[responded]), edges, side="right")
-    kept, placed = [], 0
-    for edge, respondents in zip(edges, below, strict=True):
-        if min(respondents - placed, responded.sum() - respondents) >= MIN_IN_CLASS:
-            kept.append(edge)
-            placed = respondents
-    return np.searchsorted(kept, propensities)
+    kept = np.searchsorted(below, far_enough_apart(below, int(responded.sum()), MIN_IN_CLASS))
+    return np.searchsorted(edges[kept], propensities)
 
 
 def design_effect(weights: Floats) -> float:

@@ -8,7 +8,17 @@ from typing import Any
 from surveyml.errors import listed
 from surveyml.outcomes.family import Family
 from surveyml.render.blocks import Cell, Chapter, Number, Row, Table, under
-from surveyml.render.numbers import Style, bounded, count, finite, fixed, interval, p_value, significant
+from surveyml.render.numbers import (
+    Style,
+    bounded,
+    count,
+    degrees_of_freedom,
+    finite,
+    fixed,
+    interval,
+    p_value,
+    significant,
+)
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients import TABLES
 from surveyml.sections.coefficients.compute import clustering_findings, coefficient_findings, with_directions
@@ -183,9 +193,7 @@ def _note(result: Result, rows: Records, fit: Record, prefix: str) -> str:
 
 def significance_cells(test: Record, prefix: str = "") -> list[Number]:
     """A test's statistic, degrees of freedom and p-value."""
-    df = count(test["df"])
-    if (residual := test.get(f"{prefix}df_residual") or test["df_residual"]) is not None:
-        df = Number(None, f"{test['df']:.0f}, {residual:.0f}")
+    df = degrees_of_freedom(test["df"], test.get(f"{prefix}df_residual") or test["df_residual"])
     return [fixed(test[f"{prefix}statistic"]), df, p_value(test[f"{prefix}p"])]
 
 

@@ -13,7 +13,7 @@ from surveyml.sections.descriptives.population import Described, Population
 from surveyml.sections.descriptives.summaries import Summary, summarise
 from surveyml.sections.result import Findings
 from surveyml.stats.association import expected_counts, pairwise_correlations
-from surveyml.stats.disclosure import MIN_ROWS_SHOWN
+from surveyml.stats.disclosure import MIN_ROWS_SHOWN, varies_in_few_rows
 
 MAX_LEVELS_DESCRIBED = 60
 MAX_CELLS_DESCRIBED = 1000
@@ -71,7 +71,9 @@ def _findings(population: Population, most_correlated: int) -> Findings:
     numbers = [
         variable
         for variable, summary in firsts.values()
-        if len(variable.column.levels) <= 2 and summary.sds[0, 0] > 0
+        if len(variable.column.levels) <= 2
+        and summary.sds[0, 0] > 0
+        and not varies_in_few_rows(variable.draws[0])
     ]
     tables = {
         "descriptives": [
@@ -93,20 +95,18 @@ def _findings(population: Population, most_correlated: int) -> Findings:
 
 
 def _records(variable: Described, summary: Summary, population: Population) -> Records:
-    column, sizes, records = variable.column, population.sizes, []
+    column, sizes, records = variable.column, population.sizes, Records()
     for row, group in enumerate((None, *population.group_labels)):
         answered = round(summary.counts[row].sum())
-        figures = {"mean": summary.means[row], "sd": summary.sds[row], "se": summary.ses[row]}
-        records += [
-            {"variable": column.name, "level": level, "group": group}
-            | {"n": round(summary.counts[row, place]), "missing": round(sizes[row]) - answered}
-            | {
-                name: float(each[place]) if answered >= MIN_ROWS_SHOWN else np.nan
-                for name, each in figures.items()
-            }
-            | {"label": column.title, "direction": variable.direction or None}
-            for place, level in enumerate(column.levels or [None])
-        ]
+        is_shown = answered >= MIN_ROWS_SHOWN
+        for place, level in enumerate(column.levels or [None]):
+            # How a group's few rows divide among the levels is their answers.
+            n = round(summary.counts[row, place]) if is_shown or level is None or not answered else np.nan
+            record = {"variable": column.name, "level": level, "group": group}
+            record |= {"n": n, "missing": round(sizes[row]) - answered}
+            for name, figures in (("mean", summary.means), ("sd", summary.sds), ("se", summary.ses)):
+                record[name] = float(figures[row, place]) if is_shown else np.nan
+            records.append(record | {"label": column.title, "direction": variable.direction or None})
     return records
 
 

@@ -7,7 +7,16 @@ from typing import Any
 
 from surveyml.errors import counted, listed
 from surveyml.render.blocks import Block, Cell, Chapter, Number, Row, Table
-from surveyml.render.numbers import DASH, bounded, count, fixed, p_value, percent, significant
+from surveyml.render.numbers import (
+    DASH,
+    bounded,
+    count,
+    degrees_of_freedom,
+    fixed,
+    p_value,
+    percent,
+    significant,
+)
 from surveyml.sample.sample import Records
 from surveyml.sections.descriptives import TABLES
 from surveyml.sections.descriptives.compute import (
@@ -82,7 +91,12 @@ def _cells(columns: Sequence[Record]) -> list[Cell]:
     ]
     if len(pairs) == 1:
         return list(pairs[0])
-    return [Number(None, DASH if first.text == DASH else f"{first} ({second})") for first, second in pairs]
+    return [
+        Number(
+            None, DASH if first.text == DASH else f"{first} ({second})", (("M/n", first), ("SD/%", second))
+        )
+        for first, second in pairs
+    ]
 
 
 def _measure(value: Any, spread: float | None) -> Number:
@@ -105,7 +119,7 @@ def _table_notes(result: Result) -> Iterator[str]:
         yield "Figures for plausible values are pooled over them."
     if groups and (outside := result.summary["rows"] - sum(group["n"] for group in groups)):
         yield f"“All” includes {count(outside)} without a group."
-    if any(row["mean"] is None and row["n"] for row in rows):
+    if any(row["mean"] is None and row["n"] != 0 for row in rows):
         yield f"Figures from under {MIN_ROWS_SHOWN} rows are not shown."
     if tests := _tests_used(result):
         yield f"p is from {tests}."
@@ -157,8 +171,7 @@ def _tests_table(result: Result) -> list[Block]:
     labels = {row["variable"]: row["label"] for row in records(result, "descriptives")}
     rows = []
     for row in records(result, "descriptive_tests"):
-        dfs = [row["df"]] if row["test"] == "pearson" else [row["df"], row["df_residual"]]
-        df = ", ".join(fixed(each, 0 if each is None or each % 1 == 0 else 2).text for each in dfs)
+        df = degrees_of_freedom(row["df"], None if row["test"] == "pearson" else row["df_residual"], 2)
         kind = "χ²" if row["test"] == "pearson" else "F"
         rows.append(Row([labels[row["variable"]], kind, fixed(row["statistic"]), df, p_value(row["p"])]))
     note = "No p-value is adjusted for the number of tests."

@@ -18,7 +18,7 @@ from surveyml.sections.diagnostics.statistics import (
 )
 from surveyml.solvers.matrices import row_blocks
 from surveyml.solvers.univariate import group_means, standard_scores
-from surveyml.stats.disclosure import MIN_ROWS_SHOWN
+from surveyml.stats.disclosure import far_enough_apart
 
 LARGE_SPREAD_RATIO = 1.5
 LARGE_ERROR_CHANGE = 0.1
@@ -128,11 +128,8 @@ def _quantile_points(residuals: Floats, weights: Floats) -> Records:
     order = np.argsort(residuals)
     shares = weights[order] / weights.sum()
     expected = ndtri(np.clip(np.cumsum(shares) - shares / 2, 1e-12, 1 - 1e-12))
-    starts = [0]
-    for place in np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MAX_QUANTILES)).tolist():
-        if starts[-1] + MIN_ROWS_SHOWN <= place <= len(order) - MIN_ROWS_SHOWN:
-            starts.append(place)
-    runs = np.searchsorted(starts, np.arange(len(order)), side="right") - 1
+    places = np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MAX_QUANTILES))
+    runs = np.searchsorted(far_enough_apart(places, len(order)), np.arange(len(order)), side="right")
     pair = (expected, standard_scores(residuals, weights)[order])
     x, y = (group_means(runs, values, np.ones(len(order))) for values in pair)
     return points(x, y)

@@ -1,5 +1,7 @@
 """What was done about missing predictors in a coefficient table, in words."""
 
+import math
+
 from surveyml.render.blocks import Number
 from surveyml.render.numbers import bounded
 from surveyml.sections.records import Record, records
@@ -36,7 +38,8 @@ def imputation_methods(result: Result) -> list[str]:
     )
     slopes = records(result, "coefficients", model=(imputed or plausible)[0]["model"], role="slope")
     if shares := [row["missing_information"] for row in slopes if row.get("missing_information") is not None]:
-        sentences.append(f"The fraction of missing information was at most {bounded(max(shares), 2)}.")
+        most = max(math.ceil(100 * max(shares)), 1) / 100  # An upper limit is rounded up.
+        sentences.append(f"The fraction of missing information was at most {bounded(most, 2)}.")
     return sentences
 
 

@@ -8,6 +8,6 @@ TABLES = {
     "confusion": "model part actual predicted count weighted",
     "classes": "model part class precision recall f1 support share",
     "predicted": "model predicted observed sd",
-    "roc": "model false_positive_rate true_positive_rate",
-    "thresholds": "model threshold true_positive false_positive false_negative true_negative",
+    "roc": "model false_positive_rate true_positive_rate rows",
+    "thresholds": "model threshold true_positive false_positive false_negative true_negative rows",
 }

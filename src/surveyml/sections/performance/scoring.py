@@ -8,6 +8,7 @@ from surveyml.arrays import Floats, Ints
 from surveyml.inference.means import linearised
 from surveyml.inference.pooling import pool
 from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.sections.result import as_records
 from surveyml.stats import curves
 from surveyml.stats.metrics import one_class_metrics, predicted_classes
 
@@ -76,8 +77,11 @@ class Scored:
         return records
 
     def roc(self) -> Records:
-        false, true = curves.roc_curve(self.rows.outcome == 1, self.predictions[:, 0], self.rows.weights)
-        return [{"false_positive_rate": x, "true_positive_rate": y} for x, y in zip(false, true, strict=True)]
+        cuts, false, true = curves.roc_curve(
+            self.rows.outcome == 1, self.predictions[:, 0], self.rows.weights
+        )
+        rows = self._rows_from(cuts[::-1])[::-1]
+        return as_records({"false_positive_rate": false, "true_positive_rate": true, "rows": rows})
 
     def calibration(self) -> Records:
         """Beyond two classes, every class's probability is pooled."""
@@ -92,11 +96,13 @@ class Scored:
         events, others = self.rows.weights * is_event, self.rows.weights * ~is_event
         hits, alarms = (curves.totals_from(cuts, self.predictions[:, 0], side) for side in (events, others))
         misses, rejections = np.maximum(events.sum() - hits, 0), np.maximum(others.sum() - alarms, 0)
-        names = ("threshold", "true_positive", "false_positive", "false_negative", "true_negative")
-        return [
-            dict(zip(names, row, strict=True))
-            for row in zip(cuts, hits, alarms, misses, rejections, strict=True)
-        ]
+        cells = {"true_positive": hits, "false_positive": alarms}
+        cells |= {"false_negative": misses, "true_negative": rejections}
+        return as_records({"threshold": cuts, **cells, "rows": self._rows_from(cuts)})
+
+    def _rows_from(self, cuts: Floats) -> Ints:
+        """How many rows are predicted to have the event, at each of the rising cuts."""
+        return curves.totals_from(cuts, self.predictions[:, 0], np.ones(len(self.rows))).astype(np.int64)
 
     def points(self) -> Records:
         return curves.predicted_against_observed(self.rows.outcome, self.predictions[:, 0], self.rows.weights)

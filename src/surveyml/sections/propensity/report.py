@@ -52,6 +52,12 @@ def headline(result: Result) -> str:
     return f"{balance}; overlap is poor" if summary["overlap"] == "poor" else balance
 
 
+def _terms(result: Result, **where: str) -> Records:
+    """The balance under the chosen model, but for figures that were withheld."""
+    rows = records(result, "balance", model=result.summary["model"], **where)
+    return [row for row in rows if row["after"] is not None]
+
+
 def _worst(terms: Records, most: int) -> Records:
     """The least balanced terms: a third by the difference after weighting, the rest by that before."""
     after = sorted(terms, key=lambda row: -abs(row["after"]))[: most // 3]
@@ -60,7 +66,7 @@ def _worst(terms: Records, most: int) -> Records:
 
 
 def _balance_chart(result: Result) -> Chart:
-    shown = _worst(records(result, "balance", model=result.summary["model"]), _MAX_TERMS_CHARTED)
+    shown = _worst(_terms(result), _MAX_TERMS_CHARTED)
     estimates = [
         charts.Estimate(row["label"], abs(row[when]), series=f"{when.capitalize()} weighting")
         for when in ("after", "before")
@@ -101,7 +107,7 @@ def _models(result: Result) -> Table:
 def _balance(result: Result) -> Chapter:
     summary, rows = result.summary, []
     for kind, title in _KINDS.items():
-        terms = records(result, "balance", model=summary["model"], kind=kind)
+        terms = _terms(result, kind=kind)
         if kind == "product" and len(terms) > _MAX_PRODUCTS_LISTED:
             terms, title = _worst(terms, _MAX_PRODUCTS_LISTED), f"{title} (the least balanced)"
         lines = (
