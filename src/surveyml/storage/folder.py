@@ -16,7 +16,9 @@ from surveyml.files.writing import csv_bytes
 from surveyml.files.writing_safely import check_writable
 from surveyml.render.blocks import Document
 from surveyml.runtime import workers
+from surveyml.sections.records import records
 from surveyml.sections.result import Result
+from surveyml.sections.withholding import withheld
 from surveyml.storage import replacing
 from surveyml.storage.refitting import Refitter
 from surveyml.storage.results_json import as_json, plain, read_results
@@ -70,8 +72,11 @@ def save_result(result: Result, path: Place, formats: Iterable[str] = (), save_r
     check_destination(folder, data)
     save_rows = save_rows or result.study.save_rows
     result = replace(result, study=replace(result.study, format=wanted, save_rows=save_rows))
+    result = withheld(result)
     with _explained(folder):
         kept = replacing.replace_files(folder, _files(result, folder), Path(data) if data else None)
+    for note in records(result, "notes", code="figures_withheld"):
+        workers.announce(note["text"])
     for name, new_name in kept.items():
         if name == replacing.STUDY:
             rerun = f"surveyml run {shell.quoted(str(folder / new_name))}"
