@@ -185,6 +185,21 @@ def test_a_project_reopens_from_its_zip_with_its_runs_but_no_sealed_scores(user,
     assert [folder.name for folder in (project.folder / "runs").iterdir()] == [second.key]
 
 
+def test_a_project_is_neither_opened_nor_deleted_while_another_app_has_it(user, tmp_path):
+    user.fill(DATA, weights="wt")
+    with Desk(tmp_path / "scratch") as desk:
+        desk.rehearsal.stop()
+        for action in ("open_kept", "delete_kept"):
+            (other := User(desk)).press(action, "people")
+            assert "people is open in another surveyml app" in desk.notice.text
+        user.desk.__exit__()
+        other.press("open_kept", "people")
+        assert desk.project.choices.study().weights == "wt"
+        other.press("new_project")
+        other.press("delete_kept", "people")
+    assert not list((tmp_path / "projects").iterdir())
+
+
 def test_saved_results_reopen_with_their_choices_and_refit_their_forest(user, tmp_path):
     file = tmp_path / "people.csv"
     saved = surveyml.compare(file, "score", ["age", "trust"], models="tree", folds=3, out=tmp_path / "saved")

@@ -4,7 +4,7 @@ import os
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,6 +13,8 @@ from surveyml.app import keeping
 from surveyml.app.jobs import explained
 from surveyml.app.project import Project, Run
 from surveyml.app.rehearsal import Rehearsal
+from surveyml.errors import InputError
+from surveyml.storage.locking import locked
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Offer:
 class Desk:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
-        self.home = Path(os.environ.get("SURVEYML_PROJECTS") or "~/surveyml-projects").expanduser().absolute()
+        self.home = Path(os.environ.get("SURVEYML_PROJECTS") or "~/surveyml-projects").expanduser().resolve()
         self.lock = threading.RLock()
         self.version = 0
         """Rises with every change, so that a page can ask whether it is up to date."""
@@ -46,6 +48,8 @@ class Desk:
         self.notice: Notice | None = None
         self.offer: Offer | None = None
         self.rehearsal = Rehearsal()
+        self.claims: dict[Path, ExitStack] = {}
+        """The lock on each project's folder that this app has opened."""
 
     @property
     def project(self) -> Project:
@@ -53,6 +57,18 @@ class Desk:
 
     def switch_to(self, project: Project) -> None:
         self.projects = [*(each for each in self.projects if each is not project and each.has_work), project]
+
+    def claim(self, folder: Path) -> None:
+        """Keep other apps out of a project's folder from now on, or each would overwrite the other's work."""
+        if folder not in self.claims:
+            try:
+                (lock := ExitStack()).enter_context(locked(folder, wait=False))
+            except BlockingIOError:
+                raise InputError(
+                    f"The project {folder.name} is open in another surveyml app. Work on it there, or stop "
+                    "that app first."
+                ) from None
+            self.claims[folder] = lock
 
     def reveals(self, run: Run) -> int:
         """The looks at a run's test rows. Starting another project does not forget them."""
@@ -94,6 +110,8 @@ class Desk:
                 for job in running.values():
                     job.wait()
         self.rehearsal.wait()
+        for lock in self.claims.values():
+            lock.close()
         if self.project.folder:
             with suppress(OSError):  # The terminal may have been closed.
                 print(f"Your work is kept in {self.project.folder}", flush=True)

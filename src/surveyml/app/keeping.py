@@ -1,12 +1,12 @@
 """A project on disk, written as it changes: `project.json`, a results folder for each run, and, only if the
 user asks, a copy of the data. The folder is readable by its owner alone."""
 
-import itertools
 import json
 import re
 import shutil
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,7 +35,7 @@ def keep(project: Project) -> None:
         return
     record, copied = _record(project), project.kept[1]
     try:
-        folder = project.folder = project.folder or _free_folder(project.desk.home, _stem(project))
+        folder = project.folder = project.folder or _free_folder(project.desk, _stem(project))
         wanted = (project.file or copied) if project.keeps_data else None
         if wanted != copied:
             if wanted:
@@ -94,7 +94,7 @@ def reopened(desk: "Desk", folder: Path) -> tuple[Project, list[str]]:
 
 def adopted(desk: "Desk", unpacked: Path) -> Path:
     """A lasting place for a project that was uploaded."""
-    folder = _free_folder(desk.home, unpacked.name)
+    folder = _free_folder(desk, unpacked.name)
     for part in (RECORD, "runs", "data"):
         if (unpacked / part).exists():
             shutil.move(unpacked / part, folder / part)
@@ -134,12 +134,14 @@ def forget_run(project: Project, run: Run) -> None:
         project.start(SAVING + run.key, None, lambda _: shutil.rmtree(place, ignore_errors=True))
 
 
-def forget(folder: Path) -> None:
+def forget(desk: "Desk", folder: Path) -> None:
     """Delete what the app wrote in a project's folder, and the folder if that was all."""
+    desk.claim(folder)
     for part in ("runs", "data"):
         shutil.rmtree(folder / part, ignore_errors=True)
     (folder / RECORD).unlink(missing_ok=True)
-    if not any(folder.iterdir()):
+    desk.claims.pop(folder).close()
+    with suppress(OSError):
         folder.rmdir()
 
 
@@ -178,9 +180,15 @@ def _stem(project: Project) -> str:
     return project.folder.name if project.folder else (project.choices.file or Path("project")).stem
 
 
-def _free_folder(home: Path, stem: str) -> Path:
-    names = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
-    return _private(next(folder for name in names if not (folder := _private(home) / name).exists()))
+def _free_folder(desk: "Desk", stem: str) -> Path:
+    """A new folder for a project, which this app alone may use."""
+    home, number = _private(desk.home), 1
+    while True:
+        with suppress(FileExistsError):
+            (folder := home / (stem if number == 1 else f"{stem}-{number}")).mkdir(mode=0o700)
+            desk.claim(folder)
+            return folder
+        number += 1
 
 
 def _private(folder: Path) -> Path:

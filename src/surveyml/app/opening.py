@@ -63,7 +63,7 @@ def delete_kept(project: Project, name: str) -> None:
     loaded = [each for each in desk.projects if each.folder == folder]
     if project in loaded or any(job.running for each in loaded for job in each.jobs.values()):
         raise InputError(f"{name} is still at work, so it is not deleted.")
-    keeping.forget(folder)
+    keeping.forget(desk, folder)
     desk.projects = [each for each in desk.projects if each not in loaded]
 
 
@@ -227,6 +227,7 @@ def _open_project(desk: Desk, folder: Path) -> str:
     if folder.is_relative_to(desk.scratch):
         keeping.reopened(desk, folder)  # A damaged one is refused before it is given a place.
         folder = keeping.adopted(desk, folder)
+    desk.claim(folder := folder.resolve())
     loaded = next((each for each in desk.projects if each.folder == folder), None)
     project, troubles = (loaded, []) if loaded else keeping.reopened(desk, folder)
     _switch(desk, project, troubles)

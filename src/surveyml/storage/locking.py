@@ -1,4 +1,4 @@
-"""One process or thread at a time in a results folder."""
+"""One process or thread at a time in a results folder or a project."""
 
 import errno
 import os
@@ -13,13 +13,14 @@ _HELD_BY_ANOTHER = (errno.EACCES, errno.EAGAIN)
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Wait for the folder's lock. The operating system frees it if the process is killed.
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold the folder's lock. The operating system frees it if the process is killed.
 
+    Unless it is to `wait`, this raises `BlockingIOError` while another has the lock.
     In a folder that cannot be written, or on a network drive without locks, the work goes on unlocked.
     """
     file = folder / LOCK
-    descriptor = _acquire(file)
+    descriptor = _acquire(file, wait)
     try:
         yield
     finally:
@@ -27,13 +28,16 @@ def locked(folder: Path) -> Iterator[None]:
             _release(file, descriptor)
 
 
-def _acquire(file: Path) -> int | None:
+def _acquire(file: Path, wait: bool) -> int | None:
     while True:
         try:
             descriptor = os.open(file, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
         except OSError:
             return None
         while not _try_lock(descriptor):
+            if not wait:
+                os.close(descriptor)
+                raise BlockingIOError(errno.EAGAIN, "Another program has the lock")
             time.sleep(0.05)
         # The last holder removes the file, and a lock on a removed file keeps nobody out.
         with suppress(FileNotFoundError):
