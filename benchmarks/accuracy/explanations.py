@@ -1,17 +1,12 @@
-"""How often a useless variable is called useful, and how much of a known attenuation SIMEX removes.
-
-Usage: python -m benchmarks.explain_simulation [SAMPLES_PER_CELL]
-"""
-
-import sys
+"""The error rates of importance and of the search for terms, and what SIMEX corrects."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from benchmarks.timing import outcome, print_header, print_row
-from surveyml.runtime.workers import Workers
 from surveyml.sample.prepare import prepare
+from surveyml.sections.comparison import Comparison
 from surveyml.sections.importance.compute import importance_findings
 from surveyml.sections.measurement_error.compute import simex_findings
 from surveyml.sections.measurement_error.reliabilities import reliabilities_of
@@ -19,6 +14,7 @@ from surveyml.study import Study
 from surveyml.validation.challengers import recipes_of
 from surveyml.validation.crossfit import cross_fit, make_plan
 from surveyml.validation.pooled_regression import regress_rows
+from tests.planted import SCENARIOS, rates
 
 USEFUL = ["line", "curve", "moderator"]
 USELESS = ["noise", "proxy", "item", "group"]
@@ -26,12 +22,12 @@ DESIGNS = {"numeric": {}, "binary": {}, "clustered": {"cluster": "cluster", "wei
 MEASURED = (
     ("regression", "refit"),
     ("regression_plus", "refit"),
-    ("elastic_net", "refit"),
     ("boosting", "refit"),
     ("boosting", "permutation"),
     ("svm_rbf", "refit"),
     ("svm_rbf", "permutation"),
     ("forest", "permutation"),
+    ("stack", "permutation"),
 )
 CLUSTER_SIZE = 10
 SLOPE = 0.8
@@ -54,11 +50,12 @@ def survey(design, rows, random):
 
 def called_useful(design, rows, seed, measured=MEASURED):
     """For one sample, a frame of model and method by variable."""
-    options = {"outcome": "y", "predictors": USEFUL + USELESS, "models": [model for model, _ in measured]}
-    study = Study.of("compare", None, options | DESIGNS[design] | {"seed": seed})
+    models = [model for model, _ in measured if model != "stack"]
+    options = {"outcome": "y", "predictors": USEFUL + USELESS, "models": models, "seed": seed}
+    study = Study.of("compare", None, options | DESIGNS[design])
     data = survey(design, rows, np.random.default_rng([list(DESIGNS).index(design), rows, seed]))
-    plan = make_plan(prepare(study, data))
-    fits, _ = cross_fit(plan, recipes_of(study))
+    plan, recipes = make_plan(sample := prepare(study, data)), recipes_of(study)
+    fits = Comparison(sample, plan, recipes, *cross_fit(plan, recipes)).models
     records = [
         record
         for model, method in measured
@@ -89,36 +86,40 @@ def removed(frame, column):
     return (frame[column].mean() - frame.uncorrected.mean()) / (SLOPE - frame.uncorrected.mean())
 
 
-def importance_table(samples):
+def importance(options):
+    """How often a useless variable is said to add to the predictions, in samples of 2,000 rows."""
+    samples = options.samples or 10
     print_header("Sample", "Model", "Method", *USELESS, "All useless", "Useful found", "At most 5%")
-    for design, rows in [("numeric", 500), *((design, 2_000) for design in DESIGNS)]:
-        shares = sum(called_useful(design, rows, seed) * 1 for seed in range(samples)) / samples
+    shares = {
+        design: sum(called_useful(design, 2_000, seed) * 1 for seed in range(samples)) / samples
+        for design in DESIGNS
+    }
+    for design, own in (shares | {"all three": sum(shares.values()) / len(shares)}).items():
         for key in MEASURED:
-            false, found = shares.loc[key, USELESS], shares.loc[key, USEFUL]
+            false, found = own.loc[key, USELESS], own.loc[key, USEFUL]
             cells = [*(f"{share:.0%}" for share in false), f"{false.mean():.1%}", f"{found.mean():.0%}"]
-            print_row(f"{design}, {rows:,}", *key, *cells, outcome(false.mean() <= 0.05))
+            print_row(design, *key, *cells, outcome(false.mean() <= 0.05))
 
 
-def simex_table(samples):
-    print_header(
-        "Outcome", "Reliability", "Uncorrected", "Corrected", "Removed", "Covered", "By quadratic", "Most"
-    )
+def simex(options):
+    """What SIMEX makes of a true slope of 0.8, in samples of 2,000 rows."""
+    print_header("Outcome", "Reliability", "Uncorrected", "Corrected", "Covered", "Bias removed", "Over half")
     for kind in ("numeric", "binary"):
-        for reliability in (0.9, 0.8, 0.7, 0.5):
-            frame = pd.DataFrame([corrected(kind, reliability, 2_000, seed) for seed in range(samples)])
-            means = (f"{frame[column].mean():.3f}" for column in ("uncorrected", "estimate"))
-            covered = ((frame.low <= SLOPE) & (frame.high >= SLOPE)).mean()
-            shares = [removed(frame, "estimate"), covered, removed(frame, "quadratic")]
-            print_row(
-                kind, reliability, *means, *(f"{share:.0%}" for share in shares), outcome(shares[0] > 0.5)
+        for reliability in (0.8, 0.5):
+            frame = pd.DataFrame(
+                [corrected(kind, reliability, 2_000, seed) for seed in range(options.samples or 100)]
             )
+            means = (f"{frame[column].mean():.3f}" for column in ("uncorrected", "estimate"))
+            covered, share = ((frame.low <= SLOPE) & (frame.high >= SLOPE)).mean(), removed(frame, "estimate")
+            print_row(kind, reliability, *means, f"{covered:.0%}", f"{share:.0%}", outcome(share > 0.5))
 
 
-def main(samples=20):
-    with Workers():
-        simex_table(5 * int(samples))
-        importance_table(int(samples))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def terms(options):
+    """Whether regression_plus finds a planted curve and interaction, and leaves a linear truth alone."""
+    print_header(
+        "Outcome", "Sample", "Finds both", "At least 90%", "And no more", "Adds nothing", "At least 80%"
+    )
+    for kind, design in SCENARIOS:
+        found, exact, quiet = rates(kind, design, options.samples or 50)
+        cells = f"{found:.0%}", outcome(found >= 0.9), f"{exact:.0%}", f"{quiet:.0%}", outcome(quiet >= 0.8)
+        print_row(kind, design, *cells)

@@ -1,6 +1,6 @@
-"""The comparison as a plain scikit-learn script: the peer that compare_speed.py times.
+"""The comparison as a plain scikit-learn script: the peer that speed/commands.py times.
 
-    python benchmarks/plain_scikit_learn.py FOLDER
+    python -m benchmarks.peers.scikit_learn_compare FOLDER
 
 FOLDER holds the rows, the folds and the grids. The script tunes and fits each model in every fold and on all
 the rows, and prints their held-out R² as JSON. It is given surveyml's short cuts where scikit-learn has
