@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import surveyml
-from benchmarks.explain_simulation import USEFUL, USELESS, called_useful, survey
+from benchmarks.accuracy.explanations import USEFUL, USELESS, called_useful, survey
 from surveyml.errors import FitError
 from surveyml.language.terms import parse_term
 from surveyml.models.regression import fit_regression

@@ -1,12 +1,10 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import surveyml
+from benchmarks.accuracy.regressions import coverage
 from surveyml.commands import document_of
 from surveyml.render.html import page
 from surveyml.runtime.workers import Workers
@@ -26,13 +24,6 @@ def gappy(people):
     return people.assign(**{n: people[n].mask(random.random(len(people)) < 0.2) for n in ("trust", "region")})
 
 
-@pytest.fixture
-def coverage(monkeypatch):
-    folder = Path(__file__).parents[2] / "benchmarks"
-    monkeypatch.syspath_prepend(folder)
-    return runpy.run_path(folder / "imputation.py")["coverage"]
-
-
 def plan_of(data, **options):
     study = Study(**{"outcome": "score", "predictors": TERMS, "missing": "median", "draws": 4, **options})
     return make_plan(prepare(study, data), filler_for(study))
@@ -44,15 +35,15 @@ def table(data, name="coefficients", **options):
 
 @pytest.mark.parametrize("method", ["median", "svm"])
 @pytest.mark.parametrize("binary", [False, True])
-def test_intervals_cover_nine_times_in_ten(coverage, method, binary):
+def test_intervals_cover_nine_times_in_ten(method, binary):
     assert coverage(method, 50, 5, binary=binary)[0].mean() >= 0.9
 
 
-def test_one_filling_would_not_cover(coverage):
+def test_one_filling_would_not_cover():
     assert coverage(None, 20, 5)[0].mean() < 0.6
 
 
-def test_curves_and_interactions_are_not_washed_out(coverage):
+def test_curves_and_interactions_are_not_washed_out():
     assert np.abs(coverage("median", 15, 3, shaped=True)[1][-2:]).max() < 0.04
 
 

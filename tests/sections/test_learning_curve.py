@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import surveyml
-from benchmarks.explain_simulation import USEFUL, survey
+from benchmarks.accuracy.explanations import USEFUL, survey
 from surveyml.sections.learning_curve import subsamples as learning_curve
 
 OPTIONS = {"learning_curve": True, "importance": "none", "folds": 3}

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import surveyml
-from benchmarks.explain_simulation import SLOPE, corrected, removed
+from benchmarks.accuracy.explanations import SLOPE, corrected, removed
 from surveyml.commands import compare
 
 ALONE = {"models": ["regression"], "folds": 2, "importance": "none"}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import surveyml
-from benchmarks.explain_simulation import USEFUL, USELESS, survey
+from benchmarks.accuracy.explanations import USEFUL, USELESS, survey
 from surveyml.commands import document_of
 from surveyml.render.blocks import Chart
 from surveyml.render.pictures import svg
