@@ -5,24 +5,37 @@ from collections import defaultdict
 from pathlib import Path
 
 from surveyml.cli.parser import _parsers
-from surveyml.study import OPTIONS
+from surveyml.study import ANALYSES, OPTIONS
 
 PAGE = Path(__file__).with_name("options.md")
 INTRODUCTION = """\
 <!-- Written by make_options.py from the help texts in study.py and cli/parser.py. Edit those. -->
 # Commands and options
 
-`--some-name` is `some_name` in Python and in `study.toml`. There, a list is a list, a switch is true or
-false, and `NAME=VALUE` pairs may be a dict. On the command line, put the file before the options.
+Put the data file before the options, and put quotes around anything with a space or a symbol, as in
+`"age^2"`. Three dots mean that an option takes several values. A *glob* is a pattern of names, such as `"q*"`.
 
-The exit status is 0 on success, 130 after Ctrl-C, and 2 for anything that you must fix, which in Python is
-`surveyml.InputError`."""
+`--some-name` is `some_name` [in Python](python.md#options) and in `study.toml`, and `--block` is `blocks`.
+
+The exit status is 0 on success, 130 after Ctrl-C, and 2 for anything that you must fix.
+
+Under *Commands*, "all" means the analyses: {analyses}."""
 
 
 def table(title: str, headings: list[str], rows: list[list[str]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    cells = (" | ".join(cell.replace("|", r"\|") for cell in line) for line in lines)
-    return f"## {title}\n\n" + "\n".join(f"| {line} |" for line in cells)
+    head, *body = (
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in [headings, *rows]
+    )
+    return "\n".join([f"## {title}\n", head, "|---" * len(headings) + "|", *body])
+
+
+def commands_text(names: list[str]) -> str:
+    """The commands that take an option, with nearly all the analyses given by their exceptions."""
+    lacking = [name for name in ANALYSES if name not in names]
+    if len(lacking) > 2:
+        return ", ".join(names)
+    analyses = f"all but {' and '.join(lacking)}" if lacking else "all"
+    return "; ".join([analyses, *(name for name in names if name not in ANALYSES)])
 
 
 def spelling(action: argparse.Action) -> str:
@@ -43,11 +56,12 @@ def page() -> str:
         table(
             group,
             ["Option", "Meaning", "Commands"],
-            [[*option, ", ".join(names)] for option, names in sorted(options.items(), key=long_name)],
+            [[*option, commands_text(names)] for option, names in sorted(options.items(), key=long_name)],
         )
         for group, options in groups.items()
     ]
-    return "\n\n".join([INTRODUCTION, table("Commands", ["Command", "Purpose"], usages), *sections]) + "\n"
+    introduction = INTRODUCTION.format(analyses=", ".join(ANALYSES))
+    return "\n\n".join([introduction, table("Commands", ["Command", "Purpose"], usages), *sections]) + "\n"
 
 
 def long_name(row: tuple[tuple[str, str], list[str]]) -> str:

@@ -10,8 +10,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import surveyml
-from surveyml.signatures import python_help
-from surveyml.study import OPTIONS
 
 PAGE = Path(__file__).with_name("python.md")
 STUB = Path(__file__).parents[1] / "src" / "surveyml" / "__init__.pyi"
@@ -37,12 +35,26 @@ results.predict(people.head())
 results.save("results", format="docx")
 ```
 
-`--some-name` on the command line is `some_name=` here, and errors name it so. Nothing is written unless
-you give `out=` or call `save`. To keep a labelled file's labels and missing codes, pass its path, or read it
-with `surveyml.read`.
+Nothing is written unless you give `out=` or call `save`. To keep a labelled file's labels and missing codes,
+pass its path, or read it with `surveyml.read`.
 
-Weights and the other design options may be an array or a Series. A Series is matched to the rows by its
-index, and an array by position. A study with such values can be repeated only from Python."""
+## Options
+
+The functions take [the command line's options](options.md) as keywords, and `help(surveyml.compare)` or your
+editor shows each with its type.
+
+| On the command line | In Python |
+|---|---|
+| `--exact-rows 5000` | `exact_rows=5000` |
+| `--ordered` | `ordered=True` |
+| `--models tree forest` | `models=["tree", "forest"]` |
+| `--derive "degree=educ >= 6"` | `derive={"degree": "educ >= 6"}` |
+| `--missing-codes age=98,99` | `missing_codes={"age": [98, 99]}` |
+| `--block age educ --block selfLR` | `blocks=[["age", "educ"], ["selfLR"]]` |
+
+In place of a column's name, `outcome`, `by`, `split` and the design options take an array or a Series, and
+`replicates` and `plausible` a frame. A Series is matched to the rows by its index, and an array by position.
+A study with such values can be repeated only from Python."""
 
 STUB_HEAD = '''\
 # Written by docs/make_python.py from the options in study.py. Edit those.
@@ -102,9 +114,11 @@ def prose(thing) -> str:
 
 
 def table(headings: list[str], rows: list[list[str]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    cells = (" | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in line) for line in lines)
-    return "\n".join(f"| {line} |" for line in cells)
+    head, *body = (
+        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in line) + " |"
+        for line in [headings, *rows]
+    )
+    return "\n".join([head, "|---" * len(headings) + "|", *body])
 
 
 def call(name: str, member) -> str:
@@ -117,19 +131,12 @@ def call(name: str, member) -> str:
 def page() -> str:
     classes = {name: each for name, each in PUBLIC.items() if inspect.isclass(each)}
     functions = [[call(name, each), prose(each)] for name, each in PUBLIC.items() if name not in classes]
-    members, options = defaultdict(list), defaultdict(list)
+    members = defaultdict(list)
     for owner, each in classes.items():
         for name, member in inspect.getmembers(each) if each.__module__.endswith("results") else ():
             if not name.startswith("_") and (inspect.isfunction(member) or isinstance(member, property)):
                 inherited = each is not surveyml.Results and hasattr(surveyml.Results, name)
                 members[call(name, member), prose(member)] += [] if inherited else [f"`{owner}`"]
-    for command, function in COMMANDS.items():
-        for name, each in list(inspect.signature(function).parameters.items())[1:]:
-            options[name, type_text(each.annotation)].append(command)
-    arguments = [
-        [f"`{name}`", f"`{kind}`", python_help(name), ", ".join(commands)]
-        for (name, kind), commands in sorted(options.items(), key=lambda row: list(OPTIONS).index(row[0][0]))
-    ]
     sections = {
         "Functions": table(["Function", "What it does"], functions),
         "Classes": table(
@@ -138,7 +145,6 @@ def page() -> str:
         "Methods of the results": table(
             ["Method", "What it gives", "Of"], [[*member, ", ".join(of)] for member, of in members.items()]
         ),
-        "Arguments": table(["Argument", "Type", "Meaning", "Functions"], arguments),
     }
     return "\n\n".join([INTRODUCTION, *(f"## {title}\n\n{text}" for title, text in sections.items())]) + "\n"
 

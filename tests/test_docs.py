@@ -4,6 +4,8 @@ import ast
 import re
 import runpy
 import shlex
+from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from surveyml import models
 from surveyml.cli import main
 from surveyml.files.examples import EXAMPLES
 from surveyml.sections.diagnostics.compute import CHECKS
+from surveyml.study import ANALYSES
 from tests.support import shared
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -33,6 +36,16 @@ def examples(page):
     return [(kind, code) for kind, code in FENCED.findall(text_of(page)) if kind in ("sh", "python", "toml")]
 
 
+def shown_output(page, code):
+    """The lines that the page gives as this command's output, in a `text` block directly after it."""
+    shown = re.search(rf"{re.escape(code)}```\n\n```text\n(.*?)```", text_of(page), re.DOTALL)
+    return shown[1].splitlines() if shown else []
+
+
+def words_of(text):
+    return " ".join(text.split())
+
+
 def run_shell(code):
     for line in code.replace("\\\n", " ").splitlines():
         if words := shlex.split(line, comments=True):
@@ -41,7 +54,7 @@ def run_shell(code):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem)
-def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
+def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     EXAMPLES["anes96"].write(tmp_path)
     for name in {name for _, code in examples(page) for name in PUBLIC_FILE.findall(code)}:
@@ -51,6 +64,8 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     for number, (kind, code) in enumerate(examples(page)):
         if kind == "sh":
             run_shell(code)
+            printed = words_of(capsys.readouterr().out)
+            assert not [line for line in shown_output(page, code) if words_of(line) not in printed], printed
         elif kind == "toml":
             Path("study.toml").write_text(code, encoding="utf-8")
         else:
@@ -106,7 +121,40 @@ def codes_in(path):
 
 def test_the_notes_page_lists_each_code_once():
     files = list((ROOT / "src").rglob("*.py"))
-    on_page = re.findall(r"^\| `(\w+)` \|", text_of(DOCS / "notes.md"), re.MULTILINE)
+    on_page = re.findall(r"`(\w+)`", FENCED.sub("", text_of(DOCS / "notes.md")))
     assert len(on_page) == len(set(on_page))
     assert {code for path in files for code in codes_in(path)} | set(CHECKS) <= set(on_page)
     assert set(on_page) <= {*CHECKS, *re.findall(r'"(\w+)"', "".join(map(text_of, files)))}
+
+
+def declared_tables():
+    """Each table of any analysis, with its columns."""
+    columns = defaultdict(set)
+    for analysis in ANALYSES:
+        for section in getattr(import_module(f"surveyml.commands.{analysis}"), "SECTIONS", ()):
+            for name, declared in section.tables.items():
+                columns[name] |= set(declared.split())
+    return columns
+
+
+def test_the_tables_page_names_real_tables_and_their_own_columns():
+    declared, unknown = declared_tables(), []
+    for heading, body in re.findall(
+        r"^\| (\w+) \|.*\n((?:\|.*\n)+)", text_of(DOCS / "tables.md"), re.MULTILINE
+    ):
+        for row in body.splitlines()[1:]:
+            first, rest = (re.findall(r"`(\w+)`", cell) for cell in row.split("|")[1:3])
+            tables, columns = (first, rest) if heading == "Table" else (["coefficients"], first + rest)
+            unknown += [name for name in tables if not declared[name]]
+            unknown += [name for name in columns if not any(name in declared[table] for table in tables)]
+    assert not unknown
+
+
+def test_every_setting_of_a_model_is_described():
+    pages = "".join(text_of(DOCS / f"{name}.md") for name in ("models", "svm", "regression-plus"))
+    learners = [
+        each for name in models.MODULES.values() for each in import_module(f"surveyml.models.{name}").LEARNERS
+    ]
+    assert not {
+        name for each in learners for name in each.settings if not re.search(rf"[`.]{name}[`=]", pages)
+    }
