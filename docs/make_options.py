@@ -13,7 +13,7 @@ INTRODUCTION = """\
 # Commands and options
 
 Put the data file before the options, and put quotes around anything with a space or a symbol, as in
-`"age^2"`. Three dots mean that an option takes several values. A *glob* is a pattern of names, such as `"q*"`.
+`"age^2"`. Three dots mean that an option takes several values. A *glob* is a pattern such as `"q*"`.
 
 `--some-name` is `some_name` [in Python](python.md#options) and in `study.toml`, and `--block` is `blocks`.
 
