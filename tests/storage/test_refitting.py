@@ -62,6 +62,28 @@ def test_every_model_predicts_the_same_once_refitted(tmp_path, command, outcome,
     assert_same(surveyml.load(tmp_path / "out"), fresh)
 
 
+@pytest.mark.parametrize(
+    ("command", "outcome", "options"),
+    [
+        (
+            "compare",
+            "score",
+            {"models": ["elastic_net", "regression_plus", "polynomial"], "importance": "none"},
+        ),
+        ("propensity", "voted", {"models": ["regression"]}),
+        ("select", "score", {"keep": "region", "checks": "none", "holdout": 0.2}),
+    ],
+)
+def test_a_rare_categorys_coefficient_is_not_saved_but_refitted(tmp_path, command, outcome, options):
+    data = with_gaps()
+    data.loc[[1, 2, 3], "region"] = "Abroad"
+    data.to_csv(file := tmp_path / "data.csv", index=False)
+    terms = ["age", "region", "sex"]
+    fresh = getattr(surveyml, command)(file, outcome, terms, folds=2, out=tmp_path / "out", **options)
+    assert not any('"record": "Linear"' in each.read_text() for each in tmp_path.glob("out/models/*.json"))
+    assert_same(surveyml.load(tmp_path / "out"), fresh)
+
+
 def test_a_moved_project_refits_its_stack_without_tuning(original, project, monkeypatch):
     monkeypatch.delattr(forest, "_tune")
     loaded = surveyml.load(project / "results")

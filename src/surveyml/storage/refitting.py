@@ -16,11 +16,13 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.errors import InputError
 from surveyml.models.base import Setting, held
+from surveyml.models.regression import fit_on_basis
 from surveyml.runtime import workers
 from surveyml.sample.sample import Rows, Sample
+from surveyml.sections.withholding import rare_columns
 from surveyml.storage.codec import records_in
 from surveyml.storage.stored import file_sha256
-from surveyml.storage.tags import HOLDING_ROWS
+from surveyml.storage.tags import HOLDING_ROWS_IF_RARE
 from surveyml.study import Study
 from surveyml.validation.balancing import balanced
 from surveyml.validation.challengers import recipes_of
@@ -52,7 +54,15 @@ class Refit:
         rows = sample.training
         settings = (each.setting for each in records_in(pipeline, ["Pipeline"]) if each.setting)
         check = _weighted_sums(_some_predictions(pipeline, rows)).tolist()
-        return cls(sorted({HOLDING_ROWS[tag] for tag in tags}), next(settings, {}), _sha256(rows), check)
+        return cls(
+            sorted({HOLDING_ROWS_IF_RARE[tag] for tag in tags}), next(settings, {}), _sha256(rows), check
+        )
+
+
+def has_rare_category(pipeline: Pipeline, sample: Sample) -> bool:
+    """Whether some column of the pipeline's models rests on only a few of the training rows."""
+    values = _as_modelled(sample).training.values
+    return any(rare_columns(model.basis, values).any() for model in records_in(pipeline, ["Model"]))
 
 
 @dataclass
@@ -64,8 +74,10 @@ class Refitter:
     given: Any = None
     """A path, frame or survey to use in place of the study's data file."""
 
-    def refitted(self, name: str, refit: Refit, assemble: Callable[[Any], Pipeline]) -> Pipeline:
-        """The whole pipeline. `assemble` makes it from a value that holds the parts that were left out."""
+    def refitted(
+        self, name: str, refit: Refit, saved: Pipeline, assemble: Callable[[Any], Pipeline]
+    ) -> Pipeline:
+        """The whole of a `saved` pipeline, which `assemble` makes from a value with the missing parts."""
         if self.given is None:
             self._check_file(name)
         rows = self._sample.training
@@ -78,7 +90,7 @@ class Refitter:
         workers.announce(f"Refitting {name} to the study's data, since the results hold no respondent's row.")
         # Tuning is repeated only for a model whose fit depends on the path that the tuning took.
         for tune in (False, True) if "model" in refit.parts else (False,):
-            pipeline = assemble(self._parts(name, refit, tune))
+            pipeline = assemble(self._parts(name, refit, saved, tune))
             if (difference := _difference(pipeline, rows, refit)) <= SAME:
                 break
         if not difference <= MAX_DIFFERENCE:
@@ -118,23 +130,30 @@ class Refitter:
     @cached_property
     def _plan(self) -> Plan:
         from surveyml.sections.imputation.compute import filler_for
-        from surveyml.sections.propensity.estimates import flag_gaps
 
-        sample = flag_gaps(self._sample)[0] if self.study.analysis == "propensity" else self._sample
-        return make_plan(sample, filler_for(self.study), final_only=True)
+        return make_plan(_as_modelled(self._sample), filler_for(self.study), final_only=True)
 
-    def _parts(self, name: str, refit: Refit, tune: bool) -> tuple[Any, ...]:
+    def _parts(self, name: str, refit: Refit, saved: Pipeline, tune: bool) -> tuple[Any, ...]:
         plan = self._plan
         if "model" not in refit.parts:
             return (plan.final.filling,)
+        training = plan.training(plan.final)
+        if self.study.analysis == "select":  # The chosen terms are those of the saved basis.
+            return fit_on_basis(training.schema, training.rows, saved.model.basis).model, plan.final.filling
         recipe = self._recipe(name)
         grid = recipe.grid if tune else {**recipe.grid, **held(refit.setting)}
-        fit = recipe.learner.fit(balanced(plan.training(plan.final), recipe.balance), grid)
+        fit = recipe.learner.fit(balanced(training, recipe.balance), grid)
         return fit.model, plan.final.filling
 
     def _recipe(self, name: str) -> Recipe:
         own = {key: grid for key, grid in self.study.set.items() if key.lower().startswith(f"{name}.")}
         return recipes_of(replace(self.study, models=(name,), set=own))[-1]
+
+
+def _as_modelled(sample: Sample) -> Sample:
+    from surveyml.sections.propensity.estimates import flag_gaps
+
+    return flag_gaps(sample)[0] if sample.study.analysis == "propensity" else sample
 
 
 def _some_predictions(pipeline: Pipeline, rows: Rows) -> Floats:

@@ -21,9 +21,9 @@ from surveyml.sample.new_rows import NewRows
 from surveyml.sample.sample import Rows, Sample
 from surveyml.sections.result import Result
 from surveyml.storage import codec
-from surveyml.storage.refitting import Refit, Refitter
+from surveyml.storage.refitting import Refit, Refitter, has_rare_category
 from surveyml.storage.stored import FORMAT, damaged, read_bytes, read_json, sound
-from surveyml.storage.tags import HOLDING_ROWS
+from surveyml.storage.tags import HOLDING_ROWS, HOLDING_ROWS_IF_RARE
 from surveyml.validation.pipeline import Pipeline
 
 _INDEX = "index"
@@ -103,7 +103,11 @@ def _stored_model(name: str, models: Mapping[str, Pipeline], refit_to: Sample | 
         if id(record) in others:
             used.append(others[id(record)])
             return OtherModel(used[-1])
-        if refit_to and tag in HOLDING_ROWS:
+        if (
+            refit_to
+            and tag in HOLDING_ROWS_IF_RARE
+            and (tag in HOLDING_ROWS or has_rare_category(pipeline, refit_to))
+        ):
             left_out.append(tag)
             return LeftOut(tag)
         return record
@@ -173,7 +177,7 @@ class SavedModels(Mapping[str, Pipeline]):
         others = {other: self[other] for other in stored.needs.get("models", ())}
 
         def assemble(refitted: Any) -> Pipeline:
-            parts = {tag: iter(codec.records_in(refitted, [tag])) for tag in HOLDING_ROWS}
+            parts = {tag: iter(codec.records_in(refitted, [tag])) for tag in HOLDING_ROWS_IF_RARE}
 
             def resolve(record: Any) -> Any:
                 if isinstance(record, OtherModel):
@@ -186,7 +190,9 @@ class SavedModels(Mapping[str, Pipeline]):
             return pipeline
 
         if "refit" in stored.needs:
-            return self._refitter.refitted(name, Refit(**stored.needs["refit"]), assemble)
+            with sound(path):
+                saved = codec.decode(stored.tree, stored.packed)
+            return self._refitter.refitted(name, Refit(**stored.needs["refit"]), saved, assemble)
         return assemble(None)
 
     def _from_other_folder(self, name: str, folder: str, checksum: str) -> _Stored:

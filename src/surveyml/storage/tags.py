@@ -51,5 +51,11 @@ HOLDING_ROWS = {
 }
 """The classes from which respondents' values could be read, and which part of a pipeline each is.
 
-They are saved only with `save_rows`. Every other class holds only figures that describe many rows.
+They are saved only with `save_rows`.
+"""
+
+HOLDING_ROWS_IF_RARE = HOLDING_ROWS | {"Linear": "model"}
+"""The same for a model with a rare category, whose coefficient gives those few rows' outcomes away.
+
+Every other class holds only figures that describe many rows.
 """
