@@ -5,8 +5,8 @@ import pytest
 
 import surveyml
 from surveyml.app.downloads import offered
+from surveyml.app.drawing import sealed_document
 from surveyml.app.exploring import named_pareto_chart
-from surveyml.app.sealed import sealed_document
 from surveyml.app.threshold import threshold_blocks
 from surveyml.commands import document_of
 from surveyml.sections.subsets.explore import refine

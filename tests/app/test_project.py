@@ -16,8 +16,8 @@ from surveyml.app.desk import Desk
 from surveyml.app.downloads import write_download
 from surveyml.app.opening import open_path
 from surveyml.app.page import page
-from surveyml.app.screens import SCREENS
 from surveyml.app.widgets import ACTIONS
+from surveyml.app.wording import SCREENS
 from surveyml.study import Study
 
 QUICK = {"predictors": ["age", "trust"], "models": ["regression"], "folds": "3"}

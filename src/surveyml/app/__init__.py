@@ -52,7 +52,7 @@ def _listening(port: int | None) -> socket.socket:
     try:
         return socket.create_server((LOOPBACK, port or 0))
     except OSError as error:
+        why = os.strerror(error.errno or 0)
         raise InputError(
-            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another --port, or leave "
-            "it out."
+            f"Cannot listen on port {port}: {why}. Choose another --port, or leave it out."
         ) from None

@@ -1,22 +1,22 @@
 """The screen of any analysis: its options, the questions on the way, and its results."""
 
 import itertools
-from collections.abc import Mapping
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 
-from surveyml.app import margins, results, search_size
+from surveyml.app import margins, results
 from surveyml.app.choices import DATA, DATA_OPTIONS, block_fields, own_options
 from surveyml.app.deriving import in_expression
-from surveyml.app.fields import OptionForm, add
+from surveyml.app.fields import SEARCH, OptionForm, add
 from surveyml.app.project import Project
 from surveyml.app.questions import question_list
 from surveyml.app.running import answer_and_run, run
-from surveyml.app.screens import SCREENS
-from surveyml.app.widgets import action, button, call, offer, problem, progress
-from surveyml.codebook.survey import Variable
-from surveyml.errors import InputError, OpenQuestions
+from surveyml.app.widgets import action, button, call, hint, laid_out, offer, problem, progress, welcome
+from surveyml.app.wording import SCREENS
+from surveyml.errors import InputError, OpenQuestions, counted
+from surveyml.sections.subsets.explore import SearchSize, search_size
+from surveyml.sections.subsets.search.spec import model_count
 from surveyml.study import OPTIONS, options_of
 
 MAX_VARIABLES_PAIRED = 40
@@ -26,6 +26,8 @@ _GROUP_TITLES = {
     "Challengers": "Tuning",
     "Search": "More about the search",
 }
+_LONG_SECONDS = 300
+_SHORTEN = "To shorten it, use fewer candidates, or set --max-size or --time-limit."
 _SHARED = ("outcome", "event", "predictors", "exclude", "missing", "holdout", "split", "seed")
 
 
@@ -34,42 +36,34 @@ def take_from_compare(project: Project, analysis: str) -> None:
     words = project.words("compare")
     terms = [term for name in block_fields(words) for term in words.get(name, ())]
     if analysis == "describe":
-        names = [name for name in (words.get("outcome"), *terms) if name in _variables(project)]
-        project.write(analysis, {"columns": names, "by": words.get("by")}, "Variables")
+        names = [name for name in (words.get("outcome"), *terms) if name in project.variables]
+        taken = {"columns": names, "by": words.get("by")}
     else:
-        project.write(
-            analysis, {name: words.get(name) for name in _SHARED} | {"predictors": terms}, "Variables"
-        )
+        taken = {name: words.get(name) for name in _SHARED} | {"predictors": terms}
+    project.write(analysis, taken, "Variables")
 
 
 def view(project: Project, analysis: str) -> Tag:
-    screen, job = SCREENS[analysis], project.jobs.get(analysis)
-    current = job is not None and not job.running and job.inputs == project.choices
-    error = job.error if job and current else None
+    screen, job, running = SCREENS[analysis], project.jobs.get(analysis), project.is_running(analysis)
+    ended = job if job and not running and job.inputs == project.choices else None
+    error = ended.error if ended else None
     try:
         project.choices.study(analysis)
     except InputError as refusal:
         error = refusal
-    form, running = OptionForm(project, analysis, error), job is not None and job.running
+    form = OptionForm(project, analysis, error)
     status = progress(analysis, job) if job and running else _status(form)
-    if job and current and job.cancelled:
+    if ended and ended.cancelled:
         status = tags.p("Cancelled. Your choices are kept.", class_="notice", role="status")
-    shown = project.shown(analysis)
-    welcome = tags.div(tags.h1(screen.question), tags.p(screen.about), class_="welcome")
-    actions = tags.div(
-        search_size.view(project) if analysis == "select" and not running else None,
+    if shown := project.shown(analysis):
+        content: TagChild = results.view(project, shown)
+    else:
+        content = None if status else welcome(screen.question, screen.about)
+    actions = [
+        _search_size(project) if analysis == "select" and not running else None,
         button(screen.verb, run, analysis, look="primary", id="run", disabled=running or not project.file),
-        class_="actions",
-    )
-    return tags.main(
-        tags.aside(tags.div(*_fields(form), class_="scrolls"), actions),
-        tags.section(
-            tags.div(status, id="status"),
-            results.view(project, shown) if shown else None if status else welcome,
-            class_="main",
-        ),
-        id=analysis,
-    )
+    ]
+    return laid_out(analysis, tags.div(status, id="status"), content, fields=_fields(form), actions=actions)
 
 
 def _status(form: OptionForm) -> TagChild:
@@ -94,9 +88,8 @@ def _fields(form: OptionForm) -> list[TagChild]:
             groups.setdefault(_GROUP_TITLES.get(group, group), []).append(name)
     fields: list[TagChild] = []
     if form.name in ("describe", "select") and project.words("compare").get("outcome"):
-        fields.append(
-            button("Use the variables of Compare", take_from_compare, form.name, look="small above")
-        )
+        title = "Use the variables of Compare"
+        fields.append(button(title, take_from_compare, form.name, look="small above"))
     for name, label in screen.first.items():
         if name == "targets":
             fields.append(margins.field(form))
@@ -114,7 +107,7 @@ def _fields(form: OptionForm) -> list[TagChild]:
 def _blocks(form: OptionForm) -> list[TagChild]:
     """The predictors, which become the first block once a second has a term."""
     names = block_fields(form.project.words(form.name))
-    known = _variables(form.project)
+    known = form.project.variables
     chosen = list(dict.fromkeys(term for name in names for term in form.held(name, ()) if term in known))
     fields: list[TagChild] = []
     for number, name in enumerate(names, 1):
@@ -124,7 +117,7 @@ def _blocks(form: OptionForm) -> list[TagChild]:
             field.insert(-1, terms)
         elif form.held("predictors") or len(names) > 2:
             spare = name == names[-1]
-            control = TagList(form.picker(name, "Optional" if spare else "Search by name or label"), terms)
+            control = TagList(form.picker(name, "Optional" if spare else SEARCH), terms)
             help = "Each block is tested for what it adds to those before it." if spare else ""
             field = form.field(name, f"Block {number}", control, help, "--block")
         else:
@@ -135,7 +128,7 @@ def _blocks(form: OptionForm) -> list[TagChild]:
 
 def _term_menu(form: OptionForm, name: str, chosen: list[str]) -> TagChild:
     """Interactions and curves of the chosen variables, to add without typing."""
-    known = _variables(form.project)
+    known = form.project.variables
     pairs = {
         f"{in_expression(a)}:{in_expression(b)}": f"{a} × {b}" for a, b in itertools.combinations(chosen, 2)
     }
@@ -156,5 +149,30 @@ def _term_menu(form: OptionForm, name: str, chosen: list[str]) -> TagChild:
     return tags.select(first, *groups, class_="terms", aria_label=prompt, **wiring) if groups else None
 
 
-def _variables(project: Project) -> Mapping[str, Variable]:
-    return project.dataset.survey.variables if project.dataset else {}
+def _search_size(project: Project) -> TagChild:
+    """The size of a search, shown while its candidates are being chosen."""
+    try:
+        study = project.choices.study("select")
+    except InputError:
+        return None
+    if not (study.outcome and project.file):
+        return None
+    job = project.computed("size", study, lambda: search_size(study, study.data))
+    if job.running or job.cancelled:
+        content = hint("Measuring the search…")
+    elif isinstance(job.error, OpenQuestions):
+        content = hint("The size of the search depends on questions that it will ask.")
+    else:
+        content = problem(job.error) if job.error else _described(job.output, study.checks)
+    return tags.div(content, id="search-size", role="status")
+
+
+def _described(size: SearchSize, checks: str) -> Tag:
+    space = f"{model_count(size.models)} of {counted(len(size.candidates), 'candidate')}"
+    space += f", on {counted(size.rows, 'row')}."
+    if size.refusal:
+        return problem(f"{space} {size.refusal}")
+    minutes = round(size.seconds / 60)
+    span = f"about {counted(minutes, 'minute')} on one core" if minutes else "seconds"
+    text = f"{space} The search{' with its checks' if checks == 'all' else ''} takes {span}."
+    return problem(f"{text} {_SHORTEN}") if size.seconds > _LONG_SECONDS else hint(text)

@@ -3,16 +3,17 @@
 import html
 import json
 from functools import lru_cache
+from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml.app import deriving, variable_card
 from surveyml.app.choices import DATA, DATA_OPTIONS
 from surveyml.app.dataset import Dataset
-from surveyml.app.fields import OptionForm, put
+from surveyml.app.fields import SEARCH, OptionForm, put
 from surveyml.app.project import VIEW, Project
 from surveyml.app.questions import question_list
-from surveyml.app.widgets import action, button, call, folded, hint, large, offer, problem
+from surveyml.app.widgets import action, button, call, folded, hint, laid_out, large, offer, problem
 from surveyml.errors import counted, listed
 from surveyml.render.numbers import bounded
 from surveyml.study import OPTIONS
@@ -33,11 +34,8 @@ def view(project: Project) -> Tag:
         placed = {name for names in groups.values() for name in names}
         groups[title] = [name for name in DATA_OPTIONS if OPTIONS[name].group == group and name not in placed]
     another = tags.label("Open another file, or drop it here", for_="upload", class_="drop")
-    return tags.main(
-        tags.aside(tags.div(another, *(form.group(*group) for group in groups.items()), class_="scrolls")),
-        tags.section(_contents(project, project.dataset) if project.dataset else None, class_="main"),
-        id=DATA,
-    )
+    fields = TagList(another, *(form.group(*group) for group in groups.items()))
+    return laid_out(DATA, _contents(project, project.dataset) if project.dataset else None, fields=fields)
 
 
 def variable_list(project: Project) -> TagChild:
@@ -47,47 +45,30 @@ def variable_list(project: Project) -> TagChild:
 
 @lru_cache(maxsize=1)
 def _listed(dataset: Dataset) -> str:
-    study, alphas, items = dataset.source.study, dataset.alphas or {}, []
+    study, alphas, items = dataset.source.study, dataset.alphas, []
     variables = dataset.survey.variables.items()
     for name, variable in sorted(variables, key=lambda each: each[1].left_out in ("constant", "empty")):
         made = study.derive.get(name) or ", ".join(study.scale.get(name, ()))
-        kind = (
-            f"scale, α = {bounded(alphas[name], 2)}" if name in alphas else variable.left_out or variable.kind
-        )
-        items.append(
-            {
-                "value": name,
-                "label": variable.label or made,
-                "kind": "question" if variable.questions else kind,
-            }
-        )
+        kind = variable.left_out or variable.kind
+        if name in alphas:
+            kind = f"scale, α = {bounded(alphas[name], 2)}"
+        label = variable.label or made
+        items.append({"value": name, "label": label, "kind": "question" if variable.questions else kind})
     return html.escape(json.dumps(items), quote=False)
 
 
 def _contents(project: Project, dataset: Dataset) -> TagChild:
     survey = dataset.survey
-    usual = next(
-        (name for name, each in survey.variables.items() if not each.left_out), next(iter(survey.variables))
-    )
-    chosen = name if (name := project.words(VIEW).get("variable", "")) in survey.variables else usual
+    usable_first = sorted(survey.variables, key=lambda name: bool(survey.variables[name].left_out))
+    chosen = project.chosen(VIEW, "variable", usable_first)
     size = f"{counted(len(survey.data), 'row')} and {counted(len(survey.variables), 'variable')}"
     if dataset.within is not None and not dataset.unsettled:
         size += f"; {dataset.within.sum():,} in the subpopulation"
-    finder = tags.div(
-        tags.input(
-            id="search", type="search", placeholder="Search by name or label", aria_label="Search variables"
-        ),
-        tags.div(
-            id="variables",
-            role="listbox",
-            tabindex="0",
-            aria_label="Variables",
-            data_chosen=chosen,
-            data_choose=call(put, VIEW, "variable"),
-        ),
-        class_="finder",
-    )
-    is_making = project.words(deriving.NEW).get("how")
+    if project.words(deriving.NEW).get("how"):
+        work = deriving.view(project, dataset)
+    else:
+        work = tags.div(_finder(chosen), variable_card.view(project, dataset, chosen), class_="browser")
+    notes = [problem(note.text) if note.caution else hint(note.text) for note in survey.notes]
     return TagList(
         tags.header(
             tags.h1(size),
@@ -95,14 +76,19 @@ def _contents(project: Project, dataset: Dataset) -> TagChild:
             tags.a("Compare models", href="#compare", class_="primary"),
             id="overview",
         ),
-        tags.div(
-            *(problem(note.text) if note.caution else hint(note.text) for note in survey.notes), id="notes"
-        ),
+        tags.div(*notes, id="notes"),
         _design(project, dataset),
         _questions(project, dataset),
-        deriving.view(project, dataset)
-        if is_making
-        else tags.div(finder, variable_card.view(project, dataset, chosen), class_="browser"),
+        work,
+    )
+
+
+def _finder(chosen: str) -> Tag:
+    wiring: dict[str, Any] = {"data_chosen": chosen, "data_choose": call(put, VIEW, "variable")}
+    return tags.div(
+        tags.input(id="search", type="search", placeholder=SEARCH, aria_label="Search variables"),
+        tags.div(id="variables", role="listbox", tabindex="0", aria_label="Variables", **wiring),
+        class_="finder",
     )
 
 

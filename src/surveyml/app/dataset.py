@@ -1,11 +1,12 @@
 """The open data file, as the Data screen shows it. An analysis reads the file afresh, as a command does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
-from surveyml.app.choices import FILE_OPTIONS
+from surveyml.app.choices import FILE_OPTIONS, Choices
 from surveyml.arrays import Flags
 from surveyml.codebook.override import overrides_of
 from surveyml.codebook.questions import as_one, by_pattern
@@ -29,10 +30,16 @@ class Dataset:
     """The same, but its `variables` and `codes` include the derived ones."""
     within: Flags | None = None
     """The rows of the subpopulation, if there is one."""
-    alphas: Mapping[str, float | None] | None = None
+    alphas: Mapping[str, float] = field(default_factory=dict)
     """Cronbach's alpha of each scale."""
     unsettled: tuple[Question, ...] = ()
     """The open questions on which the subpopulation or a derived variable depends."""
+
+    @classmethod
+    def of(cls, choices: Choices, before: Self | None = None) -> Self | None:
+        """None if the choices know their file by its name alone, as those of a reopened project may."""
+        study = choices.study()
+        return cls.read(study, before) if choices.file and choices.file.is_absolute() else None
 
     @classmethod
     def read(cls, study: Study, before: Self | None = None) -> Self:
@@ -58,10 +65,12 @@ class Dataset:
 
     def _is_parsed_as(self, study: Study) -> bool:
         path = Path(study.data or "")
-        alike = all(
-            getattr(study, name) == getattr(self.source.study, name) for name in ("data", *FILE_OPTIONS)
+        parsing = attrgetter("data", *FILE_OPTIONS)
+        return (
+            parsing(study) == parsing(self.source.study)
+            and path.is_file()
+            and path.stat().st_mtime_ns == self.modified
         )
-        return alike and path.is_file() and path.stat().st_mtime_ns == self.modified
 
     def _read_again(self, source: Source) -> Survey:
         """The file under other choices. Only the columns that those choices touch are read again."""
@@ -77,12 +86,8 @@ class Dataset:
             return survey
         part, data = source.read(names), survey.data.copy(deep=False)
         data[names] = part.data
-        return Survey(
-            data,
-            {**survey.variables, **part.variables},
-            survey.notes,
-            numbers={**survey.numbers, **part.numbers},
-        )
+        variables, numbers = {**survey.variables, **part.variables}, {**survey.numbers, **part.numbers}
+        return Survey(data, variables, survey.notes, numbers=numbers)
 
     def _with_derived(self) -> Self:
         study, survey = self.source.study, self.survey

@@ -9,9 +9,9 @@ from htmltools import Tag, TagChild, TagList, tags
 
 from surveyml.app.choices import DATA
 from surveyml.app.dataset import Dataset
-from surveyml.app.fields import OptionForm, picker, put
+from surveyml.app.fields import OptionForm, put, search_box
 from surveyml.app.project import VIEW, Project
-from surveyml.app.widgets import action, button, call, hint, shown, state_of
+from surveyml.app.widgets import action, button, call, hint, shown, small_button, state_of
 from surveyml.codebook.survey import Level, Variable
 from surveyml.errors import InputError
 from surveyml.files.spelling import spelt_number
@@ -37,19 +37,18 @@ def in_expression(name: str) -> str:
 
 @action
 def begin_variable(project: Project, how: str, source: str) -> None:
-    taken = project.dataset.survey.variables if project.dataset else {}
     stem = re.sub(r"\W+", "_", source)[:24] + _SUFFIXES[how]
     names = (f"{stem}{number if number > 1 else ''}" for number in itertools.count(1))
-    name = next(name for name in names if name not in taken)
+    name = next(name for name in names if name not in project.variables)
     project.drafts[NEW] = {"how": how, "source": source, "name": name, "expression": in_expression(source)}
     project.jobs.pop("preview", None)
 
 
 @action
 def extend_expression(project: Project, pattern: str, word: str = "") -> None:
-    is_variable = project.dataset and word in project.dataset.survey.variables
+    word = in_expression(word) if word in project.variables else word
     before = project.words(NEW).get("expression", "")
-    put(project, NEW, "expression", pattern.format(before, in_expression(word) if is_variable else word))
+    put(project, NEW, "expression", pattern.format(before, word))
 
 
 @action
@@ -77,22 +76,15 @@ def view(project: Project, dataset: Dataset) -> Tag:
     else:
         fields = (_recode_fields if how == "recode" else _cut_fields)(form, dataset, source)
     try:
-        name, expression = _definition(form, dataset)
-        outcome = old_against_new(project, dataset, name, expression)
+        outcome = old_against_new(project, dataset, *_definition(form, dataset))
     except InputError as error:
         outcome = hint(str(error))
+    naming = form.field("name", "Name of the new variable", form.text("name"))
+    ending = button("Save the variable", save_variable, look="primary"), button("Cancel", drop_variable)
     return tags.div(
         tags.h2(_TITLES[how].format(form.held("source"))),
-        tags.div(
-            tags.div(form.field("name", "Name of the new variable", form.text("name")), fields),
-            tags.div(outcome, id="preview"),
-            class_="halves",
-        ),
-        tags.div(
-            button("Save the variable", save_variable, look="primary"),
-            button("Cancel", drop_variable),
-            class_="saving",
-        ),
+        tags.div(tags.div(naming, fields), tags.div(outcome, id="preview"), class_="halves"),
+        tags.div(*ending, class_="saving"),
         id="maker",
     )
 
@@ -155,13 +147,9 @@ def _recode(form: OptionForm, dataset: Dataset, source: Variable) -> str:
             _quoted(level.label) if source.text or level.label != spelt_number(level.code) else level.label
             for level in levels
         ]
-        new = (
-            group
-            if group == "missing"
-            else typed[group]
-            if are_numbers
-            else _quoted(typed[group] or _group_label(levels))
-        )
+        new = typed.get(group, "missing")
+        if group in typed and not are_numbers:
+            new = _quoted(new or _group_label(levels))
         rules.append(f"{old[0] if len(old) == 1 else '(' + ', '.join(old) + ')'} = {new}")
     return f"recode({in_expression(source.name)}, {', '.join(rules)})"
 
@@ -196,19 +184,14 @@ def _cut_fields(form: OptionForm, dataset: Dataset, source: Variable) -> TagChil
 
 
 def _formula_fields(form: OptionForm) -> TagChild:
-    wrappers = [
-        button(title, extend_expression, name + "({})", look="small") for title, name in _WRAPPERS.items()
-    ]
-    operators = [
-        button(sign, extend_expression, "{} " + text, look="small") for sign, text in _OPERATORS.items()
-    ]
+    patterns = {title: name + "({})" for title, name in _WRAPPERS.items()}
+    patterns |= {sign: "{} " + text for sign, text in _OPERATORS.items()}
+    keys = [small_button(title, extend_expression, pattern) for title, pattern in patterns.items()]
     help = "For example log(income + 1), age >= 65, or if(age < 18, missing, income)."
-    inserter = picker(
-        call(extend_expression, "{} {}"), "Search by name or label", id=form.id_of("insert"), value=""
-    )
+    inserter = search_box(call(extend_expression, "{} {}"), id=form.id_of("insert"), value="")
     return TagList(
         form.field("expression", "Expression", form.text("expression"), help),
-        tags.div(*wrappers, *operators, class_="keys"),
+        tags.div(*keys, class_="keys"),
         form.field("insert", "Add a variable or a number at the end", inserter),
     )
 
@@ -217,8 +200,8 @@ def _scale_fields(form: OptionForm) -> TagChild:
     count = len({*form.held("items", []), *form.held("reversed", [])})
     needed = {"": "Every item"} | {str(least): f"At least {least}" for least in range(count - 1, 0, -1)}
     return TagList(
-        form.field("items", "Items", form.picker("items", "Search by name or label")),
-        form.field("reversed", "Reversed items", form.picker("reversed", "Search by name or label")),
+        form.field("items", "Items", form.picker("items")),
+        form.field("reversed", "Reversed items", form.picker("reversed")),
         form.field("total", "Score", form.menu("total", {"mean": "The mean", "sum": "The sum"}, "mean")),
         form.field("min", "Answers needed", form.menu("min", needed)),
     )

@@ -8,20 +8,19 @@ from surveyml.app.choices import FILE_OPTIONS
 from surveyml.app.project import Project
 from surveyml.commands.predict import predict_file
 from surveyml.errors import InputError
-from surveyml.render import html, pictures
-from surveyml.render.blocks import Document
+from surveyml.render.files import report_files
 from surveyml.runtime.workers import Workers
 from surveyml.sections.history import with_reveals
 from surveyml.sections.result import Result
+from surveyml.sections.withholding import withheld
 from surveyml.storage.folder import report_of, save_result
 from surveyml.storage.study_file import as_toml
 
 
 def offered(result: Result, data: Path | None, *, sealed: bool) -> dict[str, tuple[str, str]]:
     """Each file's name, with its title and a line about it."""
-    study = {
-        "study.toml": ("study.toml", "Put it beside the data, and repeat this with: surveyml run study.toml")
-    }
+    repeating = "Put it beside the data, and repeat this with: surveyml run study.toml"
+    study = {"study.toml": ("study.toml", repeating)}
     if sealed:
         return study
     files = {
@@ -45,9 +44,9 @@ def write_download(project: Project, name: str, key: str = "") -> Path:
         if name == "predicted":
             return Path(project.jobs["predict"].output.path)
         run, data = project.run_of(key), project.file
-        if run and run.written and name == "written":
+        if run.written and name == "written":
             return run.written
-        if not run or name not in offered(run.result, data, sealed=run.sealed):
+        if name not in offered(run.result, data, sealed=run.sealed):
             raise InputError("That file is not on offer any more.")
         result, explored = run.result, explorer.explored_report(project, run)
         if run.sealed and (reveals := project.desk.reveals(run)):
@@ -59,20 +58,10 @@ def write_download(project: Project, name: str, key: str = "") -> Path:
         saved = save_result(keeping.beside(result, folder), folder / "results")
         shutil.make_archive(str(saved), "zip", saved)
     elif name == "predictions.csv" and data:
-        study = project.choices.study()
+        reading = {each: getattr(project.choices.study(), each) for each in FILE_OPTIONS}
         with Workers():
-            predict_file(
-                run.fitted(data), data, file, **{each: getattr(study, each) for each in FILE_OPTIONS}
-            )
+            predict_file(run.fitted(data), data, file, **reading)
     else:
-        file.write_bytes(_report(explored(report_of(result)), file.suffix))
+        files = report_files(explored(report_of(withheld(result))), [file.suffix[1:]])
+        file.write_bytes(next(content for title, content in files if title == name))
     return file
-
-
-def _report(document: Document, suffix: str) -> bytes:
-    if suffix == ".html":
-        return html.page(document).encode()
-    from surveyml.render.excel import xlsx_bytes
-    from surveyml.render.word import docx_bytes
-
-    return (docx_bytes if suffix == ".docx" else xlsx_bytes)(pictures.drawable(document, pictures.png))

@@ -15,16 +15,29 @@ from surveyml.app.fields import OptionForm
 from surveyml.app.jobs import Job
 from surveyml.app.project import Project, Run
 from surveyml.app.running import run_again
-from surveyml.app.widgets import action, button, call, folded, hint, large, offer, shown, state_of
+from surveyml.app.widgets import (
+    action,
+    button,
+    call,
+    folded,
+    hint,
+    large,
+    offer,
+    shown,
+    small_button,
+    state_of,
+)
 from surveyml.errors import InputError
+from surveyml.option_readers import several
 from surveyml.render.blocks import Block, Caution, Chapter, Code, Document, Paragraph, Row
 from surveyml.render.html import fragment
+from surveyml.respelling import as_keyword
 from surveyml.sections.records import capitalised, records
-from surveyml.sections.reproducing import as_call
 from surveyml.sections.result import Result
 from surveyml.sections.subsets.explore import model_detail, refine, usable_options
 from surveyml.sections.subsets.ranking import CRITERIA
 from surveyml.sections.subsets.ranking.report import FLAG_TITLES, MAX_MODELS_SHOWN, ranked_table
+from surveyml.sections.withholding import withheld
 
 MAX_PINNED_MODELS = 4
 
@@ -93,29 +106,21 @@ def explored_report(project: Project, run: Run) -> Callable[[Document], Document
     def with_exploration(document: Document) -> Document:
         for job in (ranking, *pinned.values()):
             job.wait()
-            if job.error or job.cancelled:
-                raise job.error or InputError(
-                    "The Explore tab was cancelled. Try it again, and then download."
-                )
-        given = {name: words[name] for name in _LABELS if words.get(name)}
-        said = "; ".join(
-            f"{_LABELS[n]}: {v if isinstance(v, str) else ', '.join(v)}" for n, v in given.items()
-        )
-        lead: list[Block] = [
-            Caution(_UNCHECKED),
-            Paragraph(f"{said}. {ranking.output.summary['text']}".lstrip(". ")),
-        ]
+            if job.cancelled:
+                raise InputError("The Explore tab was cancelled. Try it again, and then download.")
+            if job.error:
+                raise job.error
+        given = [f"{_LABELS[name]}: {', '.join(several(words[name]))}" for name in _LABELS if words.get(name)]
+        said = f"{'; '.join(given)}. {ranking.output.summary['text']}".lstrip(". ")
+        lead: list[Block] = [Caution(_UNCHECKED), Paragraph(said)]
         if "subsets" in ranking.output.tables:
             table = ranked_table(ranking.output)
             lead.append(replace(table, key="explored", title=f"{table.title} (unchecked)"))
-        if pinned:
-            lead += pinned_blocks(
-                run.result, {f"Model {letter}": job.output for letter, job in pinned.items()}
-            )
+        if details := {f"Model {letter}": withheld(job.output) for letter, job in pinned.items()}:
+            lead += pinned_blocks(run.result, details)
         first = Chapter("The search as it was run", document.lead, document.headline, folded=False)
-        return replace(
-            document, headline="Explored models, unchecked", lead=lead, sections=[first, *document.sections]
-        )
+        sections = [first, *document.sections]
+        return replace(document, headline="Explored models, unchecked", lead=lead, sections=sections)
 
     return with_exploration
 
@@ -126,9 +131,7 @@ def _letters(project: Project, run: Run) -> dict[Terms, str]:
 
 def _read(words: dict[str, Any], run: Run) -> dict[str, Any]:
     """The arguments of `refine`."""
-    filters = {
-        name: words[name] for name in _LABELS if words.get(name) or (name == "require" and name in words)
-    }
+    filters = {name: held for name, held in words.items() if held or name == "require"}
     for name in filters.keys() & {"top", "min_size", "max_size"}:
         if not filters[name].isdecimal():
             raise InputError(f"This takes a whole number, not {filters[name]!r}.", name)
@@ -139,7 +142,7 @@ def _read(words: dict[str, Any], run: Run) -> dict[str, Any]:
 
 
 def _ranking(project: Project, run: Run) -> Job:
-    words = {name: held for name, held in project.words(run.key).items() if name in _LABELS}
+    words = {name: held for name in _LABELS if (held := project.words(run.key).get(name)) is not None}
 
     def rank() -> Result:
         ranking = refine(run.result, **(filters := _read(words, run)))
@@ -184,17 +187,11 @@ def _table(run: Run, ranking: Result, letters: dict[Terms, str]) -> Tag:
         return tags.div(scope, id="ranking")
     table, rows = brief_ranked_table(ranking), []
     for row, terms in zip(table.rows, map(tuple, ranking.tables["subsets"]["terms"]), strict=False):
-        pressed = str(terms in letters).lower()
-        control = button(
-            letters.get(terms, "Pin"),
-            *_pin_press(run.key, terms, letters),
-            look="small pin",
-            aria_pressed=pressed,
-        )
+        press, pressed = _pin_press(run.key, terms, letters), str(terms in letters).lower()
+        control = button(letters.get(terms, "Pin"), *press, look="small pin", aria_pressed=pressed)
         rows.append(Row([Markup(control), *row.cells], row.style))
-    code = Code(
-        f"ranking = {as_call('result.refine', '', ranking.summary['filters'])}".replace("\n    ,", "")
-    )
+    arguments = ", ".join(as_keyword(*each) for each in ranking.summary["filters"].items())
+    code = Code(f"ranking = result.refine({arguments})")
     return tags.div(
         # Not a `large` part, so that the keyboard stays on a button when its label changes.
         *shown([replace(table, columns=["", *table.columns], rows=rows)]).children,
@@ -227,7 +224,7 @@ def _side_by_side(project: Project, run: Run) -> TagChild:
     ]
     ready = {f"Model {letter}": job.output for letter, job in jobs.items() if job.output and not job.running}
     title = tags.h2(f"Pinned below: {len(jobs)} of at most {MAX_PINNED_MODELS}")
-    controls = [button(f"Unpin {letter}", unpin, run.key, letter, look="small") for letter in jobs]
+    controls = [small_button(f"Unpin {letter}", unpin, run.key, letter) for letter in jobs]
     return TagList(
         tags.header(title, *controls, *states, id="pins"),
         tags.div(shown(pinned_blocks(run.result, ready)) if ready else None, id="pinned"),

@@ -60,9 +60,8 @@ def named_pareto_chart(ranking: Result, letters: Mapping[Terms, str]) -> tuple[C
         dots["mark"] |= {"aria": True, "size": 60}
         dots["encoding"] = dots["encoding"] | {"description": {"field": "name"}}
         mark = {"type": "text", "dx": -11, "dy": -9, "fontSize": 13, "fontWeight": "bold", "color": INK}
-        spec["layer"].append(
-            {"mark": mark | {"aria": False}, "encoding": place | {"text": {"field": "letter"}}}
-        )
+        encoding = place | {"text": {"field": "letter"}}
+        spec["layer"].append({"mark": mark | {"aria": False}, "encoding": encoding})
         return spec
 
     if ranking.summary["event"] is None:
@@ -71,9 +70,8 @@ def named_pareto_chart(ranking: Result, letters: Mapping[Terms, str]) -> tuple[C
         both = [("Fit", plot("mcfadden_r2", "McFadden R²")), ("Accuracy", plot("accuracy", "Accuracy"))]
         spec = charts.panels(both, columns=2)
         spec["concat"] = [panel | {"width": 360, "height": 280} for panel in spec["concat"]]
-    return replace(pareto_chart(ranking), spec=spec | {"config": spec["config"] | {"aria": True}}), list(
-        models
-    )
+    spec = spec | {"config": spec["config"] | {"aria": True}}
+    return replace(pareto_chart(ranking), spec=spec), list(models)
 
 
 def pinned_blocks(selection: Result, details: Mapping[str, Result]) -> list[Block]:
@@ -88,18 +86,14 @@ def pinned_blocks(selection: Result, details: Mapping[str, Result]) -> list[Bloc
         for note in records(detail, "notes", caution=True)
     ]
     notes = " ".join(table.note for table in tables)
+    rows = coefficient_rows([records(detail, "coefficients", model=SELECTED) for detail in details.values()])
+    sizes = Row(["Terms", *(count(len(detail.summary["terms"])) for detail in details.values())])
+    about = f"B (SE), in a column for each model. {AFTER_A_SEARCH}"
     return [
-        _coefficients(details),
+        Table("pinned_coefficients", "Coefficients", ["", *details], [*rows, sizes], about),
         Table("pinned_checks", "Checks", ["", *details], checks, notes),
         *cautions,
     ]
-
-
-def _coefficients(details: Mapping[str, Result]) -> Table:
-    rows = coefficient_rows([records(detail, "coefficients", model=SELECTED) for detail in details.values()])
-    sizes = Row(["Terms", *(count(len(detail.summary["terms"])) for detail in details.values())])
-    note = f"B (SE), in a column for each model. {AFTER_A_SEARCH}"
-    return Table("pinned_coefficients", "Coefficients", ["", *details], [*rows, sizes], note)
 
 
 def coefficient_rows(tables: Sequence[Records]) -> list[Row]:

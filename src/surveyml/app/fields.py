@@ -11,7 +11,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from surveyml import models
 from surveyml.app.choices import DATA
 from surveyml.app.project import Project
-from surveyml.app.widgets import action, button, call, folded, hint, problem
+from surveyml.app.widgets import action, button, call, checkbox, folded, hint, problem
 from surveyml.app.wording import label_of, naming_fields
 from surveyml.commands.propensity import DEFAULT_CANDIDATES
 from surveyml.errors import InputError
@@ -22,6 +22,7 @@ from surveyml.sections.subsets.ranking.report import FLAG_TITLES
 from surveyml.study import DEFAULTS, OPTIONS, flag
 
 MAX_LEVELS_OFFERED = 100
+SEARCH = "Search by name or label"
 
 _FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".sav": "SPSS", ".dta": "Stata"}
 _NAMING = {"OUTCOME", "COLUMN", "TERM", "VAR"}
@@ -110,40 +111,24 @@ class OptionForm:
         value = refused[0] if refused else self.held(name)
         return _text_box(placeholder, value=value, **self._wired(name), **attributes)
 
-    def switch(self, name: str) -> Tag:
-        return tags.input(type="checkbox", checked=bool(self.held(name)), **self._wired(name))
-
     def menu(self, name: str, choices: Mapping[str, str], default: str = "", **attributes: Any) -> Tag:
-        return menu(choices, self.held(name, default), **self._wired(name), **attributes)
+        chosen = self.held(name, default)
+        options = (tags.option(title, value=word, selected=word == chosen) for word, title in choices.items())
+        return tags.select(*options, **self._wired(name), **attributes)
 
     def ticks(self, name: str, choices: Mapping[str, str], usual: Sequence[str] = ()) -> Tag:
         held = self.project.words(self.name).get(name, usual)
         boxes = (
-            tags.label(
-                tags.input(
-                    type="checkbox",
-                    value=word,
-                    checked=word in held,
-                    data_change=call(tick, self.name, name, usual, word),
-                ),
-                title,
-            )
+            tags.label(checkbox(word in held, tick, self.name, name, usual, word, value=word), title)
             for word, title in choices.items()
         )
         return tags.div(*boxes, class_="ticks", role="group", aria_label=label_of(name), id=self.id_of(name))
 
-    def picker(
-        self, name: str, placeholder: str, items: Iterable[str] | None = None, *, several: bool = True
-    ) -> TagChild:
+    def picker(self, name: str, placeholder: str = SEARCH, items: Iterable[str] | None = None) -> TagChild:
         """A list to search, of the variables unless there are `items`. It also takes what is typed."""
-        held = self.held(name, []) if several else []
-        box = picker(
-            call(add if several else put, self.name, name),
-            placeholder,
-            items,
-            id=self.id_of(name),
-            value="" if several else self.held(name),
-            data_held=json.dumps(held) if several else None,
+        held, picked = self.held(name, []), call(add, self.name, name)
+        box = search_box(
+            picked, placeholder, items, id=self.id_of(name), value="", data_held=json.dumps(held)
         )
         chips = [
             tags.li(
@@ -160,7 +145,7 @@ class OptionForm:
     def _control(self, name: str) -> TagChild:
         option, default = OPTIONS[name], DEFAULTS[name]
         if default is False:
-            return self.switch(name)
+            return checkbox(bool(self.held(name)), put, self.name, name, id=self.id_of(name))
         if name == "models":
             titles = {model: capitalised(models.learner(model).title) for model in models.MODULES}
             if self.name == "propensity":
@@ -171,30 +156,25 @@ class OptionForm:
         if name == "require":
             return self.ticks(name, FLAG_TITLES)
         if isinstance(option.read, OneOf):
-            titles = {
-                word: capitalised(CRITERIA.get(word, word.replace("_", " "))) for word in option.read.choices
-            }
+            words = option.read.choices
+            titles = {word: capitalised(CRITERIA.get(word, word.replace("_", " "))) for word in words}
             return self.menu(name, titles if default else {"": "Default"} | titles, default or "")
         if name == "event":
-            return self.picker(name, "Default", self._levels(self.held("outcome")))
-        several = isinstance(default, tuple | dict)
+            outcome = self.project.variables.get(self.held("outcome"))
+            levels = outcome.levels[:MAX_LEVELS_OFFERED] if outcome else ()
+            return self.picker(name, "Default", [level.label for level in levels])
+        if isinstance(default, tuple | dict):
+            return self.picker(name) if option.metavar in _NAMING else self.picker(name, option.metavar, ())
         if option.metavar in _NAMING:
-            return self.picker(name, "Search by name or label", several=several)
-        return self.picker(name, option.metavar, ()) if several else self.text(name, default)
-
-    def _levels(self, name: str) -> list[str]:
-        variable = self.project.dataset.survey.variables.get(name) if self.project.dataset else None
-        return [level.label for level in variable.levels[:MAX_LEVELS_OFFERED]] if variable else []
+            return search_box(call(put, self.name, name), id=self.id_of(name), value=self.held(name))
+        return self.text(name, default)
 
 
-def menu(choices: Mapping[str, str], chosen: str, **attributes: Any) -> Tag:
-    options = (tags.option(title, value=word, selected=word == chosen) for word, title in choices.items())
-    return tags.select(*options, **attributes)
-
-
-def picker(picked: str, placeholder: str, items: Iterable[str] | None = None, **attributes: Any) -> Tag:
+def search_box(
+    picked: str, placeholder: str = SEARCH, items: Iterable[str] | None = None, **more: Any
+) -> Tag:
     listed = None if items is None else json.dumps([{"value": item} for item in items])
-    return _text_box(placeholder, role="combobox", data_pick=picked, data_items=listed, **attributes)
+    return _text_box(placeholder, role="combobox", data_pick=picked, data_items=listed, **more)
 
 
 def _text_box(placeholder: Any, **attributes: Any) -> Tag:

@@ -112,9 +112,8 @@ def write_zip(project: Project, folder: Path) -> Path:
         if data:
             archive.write(data, f"{name}/data/{data.name}")
         for run in runs:
-            for file in save_result(beside(run.result, inside / "data"), inside / "runs" / run.key).rglob(
-                "*"
-            ):
+            saved = save_result(beside(run.result, inside / "data"), inside / "runs" / run.key)
+            for file in saved.rglob("*"):
                 archive.write(file, file.relative_to(folder))
     return target
 

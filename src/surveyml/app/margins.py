@@ -24,7 +24,7 @@ def read_margins(project: Project, batch: str) -> None:
 
 def field(form: OptionForm) -> Tag:
     control = TagList(
-        form.picker("margins", "Search by name or label"),
+        form.picker("margins"),
         *(_sizes(form, name) for name in form.held("margins", ())),
         upload("Read them from a table", read_margins, "link", id="upload-margins"),
     )
@@ -37,9 +37,8 @@ def _sizes(form: OptionForm, name: str) -> Tag:
     start, dataset = target_field(name, ""), form.project.dataset
     levels = [field.removeprefix(start) for field in form.project.words("rake") if field.startswith(start)]
     if dataset and name in dataset.survey.variables:
-        own = [
-            each.label for each in levels_present(dataset.survey.variables[name], dataset.survey.codes(name))
-        ]
+        survey = dataset.survey
+        own = [level.label for level in levels_present(survey.variables[name], survey.codes(name))]
         levels = own if set(levels) <= set(own) else levels
     if len(levels) > MAX_LEVELS_OFFERED:
         return hint(f"{name} has {len(levels):,} values. Cut it into bands on the Data screen first.")

@@ -18,7 +18,7 @@ from surveyml.app.desk import Desk, Notice, Offer
 from surveyml.app.fields import OptionForm
 from surveyml.app.guard import MAX_UPLOAD_MB
 from surveyml.app.project import Project
-from surveyml.app.widgets import action, button, hint, problem, upload
+from surveyml.app.widgets import action, button, hint, problem, small_button, upload
 from surveyml.errors import InputError
 from surveyml.files.examples import EXAMPLES
 from surveyml.storage.folder import load_result
@@ -138,13 +138,10 @@ def ways_to_open(project: Project) -> Tag:
         tags.li(button(_EXAMPLE_TITLES.get(name, name), open_example, name), hint(example.about))
         for name, example in EXAMPLES.items()
     ]
-    kept = [
-        _kept_item(folder) for folder in keeping.kept_projects(project.desk.home) if folder != project.folder
-    ]
+    kept = [_kept_item(each) for each in keeping.kept_projects(project.desk.home) if each != project.folder]
+    dropping = tags.strong("Drop or choose a data file"), tags.span(formats)
     return tags.div(
-        tags.label(
-            tags.strong("Drop or choose a data file"), tags.span(formats), for_="upload", class_="drop"
-        ),
+        tags.label(*dropping, for_="upload", class_="drop"),
         tags.p(
             tags.label("Reopen a zip of a project or results", for_="upload", class_="link"),
             " or ",
@@ -186,14 +183,13 @@ def _kept_item(folder: Path) -> Tag:
     return tags.li(
         button(folder.name, open_kept, folder.name),
         hint(f"{changed:%Y-%m-%d %H:%M}"),
-        button("Delete", delete_kept, folder.name, look="small", data_confirm=question),
+        small_button("Delete", delete_kept, folder.name, data_confirm=question),
     )
 
 
 def _begin(desk: Desk, choices: Choices, dataset: Dataset | None = None) -> Project:
     """A new project. The one that was open stays in the list of those that are kept."""
-    at_hand = choices.file and choices.file.is_absolute()
-    project = Project(desk, choices, Dataset.read(choices.study(), dataset) if at_hand else None)
+    project = Project(desk, choices, Dataset.of(choices, dataset))
     _switch(desk, project, [])
     return project
 
@@ -201,10 +197,7 @@ def _begin(desk: Desk, choices: Choices, dataset: Dataset | None = None) -> Proj
 def _switch(desk: Desk, project: Project, troubles: list[str]) -> None:
     left = desk.project
     if left is not project and left.folder:
-        troubles = [
-            *troubles,
-            f"Your work on {left.folder.name} is kept. Return to it on the Project screen.",
-        ]
+        troubles.append(f"Your work on {left.folder.name} is kept. Return to it on the Project screen.")
     desk.notice = Notice(" ".join(troubles)) if troubles else None
     desk.switch_to(project)
     desk.rehearsal.start()
@@ -216,11 +209,8 @@ def _with_file(project: Project, path: Path, words: Mapping[str, Any]) -> Choice
 
 
 def _is_awaited(project: Project, path: Path, dataset: Dataset) -> bool:
-    return path.name == str(project.choices.file) or _has_run_on(project, dataset.sha256)
-
-
-def _has_run_on(project: Project, sha256: str) -> bool:
-    return any(run.result.summary.get("data_sha256") == sha256 for run in project.runs)
+    used = {run.result.summary.get("data_sha256") for run in project.runs}
+    return path.name == str(project.choices.file) or dataset.sha256 in used
 
 
 def _open_project(desk: Desk, folder: Path) -> str:
@@ -248,13 +238,11 @@ def _open_results(desk: Desk, folder: Path) -> str:
         project.choose(replace(project.choices, forms=forms), "Open saved results")
     else:
         places = [Path(study.data or "").absolute(), folder / name, folder.parent / name, project.file]
-        file = next(
-            (each for each in places if each and each.is_file() and file_sha256(each) == sha256), None
-        )
+        found = [each for each in places if each and each.is_file() and file_sha256(each) == sha256]
         project = _begin(desk, made)
         with suppress(InputError):
-            if file:
-                project.choose(replace(made, file=file), f"Open {file.name}")
+            if found:
+                project.choose(replace(made, file=found[0]), f"Open {found[0].name}")
                 project.earlier.clear()
     run = project.add_run(result, made)
     project.reveals[run.tested] = max(project.reveals[run.tested], study.reveals or 0)
@@ -268,17 +256,14 @@ def _only(found: list[Path], what: str) -> Path:
 
 
 def _unpacked(path: Path, folder: Path) -> Path:
+    name = path.name
     try:
         with zipfile.ZipFile(path) as archive:
-            if not any(Path(name).name in (keeping.RECORD, RESULTS) for name in archive.namelist()):
-                raise InputError(
-                    f"{path.name} holds no project and no results. Unzip it, and open the data file."
-                )
+            if not any(Path(each).name in (keeping.RECORD, RESULTS) for each in archive.namelist()):
+                raise InputError(f"{name} holds no project and no results. Unzip it, and open the data file.")
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MB * 10**6:
-                raise InputError(
-                    f"{path.name} holds over {MAX_UNPACKED_MB:,} MB. Unzip it, and open its folder."
-                )
+                raise InputError(f"{name} holds over {MAX_UNPACKED_MB:,} MB. Unzip it, and open its folder.")
             archive.extractall(folder)
     except (zipfile.BadZipFile, OSError, RuntimeError) as error:
-        raise InputError(f"{path.name} cannot be unpacked: {error}. Download it again.") from None
+        raise InputError(f"{name} cannot be unpacked: {error}. Download it again.") from None
     return folder

@@ -7,9 +7,8 @@ from surveyml.app.choices import DATA
 from surveyml.app.jobs import explained
 from surveyml.app.keeping import SAVING
 from surveyml.app.project import Project
-from surveyml.app.screens import SCREENS
-from surveyml.app.widgets import action, button, offer, problem, upload
-from surveyml.app.wording import naming_fields
+from surveyml.app.widgets import action, button, laid_out, offer, problem, small_button, upload
+from surveyml.app.wording import SCREENS, naming_fields
 
 _OTHERS = {DATA: data_screen.view, "predict": predict_screen.view, "project": project_screen.view}
 
@@ -46,26 +45,23 @@ def page(project: Project, screen: str) -> Tag:
 def _body(project: Project, screen: str) -> Tag:
     if not project.choices.file:
         start = tags.div(tags.h1("Start with your survey"), opening.ways_to_open(project), class_="column")
-        return tags.main(tags.section(start, class_="main"), id="start", class_="alone")
+        return laid_out("start", start)
     try:
         return _OTHERS[screen](project) if screen in _OTHERS else analysis_screen.view(project, screen)
     except Exception as error:  # The bar must stay, so that Undo and the other screens can be reached.
-        return tags.main(tags.section(problem(explained(error)), class_="main"), class_="alone")
+        return laid_out("failure", problem(explained(error)))
 
 
 def _bar(project: Project, screen: str) -> Tag:
     brand = tags.span("surveyml", class_="brand")
     if not project.choices.file:
         return tags.header(brand, id="bar")
-    titles = {DATA: "Data", **{name: each.title for name, each in SCREENS.items()}}
+    titles = {DATA: "Data"} | {name: each.title for name, each in SCREENS.items()}
+    titles |= {"predict": "Predict", "project": "Project"}
+    current, running = {screen: "page"}, project.is_running
     links = [
-        tags.a(
-            title,
-            href=f"#{name}",
-            aria_current="page" if name == screen else None,
-            data_running=name in project.jobs and project.jobs[name].running,
-        )
-        for name, title in (titles | {"predict": "Predict", "project": "Project"}).items()
+        tags.a(title, href=f"#{name}", aria_current=current.get(name), data_running=running(name))
+        for name, title in titles.items()
     ]
     back, forth = project.choices.step, project.undone[-1].step if project.undone else ""
     name = project.choices.file.name
@@ -73,8 +69,8 @@ def _bar(project: Project, screen: str) -> Tag:
         brand,
         tags.nav(*links, aria_label="Screens"),
         tags.label(name, for_="upload", id="file-name", title=f"{name}. Press to open another file."),
-        button("Undo", undo, look="small", disabled=not project.earlier, title=back and f"Undo: {back}"),
-        button("Redo", redo, look="small", disabled=not project.undone, title=forth and f"Redo: {forth}"),
+        small_button("Undo", undo, disabled=not project.earlier, title=back and f"Undo: {back}"),
+        small_button("Redo", redo, disabled=not project.undone, title=forth and f"Redo: {forth}"),
         id="bar",
     )
 
@@ -92,6 +88,5 @@ def _notice(project: Project) -> TagChild:
     if not (notice := project.desk.notice):
         return None
     close = button("×", dismiss, look="remove", aria_label="Close this message")
-    return tags.div(
-        tags.p(naming_fields(notice.text)), close, id="notice", role="alert", data_wrong=notice.wrong
-    )
+    text = tags.p(naming_fields(notice.text))
+    return tags.div(text, close, id="notice", role="alert", data_wrong=notice.wrong)

@@ -9,13 +9,14 @@ from surveyml.app.choices import FILE_OPTIONS
 from surveyml.app.fields import OptionForm
 from surveyml.app.opening import uploaded
 from surveyml.app.project import Project, Run
-from surveyml.app.widgets import action, button, download_button, offer, state_of, upload
+from surveyml.app.widgets import action, button, download_button, laid_out, offer, state_of, upload, welcome
 from surveyml.commands.predict import Predicted, predict_file
 from surveyml.errors import InputError
 from surveyml.runtime.workers import Workers
 from surveyml.sections.records import capitalised, model_titles
 
 _FORM = "predict"
+_ABOUT = "Apply a model from Compare, Select or Nonresponse to new rows. Recodes and scales are made again."
 
 
 @action
@@ -26,13 +27,13 @@ def choose_new_rows(project: Project, batch: str) -> None:
 @action
 def predict(project: Project) -> None:
     form, training = OptionForm(project, _FORM), project.file
-    run, file = _run(form), _file(form)
+    run, file = _run(project), _file(form)
     if not (run and file):
         raise InputError("Choose a run and a file first.")
     target = project.desk.new_folder() / f"{file.stem}_predicted{form.suffix}"
     reading = project.choices.study() if file == training else None
     options = {name: form.held(name, None) or getattr(reading, name, None) for name in FILE_OPTIONS}
-    model, ids = _model(form, run), form.held("ids", ())
+    model, ids = project.chosen(_FORM, "model", run.result.pipelines), form.held("ids", ())
 
     def work(workers: Workers) -> Predicted:
         with workers:
@@ -45,37 +46,26 @@ def view(project: Project) -> Tag:
     job = project.jobs.get(_FORM)
     job = job if job and (job.running or job.inputs == project.words(_FORM)) else None
     form = OptionForm(project, _FORM, job.error if job else None)
-    run, file = _run(form), _file(form)
-    about = (
-        "Apply a model from Compare, Select or Nonresponse to new rows. Recodes and scales are made again."
-    )
-    main: TagChild = tags.div(tags.h1("Predict for new people"), tags.p(about), class_="welcome")
+    run, file = _run(project), _file(form)
+    main: TagChild = welcome("Predict for new people", _ABOUT)
     if job and job.output and not job.running:
         main = TagList(
             tags.h1("The predictions are ready"),
             *map(tags.p, re.sub("`(.*?)`", r"“\1”", job.output.text).splitlines()),
             download_button("Download the file", "predicted", look="primary"),
         )
-    elif job:
-        main = state_of(_FORM, job, "Predicting") if not job.cancelled else main
-    fields = (
-        _fields(form, run, file)
-        if run
-        else offer("Run an analysis first, and reveal it if it is sealed.", look="notice")
-    )
-    disabled = not (run and file) or bool(job and job.running)
-    actions = tags.div(
-        button("Predict", predict, look="primary", id="run", disabled=disabled), class_="actions"
-    )
-    return tags.main(
-        tags.aside(tags.div(fields, class_="scrolls"), actions), tags.section(main, class_="main"), id=_FORM
-    )
+    elif job and not job.cancelled:
+        main = state_of(_FORM, job, "Predicting")
+    none_yet = offer("Run an analysis first, and reveal it if it is sealed.", look="notice")
+    disabled = not (run and file) or project.is_running(_FORM)
+    start = button("Predict", predict, look="primary", id="run", disabled=disabled)
+    return laid_out(_FORM, main, fields=_fields(form, run, file) if run else none_yet, actions=[start])
 
 
 def _fields(form: OptionForm, run: Run, file: Path | None) -> TagChild:
     runs = {
-        each.key: f"Run {each.number}: {each.analysis}, {each.result.summary['outcome']}"
-        for each in _runs(form.project)
+        key: f"Run {each.number}: {each.analysis}, {each.result.summary['outcome']}"
+        for key, each in _runs(form.project).items()
     }
     titles = model_titles(run.result)
     models = {name: titles.get(name, capitalised(name)) for name in run.result.pipelines}
@@ -83,42 +73,25 @@ def _fields(form: OptionForm, run: Run, file: Path | None) -> TagChild:
         tags.p(file.name if file else "No file is open.", class_="chosen-file"),
         upload("Choose another file", choose_new_rows, id="upload-rows"),
     )
-    fitted_to_it = (
-        "The model was fitted to these rows, so it will fit them too well."
-        if file == form.project.file
-        else ""
-    )
+    too_well = "The model was fitted to these rows, so it will fit them too well."
+    model = form.menu("model", models, next(iter(models)))
     return TagList(
         form.field("run", "Run", form.menu("run", runs, run.key)),
-        form.field(
-            "model",
-            "Model",
-            form.menu("model", models, _model(form, run)),
-            "The first is the default.",
-            "--model",
-        ),
-        form.field("file", "Rows to predict", rows, fitted_to_it),
+        form.field("model", "Model", model, "The first is the default.", "--model"),
+        form.field("file", "Rows to predict", rows, too_well if file == form.project.file else ""),
         form.option("ids"),
         form.suffix_field(),
         form.group("File format", FILE_OPTIONS),
     )
 
 
-def _runs(project: Project) -> list[Run]:
-    return [run for run in reversed(project.runs) if run.result.pipelines and not run.sealed]
+def _runs(project: Project) -> dict[str, Run]:
+    return {run.key: run for run in reversed(project.runs) if run.result.pipelines and not run.sealed}
 
 
-def _run(form: OptionForm) -> Run | None:
-    runs = _runs(form.project)
-    return next((run for run in runs if run.key == form.held("run")), runs[0] if runs else None)
-
-
-def _model(form: OptionForm, run: Run) -> str:
-    return (
-        str(form.held("model"))
-        if form.held("model") in run.result.pipelines
-        else next(iter(run.result.pipelines))
-    )
+def _run(project: Project) -> Run | None:
+    runs = _runs(project)
+    return runs[project.chosen(_FORM, "run", runs)] if runs else None
 
 
 def _file(form: OptionForm) -> Path | None:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from surveyml.app.choices import DATA, Choices, Words
 from surveyml.app.dataset import Dataset
 from surveyml.app.jobs import Job
+from surveyml.codebook.survey import Variable
 from surveyml.errors import InputError, Question
 from surveyml.runtime.workers import Workers
 from surveyml.sections.result import Result
@@ -94,6 +95,10 @@ class Project:
         """The data file, if it is at hand."""
         return self.choices.file if self.dataset else None
 
+    @property
+    def variables(self) -> Mapping[str, Variable]:
+        return self.dataset.survey.variables if self.dataset else {}
+
     def words(self, form: str) -> Words:
         return self.choices.forms.get(form) or self.drafts.get(form, {})
 
@@ -102,6 +107,9 @@ class Project:
             self.choose(self.choices.with_words(form, words), step)
         else:
             self.drafts[form] = self.words(form) | words
+
+    def set_options(self, form: str, options: Mapping[str, Any], step: str) -> None:
+        self.choose(self.choices.with_options(form, options), step)
 
     def choose(self, choices: Choices, step: str, read: Dataset | None = None) -> None:
         """Take a step. If the file cannot be read that way, raise `InputError` and change nothing."""
@@ -119,13 +127,24 @@ class Project:
             target.append(before)
             self.refused.clear()
 
-    def run_of(self, key: str | None) -> Run | None:
-        return next((run for run in self.runs if run.key == key), None)
+    def run_of(self, key: str) -> Run:
+        for run in self.runs:
+            if run.key == key:
+                return run
+        raise InputError("That run has been deleted.")
 
     def shown(self, analysis: str) -> Run | None:
         """The run on an analysis's screen: the one that was chosen, or else the latest."""
-        latest = next((run for run in reversed(self.runs) if run.analysis == analysis), None)
-        return self.run_of(self.words(VIEW).get(analysis)) or latest
+        runs = {run.key: run for run in reversed(self.runs) if run.analysis == analysis}
+        return runs[self.chosen(VIEW, analysis, runs)] if runs else None
+
+    def chosen(self, form: str, name: str, choices: Collection[str]) -> str:
+        """What a field holds, if that is still one of the `choices`, and else the first of them."""
+        held = self.words(form).get(name, "")
+        return held if held in choices else next(iter(choices))
+
+    def is_running(self, name: str) -> bool:
+        return name in self.jobs and self.jobs[name].running
 
     def add_run(self, result: Result, choices: Choices, **details: Any) -> Run:
         number = max((run.number for run in self.runs), default=0) + 1
@@ -162,7 +181,5 @@ class Project:
         return job if job and job.inputs == inputs else self.start(name, inputs, work)
 
     def _adopt(self, choices: Choices, read: Dataset | None = None) -> None:
-        study = choices.study()
-        at_hand = choices.file and choices.file.is_absolute()
-        self.dataset = Dataset.read(study, read or self.dataset) if at_hand else None
+        self.dataset = Dataset.of(choices, read or self.dataset)
         self.choices, self.asking = choices, {}

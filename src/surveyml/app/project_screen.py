@@ -10,9 +10,17 @@ from surveyml.app.exploring import coefficient_rows
 from surveyml.app.fields import tick
 from surveyml.app.opening import ways_to_open
 from surveyml.app.project import VIEW, Project, Run
-from surveyml.app.screens import SCREENS
-from surveyml.app.widgets import action, button, call, download_button, hint, shown
-from surveyml.app.wording import label_of
+from surveyml.app.widgets import (
+    action,
+    button,
+    checkbox,
+    download_button,
+    hint,
+    laid_out,
+    shown,
+    small_button,
+)
+from surveyml.app.wording import SCREENS, label_of
 from surveyml.option_readers import with_commas
 from surveyml.render.blocks import Cell, Row, Table, under
 from surveyml.render.numbers import bounded, count
@@ -21,6 +29,8 @@ from surveyml.sections.coefficients.report import errors_prefix
 from surveyml.sections.records import model_titles, records
 from surveyml.sections.subsets import SELECTED
 from surveyml.study import DEFAULTS, OPTIONS, as_words
+
+_NO_COPY = "Without the copy, it holds no respondent's answers, and you open the file again after a restart."
 
 
 @action
@@ -35,33 +45,27 @@ def keep_data(project: Project, keeps: bool) -> None:
 
 
 @action
-def show_run(project: Project, key: str) -> str | None:
-    if not (run := project.run_of(key)):
-        return None
-    project.write(VIEW, {run.analysis: key})
-    return run.analysis
+def show_run(project: Project, key: str) -> str:
+    analysis = project.run_of(key).analysis
+    project.write(VIEW, {analysis: key})
+    return analysis
 
 
 @action
 def delete_run(project: Project, key: str) -> None:
-    if run := project.run_of(key):
-        keeping.forget_run(project, run)
+    keeping.forget_run(project, project.run_of(key))
 
 
 def view(project: Project) -> Tag:
     where = f"It is kept as you work, in {project.folder}, where only you can read it."
     if not project.folder:
         where = f"From your first choice on, it is kept in {project.desk.home}, where only you can read it."
-    copying = tags.input(
-        type="checkbox", id="keep-data", checked=project.keeps_data, data_change=call(keep_data)
-    )
+    copying = checkbox(project.keeps_data, keep_data, id="keep-data")
     column = tags.div(
         tags.h1("This project"),
         tags.p(f"A project holds your choices, runs, pins and reveals. {where}"),
         tags.label(copying, "Keep a copy of the data file in it", class_="ticked"),
-        hint(
-            "Without the copy, it holds no respondent's answers, and you open the file again after a restart."
-        ),
+        hint(_NO_COPY),
         download_button("Download the project as a zip", "project"),
         button("Start a new project", new_project),
         _runs(project),
@@ -69,39 +73,30 @@ def view(project: Project) -> Tag:
         ways_to_open(project),
         class_="column",
     )
-    return tags.main(tags.section(column, class_="main"), id="project", class_="alone")
+    return laid_out("project", column)
 
 
 def _runs(project: Project) -> TagChild:
     if not project.runs:
         return None
     ticked = project.words(VIEW).get("beside", [])
-    items = [
-        tags.li(
-            tags.label(
-                tags.input(
-                    type="checkbox",
-                    checked=run.key in ticked,
-                    data_change=call(tick, VIEW, "beside", [], run.key),
-                ),
-                tags.strong(f"Run {run.number}"),
-                f" {_about(run)}",
-                class_="ticked",
-            ),
-            hint(run.time),
-            button("Open", show_run, run.key, look="small"),
-            button(
-                "Delete", delete_run, run.key, look="small", data_confirm=f"Delete run {run.number} for good?"
-            ),
-        )
-        for run in reversed(project.runs)
-    ]
+    items = [_run_item(run, run.key in ticked) for run in reversed(project.runs)]
     chosen = [run for run in project.runs if run.key in ticked]
     return TagList(
         tags.h2("Runs"),
         hint("Tick two or more to set them side by side."),
         tags.ul(*items, class_="listing", id="runs"),
         tags.div(shown([side_by_side(chosen)]) if len(chosen) > 1 else None, id="beside"),
+    )
+
+
+def _run_item(run: Run, is_ticked: bool) -> Tag:
+    box, title = checkbox(is_ticked, tick, VIEW, "beside", [], run.key), tags.strong(f"Run {run.number}")
+    return tags.li(
+        tags.label(box, title, f" {_about(run)}", class_="ticked"),
+        hint(run.time),
+        small_button("Open", show_run, run.key),
+        small_button("Delete", delete_run, run.key, data_confirm=f"Delete run {run.number} for good?"),
     )
 
 

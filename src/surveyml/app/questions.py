@@ -1,6 +1,7 @@
 """Questions that the data cannot settle, with a button for each answer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from htmltools import Tag, TagChild, tags
 
@@ -33,33 +34,29 @@ def question_list(
     asking = project.asking.setdefault(place, Asking([]))
     if len(asking.given) == len(asking.questions):
         asking.questions += [question for question in questions if question.text not in asking.given]
+    if not asking.questions:
+        return None
+
+    def choice(question: Question, position: int) -> Tag:
+        offered, given = question.answers[position], asking.given.get(question.text)
+        if not offered.options:
+            return hint(_meaning(offered))
+        state: dict[str, Any] = {
+            "disabled": given is not None,
+            "aria_pressed": str(given == position).lower(),
+        }
+        return button(_meaning(offered), react, place, {question.text: position}, **state)
 
     def item(question: Question) -> Tag:
-        given = asking.given.get(question.text)
-        choices = [
-            button(
-                _meaning(each),
-                react,
-                place,
-                {question.text: position},
-                disabled=given is not None,
-                aria_pressed=str(given == position).lower(),
-            )
-            if each.options
-            else hint(_meaning(each))
-            for position, each in enumerate(question.answers)
-        ]
-        return tags.li(tags.p(naming_fields(question.text)), *choices, data_answered=given is not None)
+        choices = [choice(question, position) for position in range(len(question.answers))]
+        is_answered = question.text in asking.given
+        return tags.li(tags.p(naming_fields(question.text)), *choices, data_answered=is_answered)
 
     guesses = {question.text: 0 for question in asking.questions if question.guessable}
     settled = guesses.keys() <= asking.given.keys()
     everything = button("Take the first answer to each", react, place, guesses, disabled=settled)
     listing = tags.ul(*map(item, asking.questions))
-    return (
-        tags.div(listing, everything if len(guesses) > 1 else None, class_="questions")
-        if asking.questions
-        else None
-    )
+    return tags.div(listing, everything if len(guesses) > 1 else None, class_="questions")
 
 
 def _meaning(answer: Answer) -> str:

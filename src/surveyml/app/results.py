@@ -7,12 +7,11 @@ from htmltools import Tag, TagChild, TagList, tags
 from surveyml.app import explorer, threshold
 from surveyml.app.choices import DATA
 from surveyml.app.downloads import offered
-from surveyml.app.drawing import Drawn, draw
+from surveyml.app.drawing import Drawn, draw, has_holdout
 from surveyml.app.fields import OptionForm, put
 from surveyml.app.opening import open_data
 from surveyml.app.project import VIEW, Project, Run
 from surveyml.app.running import carry_terms, restore, run_again
-from surveyml.app.sealed import has_holdout
 from surveyml.app.widgets import action, button, download_button, hint, offer, shown, state_of
 from surveyml.app.wording import label_of
 from surveyml.errors import listed
@@ -24,19 +23,16 @@ from surveyml.sections.reproducing import reproducing_blocks
 
 @action
 def reveal(project: Project, key: str) -> None:
-    if (run := project.run_of(key)) and run.sealed:
+    if (run := project.run_of(key)).sealed:
         project.reveals[run.tested] = project.desk.reveals(run) + 1
-        run.result, run.sealed, run.saved = (
-            with_reveals(run.result, project.reveals[run.tested]),
-            False,
-            False,
-        )
+        run.result = with_reveals(run.result, project.reveals[run.tested])
+        run.sealed = run.saved = False
 
 
 @action
 def go_on_with(project: Project, key: str) -> str:
     """Make the file that a run wrote the project's data."""
-    if (run := project.run_of(key)) and run.written:
+    if (run := project.run_of(key)).written:
         open_data(project.desk, run.written, {})
         if project.file == run.written and run.analysis == "rake":
             project.write(DATA, {"weights": "weight"}, "Weights")
@@ -56,12 +52,10 @@ def view(project: Project, run: Run) -> Tag:
     tabs["Reproduce"] = lambda: tags.div(shown(reproducing_blocks(result.study)), class_="copyable")
     tabs["Download"] = lambda: _downloads(project, run)
     field = f"{run.analysis} tab"
-    tab = chosen if (chosen := project.words(VIEW).get(field)) in tabs else next(iter(tabs))
+    tab = project.chosen(VIEW, field, tabs)
     buttons = [
-        button(
-            title, put, VIEW, field, title, look="tab", role="tab", aria_selected=str(title == tab).lower()
-        )
-        for title in tabs
+        button(each, put, VIEW, field, each, look="tab", role="tab", aria_selected=str(each == tab).lower())
+        for each in tabs
     ]
     return tags.div(
         _which(project, run),
@@ -78,19 +72,16 @@ def view(project: Project, run: Run) -> Tag:
 
 
 def _which(project: Project, run: Run) -> TagChild:
-    runs = {
-        each.key: f"Run {each.number} · {each.time}" for each in project.runs if each.analysis == run.analysis
-    }
-    if len(runs) < 2:
+    others = [each for each in reversed(project.runs) if each.analysis == run.analysis]
+    if len(others) < 2:
         return None
-    chooser = OptionForm(project, VIEW).menu(
-        run.analysis, dict(reversed(runs.items())), run.key, aria_label="Run"
-    )
+    titles = {each.key: f"Run {each.number} · {each.time}" for each in others}
+    chooser = OptionForm(project, VIEW).menu(run.analysis, titles, run.key, aria_label="Run")
     return tags.div(chooser, tags.a("Set runs side by side", href="#project"), class_="which")
 
 
 def _stale(project: Project, run: Run) -> TagChild:
-    if run.analysis in project.jobs and project.jobs[run.analysis].running:
+    if project.is_running(run.analysis):
         return None
     changed = list(map(label_of, run.choices.differences(project.choices, run.analysis)))
     back = button("Return to their choices", restore, run.key) if changed else None
@@ -118,11 +109,8 @@ def _written(run: Run) -> TagChild:
     if not run.result.study.to:
         return None
     if not run.written:
-        return offer(
-            "Its data file holds respondents' rows, so it was not kept.",
-            button("Run it again", run_again, run.key),
-            look="notice",
-        )
+        again = button("Run it again", run_again, run.key)
+        return offer("Its data file holds respondents' rows, so it was not kept.", again, look="notice")
     is_data = run.analysis == "rake" or (run.analysis == "impute" and not run.result.study.draws)
     return offer(
         f"{run.written.name} is ready. It lasts until the app stops.",

@@ -6,14 +6,12 @@ from typing import Any
 from surveyml import api
 from surveyml.app.choices import DATA, block_fields
 from surveyml.app.dataset import Dataset
-from surveyml.app.drawing import draw
+from surveyml.app.drawing import draw, has_holdout
 from surveyml.app.fields import OptionForm
 from surveyml.app.project import Project
 from surveyml.app.questions import answer
-from surveyml.app.screens import SCREENS
-from surveyml.app.sealed import has_holdout
 from surveyml.app.widgets import action
-from surveyml.app.wording import label_of
+from surveyml.app.wording import SCREENS, label_of
 from surveyml.errors import InputError, listed
 from surveyml.runtime.workers import Workers
 from surveyml.sections.records import records
@@ -24,7 +22,7 @@ from surveyml.sections.result import Result
 def run(project: Project, analysis: str) -> None:
     if not (file := project.file):
         raise InputError("Open the data file first.")
-    if analysis in project.jobs and project.jobs[analysis].running:
+    if project.is_running(analysis):
         return
     project.dataset = Dataset.read(project.choices.study(), project.dataset)
     choices, written = project.choices, None
@@ -33,9 +31,8 @@ def run(project: Project, analysis: str) -> None:
         written = project.desk.new_folder() / f"{file.stem}_{writes}{suffix}"
 
     def work(workers: Workers) -> Result:
-        result = api.perform(
-            replace(choices.study(analysis), to=str(written) if written else None), workers=workers
-        )
+        study = replace(choices.study(analysis), to=str(written) if written else None)
+        result = api.perform(study, workers=workers)
         result = replace(result, study=replace(result.study, to=written.name if written else None))
         if analysis != "select":  # Only exploring needs what a run holds in memory, and runs add up.
             result = replace(result, live={})
@@ -63,15 +60,14 @@ def answer_and_run(project: Project, analysis: str, given: dict[str, int]) -> No
 
 @action
 def run_with(project: Project, analysis: str, options: dict[str, Any]) -> None:
-    project.choose(project.choices.with_options(analysis, options), listed(list(map(label_of, options))))
+    project.set_options(analysis, options, listed(list(map(label_of, options))))
     run(project, analysis)
 
 
 @action
 def carry_terms(project: Project, key: str) -> None:
     """Add the terms that a run found to the predictors as they now are; with blocks, as one more block."""
-    if not (found := project.run_of(key)):
-        return
+    found = project.run_of(key)
     result, words = found.result, project.words("compare")
     terms = [row["term"] for row in records(result, "added_terms", in_model=True)]
     fields = block_fields(words)
@@ -89,14 +85,13 @@ def carry_terms(project: Project, key: str) -> None:
 
 @action
 def restore(project: Project, key: str) -> None:
-    if run := project.run_of(key):
-        forms = {name: run.choices.forms.get(name, {}) for name in (DATA, run.analysis)}
-        choices = replace(project.choices, forms={**project.choices.forms, **forms})
-        project.choose(choices, f"Return to the choices of run {run.number}")
+    run = project.run_of(key)
+    forms = {name: run.choices.forms.get(name, {}) for name in (DATA, run.analysis)}
+    choices = replace(project.choices, forms={**project.choices.forms, **forms})
+    project.choose(choices, f"Return to the choices of run {run.number}")
 
 
 @action
 def run_again(project: Project, key: str) -> None:
-    if earlier := project.run_of(key):
-        restore(project, key)
-        run(project, earlier.analysis)
+    restore(project, key)
+    run(project, project.run_of(key).analysis)

@@ -7,7 +7,7 @@ from collections import deque
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from htmltools import Tag, TagList
+from htmltools import Tag
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -59,9 +59,8 @@ def make_app(desk: Desk) -> Starlette:
         return {"address": f"file/{key}", "name": file.name}
 
     async def view(request: Request) -> Response:
-        return Response(
-            json.dumps(await run_in_threadpool(answer, await request.json())), media_type="application/json"
-        )
+        answered = await run_in_threadpool(answer, await request.json())
+        return Response(json.dumps(answered), media_type="application/json")
 
     async def upload(request: Request) -> Response:
         """One file of an upload, under its own name, which reports and commands show."""
@@ -108,7 +107,5 @@ def _without(tag: Tag, held: set[str]) -> Tag:
     if (key := tag.attrs.get("data-key")) in held:
         return Tag("div", data_key=key, data_stand_in=True)
     pruned = Tag(tag.name, tag.attrs, _add_ws=False)
-    pruned.children = TagList(
-        *(_without(each, held) if isinstance(each, Tag) else each for each in tag.children)
-    )
+    pruned.extend(_without(each, held) if isinstance(each, Tag) else each for each in tag.children)
     return pruned

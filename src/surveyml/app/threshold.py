@@ -8,7 +8,7 @@ from surveyml.app.fields import put
 from surveyml.app.project import Project, Run
 from surveyml.app.running import run_with
 from surveyml.app.widgets import button, call, offer, shown
-from surveyml.render.blocks import Block, Number, Row, Table
+from surveyml.render.blocks import Block, Cell, Number, Row, Table, under
 from surveyml.render.numbers import bounded, count
 from surveyml.sections.performance.metric_names import METRICS
 from surveyml.sections.records import model_titles, records
@@ -46,34 +46,33 @@ def view(project: Project, run: Run) -> TagChild:
 
 def threshold_blocks(result: Result, hundredths: int) -> list[Block]:
     """Every model's confusion matrix and its shares, where the event is predicted from `hundredths` up."""
-    titles, found = model_titles(result), records(result, "thresholds", threshold=hundredths / 100)
+    titles, wanted = model_titles(result), hundredths / 100
     other, event = dict.fromkeys(result.tables["confusion"]["actual"])
     matrices, shares = [], []
-    for row in found:
-        matrices += [
-            Row([titles[row["model"]]], "heading"),
-            Row([f"Actually {other}", count(row["true_negative"]), count(row["false_positive"])], "indented"),
-            Row([f"Actually {event}", count(row["false_negative"]), count(row["true_positive"])], "indented"),
+    for model in dict.fromkeys(result.tables["thresholds"]["model"]):
+        # Saved results lack the thresholds that only a few rows lie between.
+        row = min(records(result, "thresholds", model=model), key=lambda row: abs(row["threshold"] - wanted))
+        title = titles[model] + (
+            "" if row["threshold"] == wanted else f" (at {bounded(row['threshold'], 2)})"
+        )
+        lines: list[list[Cell]] = [
+            [f"Actually {other}", count(row["true_negative"]), count(row["false_positive"])],
+            [f"Actually {event}", count(row["false_negative"]), count(row["true_positive"])],
         ]
-        shares.append(Row([titles[row["model"]], *(_share(row, *cells) for cells in _SHARES.values())]))
-    at = f"at a threshold of {bounded(hundredths / 100, 2)}"
+        matrices += under(title, lines)
+        shares.append(Row([title, *(_share(row, *cells) for cells in _SHARES.values())]))
+    at = f"at a threshold of {bounded(wanted, 2)}"
     weighted = " Rows count by their weights, which average 1." if result.study.weights else ""
+    source = f"From {evaluation_phrase(result)}.{weighted}"
+    classes = ["", f"Predicted {other}", f"Predicted {event}"]
+    measures = ["Model", *(METRICS[name].title for name in _SHARES)]
+    caveat = (
+        "A threshold picked by looking at these scores flatters them. Write “tuned” under Threshold to have "
+        "one picked inside the training folds."
+    )
     return [
-        Table(
-            "threshold_confusion",
-            f"Confusion matrices {at}",
-            ["", f"Predicted {other}", f"Predicted {event}"],
-            matrices,
-            f"From {evaluation_phrase(result)}.{weighted}",
-        ),
-        Table(
-            "threshold_scores",
-            f"Scores {at}",
-            ["Model", *(METRICS[name].title for name in _SHARES)],
-            shares,
-            "A threshold picked by looking at these scores flatters them. Write “tuned” under Threshold to "
-            "have one picked inside the training folds.",
-        ),
+        Table("threshold_confusion", f"Confusion matrices {at}", classes, matrices, source),
+        Table("threshold_scores", f"Scores {at}", measures, shares, caveat),
     ]
 
 

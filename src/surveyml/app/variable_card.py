@@ -1,5 +1,7 @@
 """One variable on the Data screen: how it is read, its distribution, and the ways to change that."""
 
+from typing import Any
+
 import numpy as np
 from htmltools import Tag, TagChild, TagList, tags
 
@@ -8,7 +10,7 @@ from surveyml.app.choices import DATA
 from surveyml.app.dataset import Dataset
 from surveyml.app.project import Project
 from surveyml.app.questions import question_list
-from surveyml.app.widgets import action, button, call, folded, hint, offer
+from surveyml.app.widgets import action, button, call, folded, hint, offer, small_button
 from surveyml.app.wording import naming_fields
 from surveyml.arrays import Floats
 from surveyml.codebook.survey import Level, Variable
@@ -30,10 +32,9 @@ _OTHER_KINDS = {"categorical": ("categories", ("numeric", "ordered")), "numeric"
 @action
 def read_as(project: Project, name: str, kind: str) -> None:
     """`kind` is the option that names the variable from now on, in place of the others."""
-    study = project.choices.study()
-    options = {each: [other for other in getattr(study, each) if other != name] for each in _OTHER_KINDS}
+    options = _without(project, name, *_OTHER_KINDS)
     options[kind].append(name)
-    project.choose(project.choices.with_options(DATA, options), f"Read {name} as {_OTHER_KINDS[kind][0]}")
+    project.set_options(DATA, options, f"Read {name} as {_OTHER_KINDS[kind][0]}")
 
 
 @action
@@ -45,19 +46,25 @@ def read_as_missing(project: Project, name: str, value: float | str) -> None:
 @action
 def set_for_variable(project: Project, option: str, name: str, value: str | list[str]) -> None:
     """Give one variable its label, its reference level or the order of its answers."""
-    others = {each: held for each, held in getattr(project.choices.study(), option).items() if each != name}
-    choices = project.choices.with_options(DATA, {option: others | ({name: value} if value else {})})
-    project.choose(choices, f"Set the {option} of {name}")
+    options = _without(project, name, option)
+    options[option] |= {name: value} if value else {}
+    project.set_options(DATA, options, f"Set the {option} of {name}")
 
 
 @action
 def delete_variable(project: Project, name: str) -> None:
-    study = project.choices.study()
-    options = {
-        option: {each: held for each, held in getattr(study, option).items() if each != name}
-        for option in ("derive", "scale", "label", "levels", "reference")
-    }
-    project.choose(project.choices.with_options(DATA, options), f"Delete {name}")
+    naming = ("derive", "scale", "label", "levels", "reference", *_OTHER_KINDS)
+    project.set_options(DATA, _without(project, name, *naming), f"Delete {name}")
+
+
+def _without(project: Project, name: str, *options: str) -> dict[str, Any]:
+    """These options of the Data screen, less what they say of one variable."""
+    study, found = project.choices.study(), dict[str, Any]()
+    for option in options:
+        held = getattr(study, option)
+        others = [each for each in held if each != name]
+        found[option] = others if isinstance(held, tuple) else {each: held[each] for each in others}
+    return found
 
 
 def view(project: Project, dataset: Dataset, name: str) -> Tag:
@@ -68,20 +75,16 @@ def view(project: Project, dataset: Dataset, name: str) -> Tag:
     if variable.left_out:
         reading += f" It is a predictor only if you name it ({variable.left_out})."
     label = tags.input(type="text", value=variable.label, data_change=call(set_for_variable, "label", name))
-    made = (
-        deriving.old_against_new(project, dataset, name, study.derive[name]) if name in study.derive else None
-    )
+    notes = [offer(naming_fields(n.text), look="stale" if n.caution else "notice") for n in variable.notes]
+    expression = study.derive.get(name)
     return tags.div(
         tags.h2(variable.label or name),
         hint(f"{name} · {reading}" if variable.label else reading),
         question_list(project, f"card {name}", variable.questions),
         tags.div(*_changes(dataset, variable), class_="keys"),
         distribution(dataset, name),
-        *(
-            offer(naming_fields(note.text), look="stale" if note.caution else "notice")
-            for note in variable.notes
-        ),
-        made,
+        *notes,
+        deriving.old_against_new(project, dataset, name, expression) if expression else None,
         _answers(dataset, variable),
         tags.label(tags.span("Label in tables"), label, class_="labelling"),
         class_="card",
@@ -111,13 +114,10 @@ def distribution(dataset: Dataset, name: str) -> TagChild:
         if len(values) > MAX_BARS:
             note += f" The commonest {MAX_BARS} of {len(values):,} answers are shown."
     most = max(rows for _, rows in bars)
-    lines = [
-        tags.tr(
-            tags.th(title, scope="row"),
-            tags.td(tags.span(style=f"width: {0.8 * rows / most:.1%}"), f"{rows:,}"),
-        )
-        for title, rows in bars
-    ]
+    lines = []
+    for title, rows in bars:
+        bar = tags.span(style=f"width: {0.8 * rows / most:.1%}")
+        lines.append(tags.tr(tags.th(title, scope="row"), tags.td(bar, f"{rows:,}")))
     return TagList(tags.table(tags.tbody(*lines), class_="bars", aria_label="Distribution"), hint(note))
 
 
@@ -142,12 +142,8 @@ def _ranges(values: Floats) -> list[tuple[str, int]]:
     width = next(step * power for step in (1, 2, 5, 10) if step * power >= rough)
     bins = np.floor(np.round(values / width, 9)).astype(int)
     starts = (bins.min() + np.arange(np.ptp(bins) + 1)) * width
-    titles = [
-        f"{_plain(start)} to {_plain(start + width - 1)}"
-        if are_whole
-        else f"{_plain(start)} to < {_plain(start + width)}"
-        for start in starts
-    ]
+    to, span = ("to", width - 1) if are_whole else ("to <", width)
+    titles = [f"{_plain(start)} {to} {_plain(start + span)}" for start in starts]
     return list(zip(titles, np.bincount(bins - bins.min()).tolist(), strict=True))
 
 
@@ -158,20 +154,16 @@ def _changes(dataset: Dataset, variable: Variable) -> list[Tag]:
     codes = dataset.survey.codes(name)
     is_few = len(np.unique(codes[np.isfinite(codes)])) <= deriving.MAX_ANSWERS_RECODED
     is_number = variable.kind in ("numeric", "ordered") and not variable.text
-    ways = {
-        "recode": ("Recode…", is_few),
-        "cut": ("Cut into bands…", is_number),
-        "compute": ("Compute…", True),
-    }
-    return [
-        *(button(title, deriving.begin_variable, how, name) for how, (title, able) in ways.items() if able),
-        *(
-            button(f"Read as {words}", read_as, name, kind)
-            for kind, (words, of) in _OTHER_KINDS.items()
-            if variable.kind in of
-        ),
-        *([button("Delete", delete_variable, name)] if name in (*study.derive, *study.scale) else []),
-    ]
+    buttons = [button("Recode…", deriving.begin_variable, "recode", name)] if is_few else []
+    if is_number:
+        buttons.append(button("Cut into bands…", deriving.begin_variable, "cut", name))
+    buttons.append(button("Compute…", deriving.begin_variable, "compute", name))
+    for kind, (words, of) in _OTHER_KINDS.items():
+        if variable.kind in of:
+            buttons.append(button(f"Read as {words}", read_as, name, kind))
+    if name in (*study.derive, *study.scale):
+        buttons.append(button("Delete", delete_variable, name))
+    return buttons
 
 
 def _answers(dataset: Dataset, variable: Variable) -> TagChild:
@@ -184,49 +176,26 @@ def _answers(dataset: Dataset, variable: Variable) -> TagChild:
     def as_in_file(level: Level) -> str:
         """A rare answer's level does not give its words, but an option must."""
         found = np.flatnonzero(survey.codes(name) == level.code)
-        return (
-            str(survey.data[name].iloc[found[0]])
-            if variable.text and len(found) and not is_derived
-            else level.label
-        )
+        is_worded = variable.text and len(found) and not is_derived
+        return str(survey.data[name].iloc[found[0]]) if is_worded else level.label
+
+    def setter(title: str, option: str, value: Any, /, **attributes: Any) -> Tag:
+        return small_button(title, set_for_variable, option, name, value, **attributes)
 
     order, items = list(map(as_in_file, variable.levels)), []
     for place, (level, words) in enumerate(zip(variable.levels, order, strict=True)):
-        raised = [*order[: place - 1], words, order[place - 1], *order[place + 1 :]]
-        is_reference = str(study.reference.get(name) == level.label).lower()
-        controls = [
-            button(
-                "↑",
-                set_for_variable,
-                "levels",
-                name,
-                raised,
-                look="small",
-                disabled=not place,
-                title="Move up",
+        items.append(item := tags.li(tags.span(level.label)))
+        if variable.text or is_derived or variable.kind == "nominal":
+            raised = [*order[: place - 1], words, order[place - 1], *order[place + 1 :]]
+            item.append(setter("↑", "levels", raised, disabled=not place, title="Move up"))
+        if variable.kind != "ordered":
+            is_reference = str(study.reference.get(name) == level.label).lower()
+            item.append(setter("Reference", "reference", level.label, aria_pressed=is_reference))
+        if not is_derived:
+            item.append(
+                small_button("Missing", read_as_missing, name, words if variable.text else level.code)
             )
-            if variable.text or is_derived or variable.kind == "nominal"
-            else None,
-            button(
-                "Reference",
-                set_for_variable,
-                "reference",
-                name,
-                level.label,
-                look="small",
-                aria_pressed=is_reference,
-            )
-            if variable.kind != "ordered"
-            else None,
-            None
-            if is_derived
-            else button(
-                "Missing", read_as_missing, name, words if variable.text else level.code, look="small"
-            ),
-        ]
-        items.append(tags.li(tags.span(level.label), *controls))
-    as_scale = button("Read them as a scale in this order", set_for_variable, "levels", name, order)
-    is_orderable = variable.kind == "nominal"
-    return folded(
-        "Order and missing answers", tags.ul(*items, class_="listing"), as_scale if is_orderable else None
-    )
+    answers = folded("Order and missing answers", tags.ul(*items, class_="listing"))
+    if variable.kind == "nominal":
+        answers.append(button("Read them as a scale in this order", set_for_variable, "levels", name, order))
+    return answers

@@ -37,6 +37,14 @@ def button(label: TagChild, function: Action, *values: Any, look: str = "plain",
     return tags.button(label, type="button", class_=look, data_press=call(function, *values), **attributes)
 
 
+def small_button(label: TagChild, function: Action, *values: Any, **attributes: Any) -> Tag:
+    return button(label, function, *values, look="small", **attributes)
+
+
+def checkbox(checked: bool, function: Action, *values: Any, **attributes: Any) -> Tag:
+    return tags.input(type="checkbox", checked=checked, data_change=call(function, *values), **attributes)
+
+
 def download_button(label: str, *what: str, look: str = "plain") -> Tag:
     return tags.button(label, type="button", class_=look, data_download=json.dumps(what))
 
@@ -75,6 +83,19 @@ def offer(text: TagChild, *controls: TagChild, look: str = "offer") -> Tag:
 
 def folded(title: TagChild, *content: TagChild, **attributes: Any) -> Tag:
     return tags.details(tags.summary(title), *content, class_="group", **attributes)
+
+
+def laid_out(name: str, *content: TagChild, fields: TagChild = None, actions: Sequence[TagChild] = ()) -> Tag:
+    """A screen's content, beside a column of its fields if it has any."""
+    side = tags.aside(
+        tags.div(fields, class_="scrolls"), tags.div(*actions, class_="actions") if actions else None
+    )
+    main = tags.section(*content, class_="main")
+    return tags.main(side, main, id=name) if fields else tags.main(main, id=name, class_="alone")
+
+
+def welcome(question: str, about: str) -> Tag:
+    return tags.div(tags.h1(question), tags.p(about), class_="welcome")
 
 
 def progress(name: str, job: Job, doing: str = "Working") -> TagChild:
