@@ -13,7 +13,7 @@ from surveyml.shell import quoted
 ANALYSES = ("inspect", "compare", "select", "propensity", "impute", "describe", "rake")
 _ALL = frozenset(ANALYSES)
 _MODELLING = frozenset({"compare", "select", "propensity"})
-_FITTING = _MODELLING | {"impute"}
+FITTING = _MODELLING | {"impute"}
 _EVALUATED = frozenset({"compare", "select"})
 _CHALLENGED = frozenset({"compare", "propensity"})
 _DESIGNED = _MODELLING | {"describe"}
@@ -73,13 +73,13 @@ class Study:
         "Treat the outcome as ordered classes (ordered logit). Without it a rating scale is numeric.", False)
     columns: tuple[str, ...] = _option("Model", {"inspect", "impute", "describe"}, take.NAMES, "COLUMN",
         "The variables to work on: names or globs.", ())
-    predictors: tuple[str, ...] = _option("Model", _FITTING, take.NAMES, "TERM",
+    predictors: tuple[str, ...] = _option("Model", FITTING, take.NAMES, "TERM",
         "Names, globs or terms: age^2, log(x), spline(x), factor(x), a:b. Default: every usable column.",
         (), "-x")
     blocks: tuple[tuple[str, ...], ...] = _option("Model", {"compare"}, take.blocks, "TERM",
         "Nested models, each adding one block of terms. Together the blocks are the predictors.", (),
         repeated="--block")
-    exclude: tuple[str, ...] = _option("Model", _FITTING | {"describe"}, take.NAMES, "COLUMN",
+    exclude: tuple[str, ...] = _option("Model", FITTING | {"describe"}, take.NAMES, "COLUMN",
         "Names or globs of variables to leave out.", ())
     by: str | None = _option("Model", {"compare", "describe"}, take.as_text, "VAR",
         "Also give the results for each group of this variable, with tests of the differences.")
@@ -148,7 +148,7 @@ class Study:
     balance: str | None = _option("Challengers", {"compare"},
         take.OneOf("weights", "over", "under", "smote"), "weights|over|under|smote",
         "Balance the classes in the training folds, for all but the regressions.")
-    exact_rows: int = _option("Challengers", _FITTING, take.number_in(50, whole=True), "N",
+    exact_rows: int = _option("Challengers", FITTING, take.number_in(50, whole=True), "N",
         "Kernel SVMs are exact up to this many training rows, and a low-rank approximation above.", 4_000)
 
     holdout: float | None = _option("Evaluation", _EVALUATED, take.SHARE, "SHARE",
@@ -157,7 +157,7 @@ class Study:
         "Score once on a given split: a column that holds 'train' and 'test'.")
     folds: int = _option("Evaluation", _MODELLING, take.number_in(2, 100, whole=True), "K",
         "Cross-validation folds; with a holdout or split, the tuning folds.", 10)
-    seed: int = _option("Evaluation", _FITTING, take.number_in(0, 2**32 - 1, whole=True), "N",
+    seed: int = _option("Evaluation", FITTING, take.number_in(0, 2**32 - 1, whole=True), "N",
         "The random seed.", 1)
     reveals: int | None = _option("Evaluation", _EVALUATED, take.COUNT, "N",
         "How often the test rows have been looked at. The app counts this.")
@@ -214,18 +214,18 @@ class Study:
     draws: int | None = _option("Imputation", _EVALUATED | {"impute"}, take.number_in(2, 200, whole=True),
         "M", "The number of random completions for multiple imputation.")
 
-    jobs: int | None = _option("Running", _FITTING, take.COUNT, "N",
+    jobs: int | None = _option("Running", FITTING, take.COUNT, "N",
         "Threads. Default: all cores. Results do not depend on it.")
-    scheduler: str | None = _option("Running", _FITTING, take.as_text, "ADDRESS",
+    scheduler: str | None = _option("Running", FITTING, take.as_text, "ADDRESS",
         "Run on the Dask cluster at this address, such as tcp://127.0.0.1:8786.")
-    memory: float = _option("Running", _FITTING, take.number_in(0, open_=True), "GB",
+    memory: float = _option("Running", FITTING, take.number_in(0, open_=True), "GB",
         "Memory for kernel matrices, over all threads.", 4.0)
 
     out: str | None = _option("Output", _REPORTING, take.as_text, "DIR", "The results folder.")
     format: tuple[str, ...] = _option("Output", _REPORTING,
         take.each(take.OneOf("html", "docx", "tex", "xlsx")), "docx|tex|xlsx",
         "Also write the report for Word, LaTeX or Excel.", ())
-    save_rows: bool = _option("Output", _FITTING, take.switch, "",
+    save_rows: bool = _option("Output", FITTING, take.switch, "",
         "Let the results folder hold respondents' values, so that every model predicts without the data "
         "file.", False)
     ids: tuple[str, ...] = _option("Output", {"propensity", "rake"}, take.NAMES, "COLUMN",
@@ -241,7 +241,7 @@ class Study:
             value = getattr(self, name)
             object.__setattr__(self, name, default if value is None else _read(name, value, f"{name}="))
         if self.holdout and self.split:
-            raise InputError("--holdout and --split both choose the test rows. Give one of them.", "holdout")
+            raise InputError("A holdout and a split both choose the test rows. Give one of them.", "holdout")
 
     @classmethod
     def of(cls, analysis: str, data: str | None, options: Mapping[str, Any]) -> Self:
@@ -256,17 +256,13 @@ class Study:
 
     def plus(self, options: Mapping[str, Any]) -> Self:
         """This study with more options: lists and mappings add up, other values replace."""
-        changes = {
-            name: take.joined(getattr(self, name), _read(name, value)) for name, value in options.items()
-        }
+        changes = {name: take.joined(getattr(self, name), _read(name, new)) for name, new in options.items()}
         return replace(self, **changes)
 
     def options(self, *, defaults: bool = True) -> dict[str, Any]:
         """The options of this analysis that have a value; without `defaults`, only the changed ones."""
-        values, usual = (
-            {name: getattr(self, name) for name in options_of(self.analysis)},
-            defaults_of(self.analysis),
-        )
+        values = {name: getattr(self, name) for name in options_of(self.analysis)}
+        usual = defaults_of(self.analysis)
         return {
             name: value
             for name, value in values.items()

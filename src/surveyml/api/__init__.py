@@ -1,6 +1,6 @@
 """The Python interface. Every analysis, from Python, the command line or the app, comes through `perform`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from importlib import import_module
@@ -9,6 +9,7 @@ from typing import Any
 
 from surveyml.errors import enough_memory
 from surveyml.render import pictures
+from surveyml.render.blocks import Block, Caution, Document, Paragraph, Table
 from surveyml.runtime.workers import Workers
 from surveyml.sections.history import with_history
 from surveyml.sections.result import Result, with_notes
@@ -31,6 +32,18 @@ def perform(
         if study.out:
             save_result(result, study.out)
     return result
+
+
+def reworded(report: Document, reword: Callable[[str], str]) -> Document:
+    """A report whose advice names keyword arguments or the app's fields, in place of flags."""
+
+    def changed(block: Block) -> Block:
+        if isinstance(block, Paragraph | Caution):
+            return replace(block, text=reword(block.text))
+        return replace(block, note=reword(block.note)) if isinstance(block, Table) else block
+
+    sections = [replace(each, blocks=list(map(changed, each.blocks))) for each in report.sections]
+    return replace(report, lead=list(map(changed, report.lead)), sections=sections)
 
 
 def _analysed(study: Study, data: Any, workers: Workers, recorded: Mapping[str, Any] | None) -> Result:

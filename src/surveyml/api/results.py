@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import pandas as pd
 
+from surveyml.api import reworded
 from surveyml.errors import InputError, did_you_mean, listed
 from surveyml.option_readers import NAMES
 from surveyml.render.blocks import Chart, Table
-from surveyml.respelling import python_errors
+from surveyml.respelling import as_keyword, python_errors, respelt
 from surveyml.runtime.workers import Workers
 from surveyml.sections.result import Result
 from surveyml.storage.folder import Place, report_of, save_result
@@ -51,7 +52,7 @@ class Results(_Public):
     def _repr_html_(self) -> str:
         from surveyml.render.html import fragment
 
-        report = report_of(self)
+        report = reworded(report_of(self), lambda text: respelt(text, as_keyword))
         answer = [block for block in report.lead if not isinstance(block, Chart)]
         detail = [block for block in report.blocks[len(report.lead) :] if isinstance(block, Table)]
         tables = [table for table in detail if table.key.startswith(self._notebook_tables)]
@@ -73,9 +74,20 @@ class FittedModel:
     name: str
     _results: "_Predicting" = field(repr=False)
 
-    def predict(self, data: Any, ids: Sequence[str] = (), **file_options: Any) -> pd.DataFrame:
+    def predict(
+        self,
+        data: Any,
+        ids: Sequence[str] = (),
+        *,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+        header_row: int | None = None,
+    ) -> pd.DataFrame:
         """This model's predictions for a file or frame, as the results' own `predict` gives them."""
-        return self._results.predict(data, self.name, ids, **file_options)
+        return self._results.predict(
+            data, self.name, ids, sheet=sheet, encoding=encoding, decimal=decimal, header_row=header_row
+        )
 
 
 class _Predicting(Results):
@@ -85,17 +97,26 @@ class _Predicting(Results):
         return {name: FittedModel(name, self) for name in self.pipelines}
 
     def predict(
-        self, data: Any, model: str | None = None, ids: Sequence[str] = (), **file_options: Any
+        self,
+        data: Any,
+        model: str | None = None,
+        ids: Sequence[str] = (),
+        *,
+        sheet: str | int | None = None,
+        encoding: str | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+        header_row: int | None = None,
     ) -> pd.DataFrame:
         """Predictions for a file or frame, from the favoured model unless another is named.
 
-        Each row gets its ids and its `prediction`, or the `reason` why it has none. `file_options` are
-        `sheet`, `encoding`, `decimal` and `header_row`, as for `read`.
+        Each row gets its ids and its `prediction`, or the `reason` why it has none. `ids` names the
+        columns to copy. The other options say how to read the file, as for `read`.
         """
         from surveyml.commands.predict import predict
 
+        reading = {"sheet": sheet, "encoding": encoding, "decimal": decimal, "header_row": header_row}
         with python_errors(), Workers(self.study.jobs):
-            return predict(self, data, model, ids, **file_options)
+            return predict(self, data, model, ids, **reading)
 
 
 class _Regression(_Public):

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from htmltools import TagChild
 
+from surveyml.api import reworded
 from surveyml.app.widgets import shown
 from surveyml.app.wording import naming_fields
 from surveyml.commands import document_of
 from surveyml.render import pictures
-from surveyml.render.blocks import Block, Caution, Chapter, Chart, Document, Paragraph, Table
+from surveyml.render.blocks import Chapter, Chart, Document, Paragraph
 from surveyml.runtime import workers
 from surveyml.sections.coefficients.report import coefficient_blocks
 from surveyml.sections.diagnostics.report import assumption_sections
@@ -38,16 +39,7 @@ def draw(result: Result, *, sealed: bool) -> Drawn:
         workers.check()
         workers.current().progress("Drawing", done, len(charts))
         pictures.drawable_blocks([chart])
-    sections = [replace(each, blocks=list(map(_reworded, each.blocks))) for each in document.sections]
-    report = replace(document, lead=list(map(_reworded, document.lead)), sections=sections)
-    return Drawn(shown(replace(document, lead=(), sections=())), shown(report))
-
-
-def _reworded(block: Block) -> Block:
-    """On the screen, a report's advice names fields and not flags."""
-    if isinstance(block, Paragraph | Caution):
-        return replace(block, text=naming_fields(block.text))
-    return replace(block, note=naming_fields(block.note)) if isinstance(block, Table) else block
+    return Drawn(shown(replace(document, lead=(), sections=())), shown(reworded(document, naming_fields)))
 
 
 def has_holdout(result: Result) -> bool:

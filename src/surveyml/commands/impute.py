@@ -13,7 +13,7 @@ from surveyml.sections.filled_data.incomplete import Incomplete
 from surveyml.sections.filled_data.output import FILLED_DATA, FilledData, check_room
 from surveyml.sections.filled_data.report import ACCURACY, FILLED_FILE, FILLED_VALUES, answer
 from surveyml.sections.records import records
-from surveyml.sections.result import Result, joined, notes_table, table_of
+from surveyml.sections.result import Result, joined, result_of
 from surveyml.sections.sample.report import RECORD, subtitle
 from surveyml.sections.section import Section, findings_of, report_from
 from surveyml.study import Study
@@ -35,11 +35,8 @@ def analyse(study: Study, data: Any) -> Result:
     found = joined([incomplete.findings, findings_of(SECTIONS, run)])
     if target:
         run.output.write(target)
-    tables = {name: table_of(name, rows) for name, rows in found.tables.items() if rows}
-    result = Result(incomplete.study, found.summary, tables | {"notes": notes_table(found.notes)})
-    return replace(
-        result, summary={**found.summary, "text": answer(result)}, live={"filled": run.output.frame(data)}
-    )
+    result = replace(result_of(incomplete.study, found), live={"filled": run.output.frame(data)})
+    return replace(result, summary={**found.summary, "text": answer(result)})
 
 
 def document(result: Result) -> Document:

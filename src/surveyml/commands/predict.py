@@ -20,8 +20,10 @@ from surveyml.errors import InputError, counted, did_you_mean, listed
 from surveyml.files.cells import Cells
 from surveyml.files.writing import Labels, check_target, write_table
 from surveyml.models.unsaved import Unsaved
+from surveyml.option_readers import several
 from surveyml.runtime import workers
 from surveyml.sample.new_rows import BETWEEN_REMARKS, NewRows
+from surveyml.sections.records import records
 from surveyml.sections.result import Result
 from surveyml.stats.metrics import predicted_classes
 from surveyml.study import Study
@@ -72,7 +74,7 @@ def predict(
 
     `file_options` are `sheet`, `encoding`, `decimal` and `header_row`, for this file.
     """
-    predictor = _Predictor(result, model, data, ids, file_options)
+    predictor = _Predictor(result, model, data, ids, **file_options)
     table = pd.concat(predictor.blocks(), ignore_index=True)
     frame = data.data if isinstance(data, Survey) else data
     if isinstance(frame, pd.DataFrame):
@@ -92,9 +94,8 @@ def predict_file(
 ) -> Predicted:
     """The same from file to file, a block of rows at a time. Without ids, the rows are numbered."""
     inputs = [Path(source).expanduser(), result.study.data]
-    variables = result.tables.get("variables", pd.DataFrame()).to_dict("records")
-    target = check_target(to, inputs, predictions_kind(ids, variables))
-    predictor = _Predictor(result, model, source, ids, file_options)
+    target = check_target(to, inputs, predictions_kind(ids, records(result, "variables")))
+    predictor = _Predictor(result, model, source, ids, **file_options)
     done = Predicted(target, predictor.name, predictor.meaning)
     as_text = target.suffix.lower() in (".csv", ".tsv")
 
@@ -116,12 +117,7 @@ def predict_file(
 
 class _Predictor:
     def __init__(
-        self,
-        result: Result,
-        model: str | None,
-        data: Any,
-        ids: Iterable[str],
-        file_options: Mapping[str, Any],
+        self, result: Result, model: str | None, data: Any, ids: Iterable[str], **reading: Any
     ) -> None:
         if not result.pipelines or result.sample is None:
             raise InputError("These results hold no model to predict with. Use those of compare or select.")
@@ -133,11 +129,10 @@ class _Predictor:
         self.fills = self.pipeline.filling is not None and result.study.missing != "drop"
         regression = result.pipelines.get("regression", self.pipeline).model.basis
         self.reader = NewRows.of(result.sample, self.pipeline.model.basis, regression, self.fills)
-        self.source = open_source(data, Study.of("inspect", None, file_options))
+        self.source = open_source(data, Study.of("inspect", None, reading))
         self.columns = _locate(self.reader.matchers, self.source)
         ours = ("prediction", "predicted_class", "reason", "filled")
-        variables = result.tables.get("variables", pd.DataFrame()).to_dict("records")
-        found = id_columns(self.source, [ids] if isinstance(ids, str) else list(ids), variables)
+        found = id_columns(self.source, several(ids), records(result, "variables"))
         self.ids = {name: f"{name}_id" if name in ours else name for name in found}
 
     @property
@@ -148,9 +143,8 @@ class _Predictor:
         return f"the most probable class of {name}" if levels else f"the predicted value of {name}"
 
     def blocks(self) -> Iterator[pd.DataFrame]:
-        wanted = list(
-            dict.fromkeys([*self.ids, *self.columns.values(), *self.source.names[: not self.columns]])
-        )
+        # A model without predictors still needs a column, to count the rows.
+        wanted = list(dict.fromkeys([*self.ids, *(self.columns.values() or self.source.names[:1])]))
         worded = [column for name, column in self.columns.items() if self.reader.matchers[name].variable.text]
         cells = None
         for cells in self.source.blocks(wanted, verbatim=[*self.ids, *worded]):

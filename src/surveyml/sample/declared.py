@@ -141,11 +141,8 @@ def _column(survey: Survey, option: str, name: str) -> Floats:
                     f"missing code, say so: {as_arguments({'missing_codes': {name: [codes[wrong][0]]}})}",
                     option,
                 )
-    if (
-        option == "weights"
-        and (above := codes[codes > 0]).size
-        and above.max() / MAX_WEIGHT_RATIO > above.min()
-    ):
+    above = codes[codes > 0] if option == "weights" else codes[:0]
+    if above.size and above.max() / MAX_WEIGHT_RATIO > above.min():
         raise InputError(
             f"--weights {name} runs from {above.min():g} to {above.max():g}, and the largest may be at most "
             f"{MAX_WEIGHT_RATIO:,.0f} times the smallest. Trim the largest, or set the tiny ones to 0.",

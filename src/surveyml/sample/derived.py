@@ -34,8 +34,8 @@ class Derivation:
     notes: list[Note] = field(default_factory=list)
 
     @property
-    def records(self) -> Records:
-        """The table `derived`: how each variable was made, with the mean and SD that it learned."""
+    def tables(self) -> dict[str, Records]:
+        """`derived` says how each variable was made, with the mean and SD that it learned."""
         records = []
         for name, step in self.steps.items():
             record: dict[str, Any] = {"variable": name, "expression": self.definitions.expressions[name].text}
@@ -45,7 +45,7 @@ class Derivation:
             else:
                 learned = [dict(zip(("of", "mean", "sd"), each, strict=True)) for each in step.centres]
                 records += [record | each for each in learned or [{}]]
-        return records
+        return {"derived": records, "scale_items": self.scale_items}
 
     def make(self, names: Iterable[str], weights: Floats, scope: Flags) -> None:
         """Derive these variables, and those that they need, unless they are already made.
@@ -83,15 +83,8 @@ class Derivation:
     def _make_formula(self, name: str, expression: Expression, weights: Floats, scope: Flags) -> None:
         operand = self._in_given_order(name, FormulaLearner(self.survey, weights).operand(expression))
         codes, made = self._values(operand.formula, expression, scope), operand.variable
-        variable = Variable(
-            name,
-            made.label,
-            made.kind,
-            made.levels,
-            made.text,
-            ends=made.ends,
-            declared_order=made.declared_order,
-        )
+        variable = Variable(name, made.label, made.kind, made.levels, made.text, ends=made.ends)
+        variable = replace(variable, declared_order=made.declared_order)
         if not variable.levels and _zero_or_one(codes):
             variable = replace(Variable.of(name, codes, "binary"), label=made.label)
         self._add(name, operand.formula, variable, codes)
@@ -106,9 +99,8 @@ class Derivation:
             raise InputError(f"--levels leaves out {listed(others)} of {name}. List every level.", "levels")
         rules = [(level.code, level.code, float(place)) for place, level in enumerate(levels, 1)]
         formula = Formula.lookup(operand.formula, rules, np.nan, np.nan)
-        ordered = Operand.of(
-            formula, {rule[2]: level.label for rule, level in zip(rules, levels, strict=True)}, "ordered"
-        )
+        labels = {float(place): level.label for place, level in enumerate(levels, 1)}
+        ordered = Operand.of(formula, labels, "ordered")
         ends = ordered.variable.levels[0], ordered.variable.levels[-1]
         return replace(ordered, variable=replace(ordered.variable, label=variable.label, ends=ends))
 

@@ -1,6 +1,6 @@
 """Reading a study's variables and settling its questions: the one path that every command's rows take."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,15 +18,14 @@ from surveyml.sample.declared import Declared, declared_design
 from surveyml.sample.derived import Derivation
 from surveyml.sample.levels import levels_present, match_level
 from surveyml.sample.losses import Losses
-from surveyml.sample.markers import id_like_columns
+from surveyml.sample.markers import id_like_columns, names_units
 from surveyml.sample.partition import sealed_rows
 from surveyml.sample.plausible import siblings_question
-from surveyml.sample.replicates import replicate_sets, replicates_question
+from surveyml.sample.replicates import ReplicateSet, replicate_sets, replicates_question
 from surveyml.sample.roles import Roles
 from surveyml.sample.sample import Records
 from surveyml.sample.screening import leak_question
-from surveyml.sample.unit_ids import names_units
-from surveyml.study import Study, options_of
+from surveyml.study import FITTING, Study, options_of
 
 FOLLOW_UP = "follow-up question"
 MARKS_ROWS = "marks related rows"
@@ -46,24 +45,28 @@ class DraftSample:
     left_out: Mapping[str, str]
     """The predictors and targets that cannot serve, each with its reason."""
     losses: Losses
+    weight_sets: Sequence[ReplicateSet] = ()
+    """The columns that look like replicate weights, declared or not."""
+    id_like: Sequence[str] = ()
+    """The columns in which to look for related rows, beside the predictors."""
 
     @classmethod
     def of(cls, source: Source, together: Ints | None = None) -> Self:
         """`together` gives groups of the file's rows that a holdout must not split, beside any clusters."""
-        weight_sets = [name for each in replicate_sets(source) for name in (each.weights, *each.columns)]
-        roles = Roles.of(source.study, source.names, weight_sets)
-        if roles.outcome and not source.study.cluster:
-            # One pass over the file then serves the search for related rows too.
-            source.cells(list(dict.fromkeys([*roles.columns, *id_like_columns(source)])))
+        study, sets = source.study, replicate_sets(source)
+        weights = [name for each in sets for name in (each.weights, *each.columns)]
+        roles = Roles.of(study, source.names, weights)
+        id_like = id_like_columns(source) if study.analysis in FITTING and not study.cluster else []
+        source.cells(list(dict.fromkeys([*roles.columns, *id_like])))  # One pass over the file reads both.
         survey = source.read(roles.columns or source.names[:1])
         try:
-            return cls._from(source, roles, survey, together)
+            return replace(cls._from(source, roles, survey, together), weight_sets=sets, id_like=id_like)
         except InputError:
             # A derived variable may have failed on the very code that a question is about.
             behind = roles.definitions.sources(*roles.definitions.expressions, *roles.filters)
             variables = [survey.variables[name] for name in behind if name in survey.variables]
             if questions := [question for variable in variables for question in variable.questions]:
-                return cls.of(source.under(settled_study(source.study, questions)), together)
+                return cls.of(source.under(settled_study(study, questions)), together)
             raise
 
     @classmethod
@@ -90,12 +93,14 @@ class DraftSample:
             scope = scope & ~steps["missing the outcome", roles.outcome]
         derivation.make(roles.analysed, weights, scope)
 
-        left_out = roles.unusable(survey.variables)
+        offered = [survey.variables[name] for name in roles.offered if name in survey.variables]
+        left_out = {variable.name: variable.left_out for variable in offered if variable.left_out}
         if (design := declared.design.take(placed := declared.placed)).clustered:
-            for name in (name for name in roles.offered if name in survey.variables and name not in left_out):
-                codes = survey.codes(name)[placed]
-                if names_units(survey.variables[name], codes, design.units, have_an_id=bool(study.cluster)):
-                    left_out[name] = MARKS_ROWS
+            for variable in offered:
+                if names_units(
+                    variable, survey.codes(variable.name)[placed], design.units, bool(study.cluster)
+                ):
+                    left_out.setdefault(variable.name, MARKS_ROWS)
         gaps = {name: np.isnan(derivation.survey.codes(name)) for name in roles.predictors}
         losses = Losses(steps, gaps, dropping=bool(roles.outcome) and study.missing in (None, "drop"))
         draft = cls(source, roles, derivation, declared, is_test, {}, losses).without(left_out)
@@ -189,17 +194,16 @@ class DraftSample:
             | ({"left_out": self.left_out[name]} if name in self.left_out else {})
             for name, role in uses.items()
         ]
-        return {
-            "variables": variables,
-            "derived": self.derivation.records,
-            "scale_items": self.derivation.scale_items,
-        }
+        return {"variables": variables, **self.derivation.tables}
 
 
 def open_questions(draft: DraftSample) -> list[Question]:
     """All that must be settled before an analysis can start."""
     questions = [question for variable in draft.read for question in variable.questions]
-    questions += [*draft.derivation.questions, *filter(None, [replicates_question(draft.source)])]
+    questions += [
+        *draft.derivation.questions,
+        *filter(None, [replicates_question(draft.source, draft.weight_sets)]),
+    ]
     if not draft.roles.outcome:
         return questions
     survey, eligible = draft.survey, draft.losses.eligible
@@ -208,11 +212,9 @@ def open_questions(draft: DraftSample) -> list[Question]:
     events = [match_level(word, outcome, levels_present(outcome, codes)) for word in draft.study.event]
     if any(events):
         codes = np.isin(codes, [event.code for event in events if event]).astype(float)
-    offered = draft.roles.offered
+    offered, y = draft.roles.offered, codes[eligible]
     leaks = [
-        leak_question(
-            survey.variables[name], survey.codes(name)[eligible], outcome, codes[eligible], draft.study
-        )
+        leak_question(survey.variables[name], survey.codes(name)[eligible], outcome, y, draft.study)
         for name in offered
     ]
     behind = draft.roles.definitions.sources(outcome.name)
@@ -245,9 +247,8 @@ def with_derived(survey: Survey, source: Source) -> Survey:
     if made.questions:
         return with_derived(survey, source.under(settled_study(source.study, made.questions)))
     for name in (*source.study.derive, *source.study.scale):
-        survey = survey.with_variable(
-            replace(made.survey.variables[name], text=False), made.survey.codes(name)
-        )
+        variable = replace(made.survey.variables[name], text=False)
+        survey = survey.with_variable(variable, made.survey.codes(name))
     return survey
 
 

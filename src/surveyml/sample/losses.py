@@ -89,11 +89,8 @@ class Losses:
         records = self.records()
         if not (self.dropping and self.incomplete.any()):
             return records, []
-        total: dict[str, Any] = {
-            "reason": "missing any predictor",
-            "variable": None,
-            "rows": int(self.incomplete.sum()),
-        }
+        rows = int(self.incomplete.sum())
+        total: dict[str, Any] = {"reason": "missing any predictor", "variable": None, "rows": rows}
         for record in [*records, total]:
             if record["reason"].endswith("predictor"):
                 lost = self.gaps.get(record["variable"], self.incomplete) & self.eligible

@@ -19,7 +19,7 @@ from scipy.special import fdtrc
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.reading import Source
-from surveyml.codebook.survey import Survey
+from surveyml.codebook.survey import Variable
 from surveyml.codebook.usable import named_like_id
 from surveyml.files.cells import Cells
 from surveyml.files.spelling import is_moment
@@ -36,6 +36,10 @@ MIN_FEW_GROUPS = 8
 """From here up to `MIN_GROUPS`, groups are few. Fewer still allow no cross-validation."""
 MAX_SHARE_OF_ONE_VALUE, MAX_TIMES_MEAN_SIZE = 0.1, 4
 """A value that passes both is a stock answer or a missing code, and marks nobody."""
+MIN_TIES_AVOIDED = 3
+"""A measure avoids this many expected ties in one file of twenty, and ids avoid any number."""
+MAX_SHARE_OF_EXPECTED_TIES = 0.1
+"""Not zero, since agencies split their largest units when they make replicate weights."""
 
 _ROWS_TESTED, _PREDICTORS_TESTED, _COLUMNS_FITTED = 30_000, 10, 500
 _MIN_SHARE_NESTED = 0.9
@@ -64,8 +68,8 @@ def find_markers(
 ) -> list[Marker]:
     """Those of the `columns` that mark related rows among `rows`, which stand at `positions` in the file."""
     tested = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_TESTED])
-    share = len(tested) / len(rows)
-    codes = {name: _codes(values[positions[tested]]) for name, values in columns.items()}
+    share, places = len(tested) / len(rows), positions[tested]
+    codes = {name: _codes(values[places]) for name, values in columns.items()}
     if not (codes := {name: own for name, own in codes.items() if _has_groups(own)}):
         return []
     rows = rows.take(tested)
@@ -74,9 +78,7 @@ def find_markers(
         icc, values = _icc(own, residuals), columns[name]
         is_label = name in in_file and not _has_fractions(values)
         if icc >= MIN_OUTCOME_ICC and not is_label:
-            icc = min(
-                icc, *(_icc_within(each[positions[tested]], own, residuals) for each in columns.values())
-            )
+            icc = min(icc, *(_icc_within(each[places], own, residuals) for each in columns.values()))
         others = (x for other, (x, count) in measures.items() if other != name and count > own.max() / 2)
         icc, sizes = icc if icc >= MIN_OUTCOME_ICC else 0, np.bincount(own[own >= 0])
         is_few = bool(np.count_nonzero(sizes > 1) < MIN_GROUPS)
@@ -120,15 +122,28 @@ def best_marker(found: list[Marker], positions: Ints) -> Marker | None:
     return max(outer, key=lambda marker: (marker.is_label, marker.design_effect))
 
 
-def candidate_columns(
-    source: Source, survey: Survey, schema: Schema, ignore: Collection[str]
-) -> dict[str, NDArray[Any]]:
-    """The values of the numeric predictors, and of the file's other columns that could be ids."""
-    predictors = [column for column in schema.predictors if column.name not in ignore]
-    columns = {column.name: survey.codes(column.name) for column in predictors if column.kind == "numeric"}
-    used = {*ignore, *(column.name for column in predictors)}
-    others = source.cells([name for name in id_like_columns(source) if name not in used])
-    return columns | {name: _without_missing(cells) for name, cells in others.items()}
+def names_units(variable: Variable, codes: Floats, units: Ints, have_an_id: bool) -> bool:
+    """Whether a variable's `codes` name the `units` of the same rows, or groups within them.
+
+    Each value of such a column lies in a single unit. A measure of the units, such as a school's size,
+    differs in that two units share a value about as often as chance has it.
+    If the units `have_an_id` already, whole numbers that are too far apart to tie are taken for a measure.
+    """
+    known = ~np.isnan(codes)
+    if variable.kind not in ("numeric", "nominal") or (codes[known] % 1).any():
+        return False
+    places, values = pd.factorize(codes[known])
+    if not 2 < len(values) <= len(places) / 2:
+        return False
+    one_unit = np.zeros(len(values), dtype=units.dtype)
+    one_unit[places] = units[known]
+    ties = len(np.unique(places[one_unit[places] != units[known]]))
+    if variable.kind == "nominal":
+        return not ties
+    expected = len(values) * (len(values) - 1) / 2 / (np.ptp(values) + 1)
+    return bool(
+        ties <= MAX_SHARE_OF_EXPECTED_TIES * expected and (expected > MIN_TIES_AVOIDED or not have_an_id)
+    )
 
 
 def id_like_columns(source: Source) -> list[str]:
@@ -136,10 +151,8 @@ def id_like_columns(source: Source) -> list[str]:
     labels = {name: source.table.value_labels(name) for name in source.table.names}
     first = source.head([name for name, own in labels.items() if 1 not in own or len(own) >= MIN_GROUPS])
     scores = {name: score for name, cells in first.items() if (score := _id_likeness(cells))}
-    likeliest = set(
-        sorted(scores, key=lambda name: (not named_like_id(name, ""), -scores[name]))[:MAX_ID_COLUMNS]
-    )
-    return [name for name in scores if name in likeliest]
+    likeliest = sorted(scores, key=lambda name: (not named_like_id(name, ""), -scores[name]))
+    return [name for name in scores if name in likeliest[:MAX_ID_COLUMNS]]
 
 
 def _id_likeness(cells: Cells) -> float:
@@ -147,9 +160,9 @@ def _id_likeness(cells: Cells) -> float:
     codes, values = pd.factorize(cells.values)
     if cells.epoch is not None or len(values) < 2:
         return float(len(values) == 1)  # The first group may fill these rows.
-    in_runs = is_sorted_by(codes)
-    is_labelled = pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5
-    if not in_runs and (len(values) < MIN_FEW_GROUPS or is_labelled):
+    if not (in_runs := is_sorted_by(codes)) and len(values) < MIN_FEW_GROUPS:
+        return 0
+    if not in_runs and pd.Index(values).isin(list(cells.value_labels)).mean() > 0.5:
         return 0
     if is_moment(str(values[0])) or _has_fractions(values):
         return 0
@@ -162,7 +175,8 @@ def _has_fractions(values: NDArray[Any]) -> bool:
     return bool((np.floor(numbers) < numbers).any())
 
 
-def _without_missing(cells: Cells) -> NDArray[Any]:
+def without_missing(cells: Cells) -> NDArray[Any]:
+    """A column's values, with NaN for those that the file declares missing."""
     missing: Flags = pd.Index(cells.values).isin([*cells.missing, ""])
     for low, high in cells.missing_ranges if cells.values.dtype != object else ():
         missing |= (cells.values >= low) & (cells.values <= high)
@@ -205,9 +219,7 @@ def _icc(codes: Ints, values: Floats) -> float:
     harmonic = sizes[1:] * sizes[:-1] / (sizes[1:] + sizes[:-1])
     between = np.mean(harmonic * np.diff(means) ** 2)
     jagged = (between - within) / (2 * harmonic.mean())
-    overall = (
-        np.average((means - np.average(means, weights=sizes)) ** 2, weights=sizes) - within / sizes.mean()
-    )
+    overall = np.cov(means, fweights=sizes, ddof=0) - within / sizes.mean()
     # Only every other difference is independent of the rest.
     if fdtrc(len(sizes) // 2, df, between / within) > SIGNIFICANCE or jagged < overall / 2:
         return 0.0

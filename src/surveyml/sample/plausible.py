@@ -38,11 +38,9 @@ def siblings_question(outcome: str, column: str, offered: Collection[str], surve
     for name in globbed(pattern, offered) if pattern else ():
         both = ~np.isnan(values + survey.codes(name))
         with np.errstate(all="ignore"):
-            if (
-                both.sum() > 2
-                and np.corrcoef(values[both], survey.codes(name)[both])[0, 1] > _MIN_CORRELATION
-            ):
-                siblings.append(name)
+            r = np.corrcoef(values[both], survey.codes(name)[both])[0, 1] if both.sum() > 2 else 0
+        if r > _MIN_CORRELATION:
+            siblings.append(name)
     if not siblings:
         return None
     text = f"{listed(siblings)} look like other plausible values of {column}, so they cannot predict it."

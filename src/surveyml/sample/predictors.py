@@ -22,6 +22,21 @@ def _constant(codes: Floats) -> bool:
     return not known.size or bool(np.ptp(known) <= 4 * np.spacing(np.abs(known).max()))
 
 
+def coded_column(
+    variable: Variable, codes: Floats, reference: str | None = None, in_file: Floats | None = None
+) -> tuple[Column, Floats]:
+    """A variable as the models take it, with its values. `codes` may be some of those `in_file`."""
+    name = variable.name
+    if variable.kind in ("binary", "nominal"):
+        return categorical_column(variable, codes, reference, in_file)
+    if reference is not None:
+        text = f"{name} is read as a number, so it has no reference. Add --categorical {name}."
+        raise InputError(text, "reference")
+    if not _constant(codes):
+        require_range(name, codes)
+    return Column(name, variable.label, variable.kind), codes
+
+
 def code_predictors(
     survey: Survey, roles: Roles, kept: Flags, left_out: Mapping[str, str]
 ) -> tuple[tuple[Column, ...], tuple[Term, ...], Floats]:
@@ -33,15 +48,8 @@ def code_predictors(
         codes = in_file[kept]
         if _constant(codes):
             constant.append(name)
-        elif variable.kind in ("binary", "nominal"):
-            coded[name] = categorical_column(variable, codes, roles.references.get(name), in_file)
-        elif name in roles.references:
-            raise InputError(
-                f"{name} is read as a number, so it has no reference. Add --categorical {name}.", "reference"
-            )
         else:
-            require_range(name, codes)
-            coded[name] = Column(name, variable.label, variable.kind), codes
+            coded[name] = coded_column(variable, codes, roles.references.get(name), in_file)
     terms = tuple(term for term in roles.terms if coded.keys() >= set(term.variables))
     if not terms:
         reasons = {**left_out, **dict.fromkeys(constant, "constant")}

@@ -8,11 +8,17 @@ from surveyml.arrays import Floats, Ints
 from surveyml.codebook.names import find_columns
 from surveyml.errors import Answer, Note, Question, counted
 from surveyml.sample.draft import DraftSample
-from surveyml.sample.markers import Marker, best_marker, candidate_columns, find_markers, is_sorted_by
+from surveyml.sample.markers import (
+    Marker,
+    best_marker,
+    find_markers,
+    is_sorted_by,
+    names_units,
+    without_missing,
+)
 from surveyml.sample.partition import apart_where, linked
 from surveyml.sample.repeats import copy_groups
 from surveyml.sample.sample import Rows, Schema
-from surveyml.sample.unit_ids import names_units
 from surveyml.study import as_arguments, options_of
 
 MAX_DESIGN_EFFECT = 1.5
@@ -41,7 +47,7 @@ def related_rows(draft: DraftSample, schema: Schema, rows: Rows) -> Related:
     marker = _marker(draft, schema, rows, copies, ignore)
     found, notes = list[Ints](), list[Note]()
     if copies is not None:
-        found, notes = [copies], _copies_notes(draft, len(rows) - len(np.unique(copies[kept])), len(rows))
+        found, notes = [copies], _copies_notes(draft, copies[kept])
     # A holdout is redrawn only for rows whose outcomes are alike: no others could flatter a model.
     if marker and (marker.icc or not study.holdout):
         found.append(apart_where(marker.groups < 0, marker.groups))
@@ -94,7 +100,11 @@ def _marker(
     source, roles, positions = draft.source, draft.roles, np.flatnonzero(draft.losses.kept)
     ignore = [*ignore, *roles.definitions.sources(*roles.design.values()), *_unrelated(draft)]
     ignore += [name for role, names in source.design_columns().items() if role != "cluster" for name in names]
-    columns = candidate_columns(source, draft.survey, schema, ignore)
+    numbers = [each.name for each in schema.predictors if each.kind == "numeric" and each.name not in ignore]
+    used = {*ignore, *(each.name for each in schema.predictors)}
+    others = source.cells([name for name in draft.id_like if name not in used])
+    columns = {name: draft.survey.codes(name) for name in numbers}
+    columns |= {name: without_missing(cells) for name, cells in others.items()}
 
     def best(rows: Rows, positions: Ints) -> Marker | None:
         found = find_markers(columns, source.names, schema, rows, positions)
@@ -128,10 +138,9 @@ def _copies(draft: DraftSample, ignore: list[str]) -> Ints | None:
     return apart_where(~sought, groups)
 
 
-def _copies_notes(draft: DraftSample, repeats: int, rows: int) -> list[Note]:
-    text = (
-        f"{repeats:,} of {counted(rows, 'row')} repeat another's answers exactly, as copies of a record do."
-    )
+def _copies_notes(draft: DraftSample, copies: Ints) -> list[Note]:
+    repeats, rows = len(copies) - len(np.unique(copies)), counted(len(copies), "row")
+    text = f"{repeats:,} of {rows} repeat another's answers exactly, as copies of a record do."
     if "split" not in draft.roles.design:
         text += " They stay together, so that no model is scored on a record that it has seen."
     return [Note("repeated_records", text, caution=True)] if repeats else []

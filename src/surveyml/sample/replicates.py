@@ -159,19 +159,17 @@ def replicate_sets(source: Source) -> list[ReplicateSet]:
     if not (long := {ends: run for ends, run in runs.items() if len(run) >= MIN_NOTICED}):
         return []
     numbers = {name: cells.values for name, cells in source.head().items() if cells.values.dtype.kind == "f"}
-    found = (
-        _as_set(run, ends, numbers, source.names) for ends, run in long.items() if {*run} <= numbers.keys()
-    )
-    return [each for each in found if each]
+    numeric = {ends: run for ends, run in long.items() if {*run} <= numbers.keys()}
+    return [each for ends, run in numeric.items() if (each := _as_set(run, ends, numbers, source.names))]
 
 
-def replicates_question(source: Source) -> Question | None:
+def replicates_question(source: Source, found: Sequence[ReplicateSet]) -> Question | None:
     """Whether to use a file's replicate weights, unless the study declares a design or leaves them out."""
     study = source.study
     if study.replicates or study.cluster or "replicates" not in options_of(study.analysis):
         return None
     settled = {*find_columns(study.exclude, [*source.names, *study.derive, *study.scale]), *study.predictors}
-    sets = [each for each in replicate_sets(source) if settled.isdisjoint(each.columns)]
+    sets = [each for each in found if settled.isdisjoint(each.columns)]
     matching = [each for each in sets if each.weights.casefold() == (study.weights or "").casefold()]
     if not sets:
         return None
@@ -182,10 +180,9 @@ def replicates_question(source: Source) -> Question | None:
         "against the survey's documentation."
     )
     answers = [Answer(f"Use them with {each.weights}", each.options) for each in offered]
-    ignore = Answer(
-        "Ignore them", {"exclude": [word for each in sets for word in each.options["replicates"]]}
-    )
-    return Question("replicate_weights", None, text, (*answers, ignore), guessable=len(offered) == 1)
+    words = [word for each in sets for word in each.options["replicates"]]
+    answers.append(Answer("Ignore them", {"exclude": words}))
+    return Question("replicate_weights", None, text, tuple(answers), guessable=len(offered) == 1)
 
 
 def _as_set(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from surveyml.codebook.names import find_column, find_columns, globbed
-from surveyml.codebook.survey import Variable
 from surveyml.errors import InputError
 from surveyml.language.definitions import SCALES, Definitions
 from surveyml.language.expressions import Expression
@@ -64,7 +63,7 @@ class Roles:
         by = definitions.variable(study.by, "by") if study.by else None
         reserved = {
             *definitions.needed_for(design.values()),
-            *[by or outcome],
+            by or outcome,
             *(name for each in plausible or [outcome] for name in _relatives(definitions, each)),
             *replicates,
             *weight_sets,
@@ -126,11 +125,6 @@ class Roles:
         """The columns to read from the file."""
         return self.definitions.sources(*self.analysed, *self.filters, *self.design.values())
 
-    def unusable(self, variables: Mapping[str, Variable]) -> dict[str, str]:
-        """Why each predictor or target that the user did not spell out cannot serve, if it cannot."""
-        reasons = {name: variables[name].left_out for name in self.offered if name in variables}
-        return {name: why for name, why in reasons.items() if why}
-
 
 @dataclass(frozen=True)
 class _Words:
@@ -155,11 +149,10 @@ class _Words:
         names, found = self.definitions.names, list[Term]()
         made = [each for name, each in self.definitions.expressions.items() if name in names]
         restated = {name for each in made if each.operator in _RESTATING for name in each.variables}
+        passed_over = {*self.reserved, *restated}
         for word in words:
             if matches := list(names) if default else self._globbed(word):
-                found += [
-                    Term.of(name) for name in matches if name not in self.reserved and name not in restated
-                ]
+                found += [Term.of(name) for name in matches if name not in passed_over]
             else:
                 spelled = self.definitions.terms(word, option)
                 self.named.update(name for term in spelled for name in term.variables)

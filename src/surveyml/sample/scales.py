@@ -145,6 +145,7 @@ class ScaleLearner:
         """The scale with its alpha, a record for each item, and notes. They use the complete rows."""
         covariance, complete, partial = self._covariance(scale, weights)
         alpha, item_rest = _alpha(covariance), _item_rest(covariance)
+        kept_apart = {} if self._ranges() == "rescale" else self.apart
         records: Records = [
             {
                 "scale": self.name,
@@ -154,9 +155,7 @@ class ScaleLearner:
                 "item_rest": float(item_rest[i]),
                 "alpha_without": _alpha(np.delete(np.delete(covariance, i, 0), i, 1)),
                 "alpha": alpha,
-                "pivot": sum(self.apart[item])
-                if item in self.apart and self._ranges() != "rescale"
-                else scale.pivot,
+                "pivot": sum(kept_apart[item]) if item in kept_apart else scale.pivot,
                 "rows": complete,
             }
             for i, (item, sign) in enumerate(self.signs.items())
@@ -226,14 +225,13 @@ class ScaleLearner:
         return {"derive": {self.name: f"{text[:-1]}, {setting})"}} if text[:1].isalpha() else {}
 
     def _asked(self, code: str, text: str, choices: Mapping[str, str]) -> Question:
-        answers = tuple(
-            Answer(
-                meaning if (options := self._with(setting)) else f"{meaning}, add {setting} after the items",
-                options,
+        answers = []
+        for meaning, setting in choices.items():
+            options = self._with(setting)
+            answers.append(
+                Answer(meaning if options else f"{meaning}, add {setting} after the items", options)
             )
-            for meaning, setting in choices.items()
-        )
-        return Question(code, self.name, text, answers, guessable=bool(answers[0].options))
+        return Question(code, self.name, text, tuple(answers), guessable=bool(answers[0].options))
 
     def _partly_answered(self, scale: Scale, rows: int) -> Note:
         some = f"{counted(rows, 'row')} answered only some items of {self.name}"
@@ -261,15 +259,10 @@ class ScaleLearner:
             against = ~against
         if not against.any():
             against = item_rest == item_rest.min()
-        items = [
-            f"{item} (item-rest correlation {item_rest[i]:.2f})"
-            for i, item in enumerate(self.signs)
-            if against[i]
-        ]
-        mended = [
-            ("-" if (sign < 0) != against[i] else "") + item
-            for i, (item, sign) in enumerate(self.signs.items())
-        ]
+        items, mended = [], []
+        for (item, sign), r, runs_against in zip(self.signs.items(), item_rest, against, strict=True):
+            items += [f"{item} (item-rest correlation {r:.2f})"] if runs_against else []
+            mended.append(f"-{item}" if (sign < 0) != runs_against else item)
         verb = "runs" if len(items) == 1 else "run"
         text = f"In the scale {self.name}, {listed(items)} {verb} against the other items."
         if self.name not in self.study.scale:

@@ -36,9 +36,8 @@ def leak_question(
     else:
         if outcome.kind == "nominal":
             common = np.argsort(-np.bincount(classes))[:30]
-            r2 = _explained_by_groups(
-                _groups(x) if is_factor else _bins(x), (classes[:, None] == common) * 1.0
-            )
+            indicators = (classes[:, None] == common).astype(float)
+            r2 = _explained_by_groups(_groups(x) if is_factor else _bins(x), indicators)
         else:
             r2 = _explained_by_groups(_groups(x), y[:, None]) if is_factor else _explained_by_line(x, y)
         found = f"R² {r2:.2f}" if r2 > LEAK_R2 else None
@@ -52,12 +51,8 @@ def leak_question(
         Answer("If it is derived from the outcome", {"exclude": [variable.name]}),
         Answer("If it is a real predictor", {"predictors": [*(study.predictors or ["*"]), variable.name]}),
     )
-    return Question(
-        "leak",
-        variable.name,
-        f"{variable.name} alone predicts {outcome.name} almost perfectly ({found}).",
-        answers,
-    )
+    text = f"{variable.name} alone predicts {outcome.name} almost perfectly ({found})."
+    return Question("leak", variable.name, text, answers)
 
 
 def categories_note(variable: Variable, x: Floats, targets: Floats) -> Note | None:

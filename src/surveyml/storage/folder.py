@@ -25,7 +25,6 @@ from surveyml.storage.results_json import as_json, plain, read_results
 from surveyml.storage.saved_models import load_models, model_files
 from surveyml.storage.stored import sound
 from surveyml.storage.study_file import as_toml, read_study_file
-from surveyml.study import Study
 
 Place = str | os.PathLike[str]
 
@@ -66,13 +65,9 @@ def save_result(result: Result, path: Place, formats: Iterable[str] = (), save_r
     It may hold rows if `save_rows` or the study says so. Such a study's tables may already show rare text.
     """
     folder, data = Path(path).expanduser(), result.study.data
-    wanted = Study(
-        format=(*result.study.format, *([formats] if isinstance(formats, str) else formats))
-    ).format
+    study = result.study.plus({"format": formats, "save_rows": save_rows or result.study.save_rows})
     check_destination(folder, data)
-    save_rows = save_rows or result.study.save_rows
-    result = replace(result, study=replace(result.study, format=wanted, save_rows=save_rows))
-    result = withheld(result)
+    result = withheld(replace(result, study=study))
     with _explained(folder):
         kept = replacing.replace_files(folder, _files(result, folder), Path(data) if data else None)
     for note in records(result, "notes", code="figures_withheld"):
@@ -106,9 +101,8 @@ def _loaded(folder: Path, training_data: Any) -> Result:
     # Only the study file knows where the data lies from here, and predicting does not need it.
     with suppress(InputError):
         located = read_study_file(folder / replacing.STUDY)[0]
-        result = replace(
-            result, study=replace(result.study, data=located.data, to=located.to, targets=located.targets)
-        )
+        study = replace(result.study, data=located.data, to=located.to, targets=located.targets)
+        result = replace(result, study=study)
     if not (folder / "models").is_dir():
         return result
     refitter = Refitter(result.study, result.summary.get("data_sha256"), training_data)

@@ -135,11 +135,8 @@ def _parts(value: Any) -> Sequence[Any]:
     if isinstance(value, frozenset | set):
         return sorted(map(_digest, value))
     if isinstance(value, FunctionType) and value.__module__.startswith("surveyml"):
-        return [
-            value.__module__,
-            value.__qualname__,
-            [cell.cell_contents for cell in value.__closure__ or ()],
-        ]
+        closure = [cell.cell_contents for cell in value.__closure__ or ()]
+        return [value.__module__, value.__qualname__, closure]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if is_dataclass(value) and type(value).__module__.startswith("surveyml"):

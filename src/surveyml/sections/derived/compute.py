@@ -14,6 +14,7 @@ from surveyml.errors import Note, OpenQuestions
 from surveyml.sample.draft import derived_draft
 from surveyml.sample.levels import levels_present
 from surveyml.sample.sample import Records
+from surveyml.sample.steps import Step
 from surveyml.sections.result import Findings
 from surveyml.stats.disclosure import shown_range
 
@@ -34,13 +35,10 @@ def derived_findings(source: Source) -> Findings:
     survey, made = draft.survey, draft.derivation
     tables = {
         "variables": [variable_record(survey.variables[name], survey, "derived") for name in made.steps],
-        "derived": made.records,
         "derived_values": [
-            record
-            for name, step in made.steps.items()
-            for record in _old_and_new(survey, name, step.variables)
+            row for name, step in made.steps.items() for row in _old_and_new(survey, name, step)
         ],
-        "scale_items": made.scale_items,
+        **made.tables,
     }
     asked = [Note(each.code, each.text, each.variable, caution=True) for each in made.questions]
     return Findings(tables=tables, notes=(*made.notes, *asked))
@@ -57,10 +55,10 @@ def preview(source: Source, name: str, expression: str) -> Findings:
     return Findings(tables=tables, notes=tuple(note for note in found.notes if note.variable in (name, None)))
 
 
-def _old_and_new(survey: Survey, name: str, sources: tuple[str, ...]) -> Records:
+def _old_and_new(survey: Survey, name: str, step: Step) -> Records:
     """A record for each pair of old and new values. Numbers that are too many to list come as ranges."""
     new, codes = survey.variables[name], survey.codes(name)
-    old = survey.variables[sources[0]] if len(sources) == 1 else None
+    old = survey.variables[step.variables[0]] if len(step.variables) == 1 else None
     old = None if old is None or old.left_out in PERSONAL else old
     before = survey.codes(old.name) if old else np.zeros(len(codes))
     old_groups = _groups(old, before, in_fifths=not new.levels)

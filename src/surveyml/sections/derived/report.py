@@ -1,22 +1,14 @@
 """What a report says of derived variables and scales."""
 
 import itertools
-from typing import Protocol
 
-from surveyml.codebook.reading import Source
 from surveyml.errors import listed
 from surveyml.render.blocks import Block, Cell, Chapter, Row, Table, under
 from surveyml.render.numbers import bounded, count, significant
 from surveyml.sections.derived import TABLES
-from surveyml.sections.derived.compute import derived_findings
 from surveyml.sections.records import Record, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
-
-
-class HasSource(Protocol):
-    @property
-    def source(self) -> Source: ...
 
 
 def definitions(result: Result) -> dict[str, str]:
@@ -32,17 +24,10 @@ def definitions(result: Result) -> dict[str, str]:
 def derived_sentences(result: Result) -> list[str]:
     """For a paper's method. A variable that is named by its expression needs a word only if it learned."""
     alphas = {row["scale"]: row["alpha"] for row in records(result, "scale_items")}
-    sentences = []
-    derived = records(result, "derived")
-    made = {
-        row["variable"]: row["expression"]
-        for row in derived
-        if row["variable"] not in (*alphas, row["expression"])
-    }
-    if made:
-        sentences.append(
-            f"We derived {'; '.join(f'{_named(result, name)} = {text}' for name, text in made.items())}."
-        )
+    sentences, derived = [], records(result, "derived")
+    made = {row["variable"]: row["expression"] for row in derived if row["variable"] not in alphas}
+    if named := [f"{_named(result, name)} = {text}" for name, text in made.items() if name != text]:
+        sentences.append(f"We derived {'; '.join(named)}.")
     if learned := list(dict.fromkeys(_learned(row) for row in derived if row.get("of"))):
         rows = ", in the training rows alone" if result.study.holdout or result.study.split else ""
         sentences.append(f"For centring, {listed(learned, most=20)}{rows}.")
@@ -57,11 +42,10 @@ def definitions_chapter(result: Result) -> Chapter:
 
 def scales_chapter(result: Result) -> Chapter:
     tables, gists = [], []
-    for number, (name, own) in enumerate(
-        itertools.groupby(records(result, "scale_items"), lambda r: r["scale"]), 1
-    ):
+    scales = itertools.groupby(records(result, "scale_items"), lambda row: row["scale"])
+    for number, (name, own) in enumerate(scales, 1):
         items = list(own)
-        rows = [Row([row["item"], row["label"] or "", _reversal(row), *_figures(row)]) for row in items]
+        rows = list(map(_item_row, items))
         alpha = items[0]["alpha"]
         note = f"Cronbach's alpha = {bounded(alpha)}, on the {count(items[0]['rows'])} complete rows."
         if alpha is None:
@@ -99,12 +83,10 @@ def _scale_sentence(result: Result, name: str, alpha: float | None) -> str:
     return f"The {score} was taken for those who answered {rows}."
 
 
-def _reversal(row: Record) -> str:
-    return f"{row['pivot']:g} − answer" if row["reversed"] else ""
-
-
-def _figures(row: Record) -> list[Cell]:
-    return [bounded(row["item_rest"], 2), bounded(row["alpha_without"], 2)]
+def _item_row(item: Record) -> Row:
+    reversal = f"{item['pivot']:g} − answer" if item["reversed"] else ""
+    figures = bounded(item["item_rest"], 2), bounded(item["alpha_without"], 2)
+    return Row([item["item"], item["label"] or "", reversal, *figures])
 
 
 def _old_against_new(result: Result) -> list[Block]:
@@ -128,5 +110,5 @@ def value_text(row: Record, side: str) -> str:
     return numbers if label in (None, numbers) else f"{numbers} {label}" if side == "old" else label
 
 
-DERIVED = Section[HasSource](TABLES, lambda run, _: [derived_findings(run.source)], lead=_old_against_new)
+DERIVED = Section[object](TABLES, lead=_old_against_new)
 """For `inspect`. An analysis reports its derived variables with its sample."""

@@ -38,19 +38,15 @@ class Imputed:
 
 
 def accuracy_findings(run: Imputed, _: Findings) -> list[Findings]:
-    errors: Records = [
-        row | {"flag": run.output.flags[row["variable"]]} for row in _error_rows(run.incomplete, run.filler)
-    ]
+    flags = run.output.flags
+    errors = [row | {"flag": flags[row["variable"]]} for row in _error_rows(run.incomplete, run.filler)]
     summary = {"filled": sum(row["filled"] for row in errors), "draws": len(run.completions)}
     return [Findings(summary, {"imputation": errors}, _notes(run, errors))]
 
 
 def _notes(run: Imputed, errors: Records) -> tuple[Note, ...]:
-    filled, rows, once = (
-        [row for row in errors if row["filled"]],
-        len(run.incomplete.rows),
-        len(run.completions) == 1,
-    )
+    filled = [row for row in errors if row["filled"]]
+    rows, once = len(run.incomplete.rows), len(run.completions) == 1
     notes = [Note("filled_once", UNDERSTATES)] if filled and once else []
     if poor := [row["variable"] for row in filled if row["error"] >= row["median_error"]]:
         text = (

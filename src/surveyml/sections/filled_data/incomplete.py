@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 
 from surveyml.arrays import Flags, Ints
-from surveyml.codebook.ranges import LARGEST_VALUE, require_finite, require_range
+from surveyml.codebook.ranges import LARGEST_VALUE, require_finite
 from surveyml.codebook.reading import Source
 from surveyml.codebook.survey import Survey
 from surveyml.errors import InputError, Note, Question, counted, listed
 from surveyml.language.terms import Term
 from surveyml.sample.declared import describe_design
 from surveyml.sample.draft import DraftSample, open_questions, settled_draft
-from surveyml.sample.levels import categorical_column
 from surveyml.sample.limits import MIN_ROWS, require_effective, require_units
 from surveyml.sample.losses import Losses
 from surveyml.sample.partition import declared_units
+from surveyml.sample.predictors import coded_column
 from surveyml.sample.related import related_rows
 from surveyml.sample.sample import Column, Rows, Schema
 from surveyml.sections.filled_data.skips import coded_skips, skips_of
@@ -72,25 +72,13 @@ class Incomplete:
         for name, column in zip(names, gaps.T, strict=True):
             if name in cells:
                 column &= ~(skips[name].rows if name in skips else coded_skips(cells[name], column))
-        facts = {
-            "rows": len(rows),
-            "rows_in_file": len(rows),
-            "design": describe_design(draft.roles.design, rows.design),
-        }
+        design = describe_design(draft.roles.design, rows.design)
+        facts = {"rows": len(rows), "rows_in_file": len(rows), "design": design}
         notes = (*draft.notes, *(note for each in skips.values() for note in each.notes), *chosen_notes)
         groups, related_notes = _related(draft, schema, rows)
         places = {name: names.index(name) for name in targets}
-        return cls(
-            draft.recorded_study,
-            draft.source,
-            whole,
-            schema,
-            rows,
-            places,
-            gaps,
-            groups,
-            Findings(facts, replace(draft, left_out={}).tables(), (*notes, *related_notes)),
-        )
+        found = Findings(facts, replace(draft, left_out={}).tables(), (*notes, *related_notes))
+        return cls(draft.recorded_study, draft.source, whole, schema, rows, places, gaps, groups, found)
 
 
 def _related(draft: DraftSample, schema: Schema, rows: Rows) -> tuple[Ints, tuple[Note, ...]]:
@@ -99,15 +87,10 @@ def _related(draft: DraftSample, schema: Schema, rows: Rows) -> tuple[Ints, tupl
     target = min(gaps, key=lambda name: gaps[name].sum())
     place, known = schema.position(target), rows.take(~gaps[target])
     others = schema.predictors[:place] + schema.predictors[place + 1 :]
-    related = related_rows(
-        replace(
-            draft,
-            roles=replace(draft.roles, outcome=target),
-            losses=Losses({("missing the outcome", target): gaps[target]}, {}, dropping=False),
-        ),
-        Schema(schema.predictors[place], others, ()),
-        replace(known, values=np.delete(known.values, place, axis=1), outcome=known.values[:, place]),
-    )
+    known = replace(known, values=np.delete(known.values, place, axis=1), outcome=known.values[:, place])
+    losses = Losses({("missing the outcome", target): gaps[target]}, {}, dropping=False)
+    draft = replace(draft, roles=replace(draft.roles, outcome=target), losses=losses)
+    related = related_rows(draft, Schema(schema.predictors[place], others, ()), known)
     return rows.groups if related.groups is None else related.groups, related.notes
 
 
@@ -191,13 +174,8 @@ def _coded(draft: DraftSample, names: Sequence[str]) -> tuple[Schema, Rows]:
     for position, name in enumerate(names):
         variable, codes = survey.variables[name], survey.codes(name)
         require_finite(name, codes, ~np.isnan(codes))
-        column = Column(name, variable.label, variable.kind)
-        if variable.kind in ("binary", "nominal"):
-            column, codes = categorical_column(variable, codes, None)
-        elif len(np.unique(codes[~np.isnan(codes)])) > 1:
-            require_range(name, codes)
+        column, values[:, position] = coded_column(variable, codes)
         columns.append(column)
-        values[:, position] = codes
     if not (positive := declared.weights > 0).any():
         raise InputError(f"The weight {draft.study.weights} is zero in every row. Choose another.", "weights")
     # A row without a weight is filled like any other, and teaches as little as any.

@@ -33,9 +33,8 @@ FILLED_DATA = OutputKind("filled data", _ends_with_flag)
 def check_room(incomplete: Incomplete) -> None:
     """Refuse completions that could not be stacked."""
     (rows, columns), draws = incomplete.survey.data.shape, incomplete.study.draws
-    if draws and (
-        taken := [n for n in incomplete.source.names if n.casefold() in (COPY.lower(), ROW.lower())]
-    ):
+    taken = [name for name in incomplete.source.names if name.casefold() in (COPY.lower(), ROW.lower())]
+    if draws and taken:
         raise InputError(
             f"The data has a column {taken[0]}, as a file of completions does. Start from the original.",
             "draws",
@@ -83,13 +82,8 @@ class FilledData:
     def write(self, target: Path) -> None:
         source = self.incomplete.source
         columns, labels, verbatim = copied_columns(source, {name: name for name in source.names}, target)
-        write_table(
-            self._copies(pd.DataFrame(columns), source.names),
-            target,
-            self._labels(labels),
-            inputs=[source.path, source.study.data],
-            verbatim=verbatim,
-        )
+        copies, inputs = self._copies(pd.DataFrame(columns), source.names), [source.path, source.study.data]
+        write_table(copies, target, self._labels(labels), inputs=inputs, verbatim=verbatim)
 
     def _copies(self, original: pd.DataFrame, names: Sequence[str]) -> Iterator[pd.DataFrame]:
         own = np.arange(len(original))

@@ -1,7 +1,7 @@
 """What every analysis reports of its sample: how variables were read, which rows were lost, and notes."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from surveyml.errors import counted, listed
 from surveyml.render.blocks import Block, Caution, Cell, Chapter, Code, Paragraph, Row, Table
@@ -31,20 +31,15 @@ def subtitle(result: Result) -> str:
 
 def sample_lead(result: Result) -> list[Block]:
     """What must be seen without unfolding anything: decisions about the data, then every caution."""
-    codes = [
-        f"{name} ({', '.join(map(_code, values))})" for name, values in result.study.missing_codes.items()
-    ]
-    left_out = [row["variable"] for row in records(result, "variables", role="left out")]
-    alphas = {
-        row["scale"]: row["alpha"] for row in records(result, "scale_items") if row["alpha"] is not None
-    }
-    sentences = [
-        codes and f"Read as missing: {listed(codes)}.",
-        left_out
-        and f"{'Not used as predictors' if 'outcome' in result.summary else 'Left out'}: {listed(left_out)}.",
-        alphas and f"Cronbach's alpha: {listed([f'{name} {bounded(a, 2)}' for name, a in alphas.items()])}.",
-    ]
-    blocks: list[Block] = [Paragraph(text)] if (text := " ".join(s for s in sentences if s)) else []
+    codes = [f"{name} ({_codes(values)})" for name, values in result.study.missing_codes.items()]
+    sentences = [f"Read as missing: {listed(codes)}."] if codes else []
+    if left_out := [row["variable"] for row in records(result, "variables", role="left out")]:
+        what = "Not used as predictors" if "outcome" in result.summary else "Left out"
+        sentences.append(f"{what}: {listed(left_out)}.")
+    scales = {row["scale"]: row["alpha"] for row in records(result, "scale_items")}
+    if alphas := [f"{name} {bounded(alpha, 2)}" for name, alpha in scales.items() if alpha is not None]:
+        sentences.append(f"Cronbach's alpha: {listed(alphas)}.")
+    blocks: list[Block] = [Paragraph(" ".join(sentences))] if sentences else []
     cautions = [row["text"] for row in records(result, "notes", caution=True)]
     blocks += map(Caution, cautions[:MAX_CAUTIONS])
     if more := cautions[MAX_CAUTIONS:]:
@@ -58,8 +53,8 @@ def sample_sections(result: Result) -> list[Chapter]:
     return [chapter(result) for chapter in chapters]
 
 
-def _code(value: Any) -> str:
-    return value if isinstance(value, str) else f"{value:.15g}"
+def _codes(values: Iterable[float | str]) -> str:
+    return ", ".join(value if isinstance(value, str) else f"{value:.15g}" for value in values)
 
 
 def _variables(result: Result) -> Chapter:
@@ -77,8 +72,7 @@ def _reading(row: Record) -> list[Cell]:
     if row["role"] == "left out":
         return [f"left out ({row['left_out']})" if row["left_out"] else "left out"]
     values = "" if row["role"] in ("cluster", "strata") else row["values"] or ""
-    codes = ", ".join(map(_code, row["missing_codes"] or ()))
-    return [row["role"], row["kind"], values, count(row["missing"]), codes]
+    return [row["role"], row["kind"], values, count(row["missing"]), _codes(row["missing_codes"] or ())]
 
 
 def _lost_rows(result: Result) -> Chapter:
