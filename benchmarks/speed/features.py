@@ -14,7 +14,7 @@ from benchmarks.speed.app import new_project, open_app, wait_until_idle
 from benchmarks.speed.commands import command, compile_kernels
 from benchmarks.speed.designs import students
 from benchmarks.timing import ROOT, print_header, print_row, timed
-from surveyml.app.screens import SCREENS
+from surveyml.app.wording import SCREENS
 from surveyml.study import as_arguments
 
 DESIGN = {"weights": "w", "strata": "stratum", "cluster": "psu"}
