@@ -33,7 +33,8 @@ def test_a_forest_learns_the_repeated_diabetes_records_under_row_wise_folds():
     assert ((held_out("forest", schema, rows, 10) > 0.5) == rows.outcome).mean() >= 0.975
 
 
-def test_an_uncalibrated_forest_predicts_as_scikit_learns_does():
+def test_an_uncalibrated_forest_predicts_as_scikit_learns_does(monkeypatch):
+    monkeypatch.setattr(forest, "MIN_BINS", forest.MAX_BINS)  # The peer does not bin at all.
     sample, fresh = training(500), training(2000, seed=1).rows
     numbers = tuple(replace(each, kind="numeric", levels=()) for each in sample.schema.predictors)
     sample = replace(sample, schema=replace(sample.schema, predictors=numbers))
@@ -94,13 +95,12 @@ def test_a_forest_of_large_leaves_needs_fewer_trees_and_loses_little():
 
 
 def test_large_samples_take_short_cuts_and_say_so(monkeypatch):
-    monkeypatch.setattr(tuning, "ENOUGH_HELD_OUT", 300)
     monkeypatch.setattr(tuning, "MAX_TUNING_ROWS", 1000)
     for module in (boosting, forest, bagging):
         monkeypatch.setattr(module, "MAX_ROWS_PER_TREE", 500)
     monkeypatch.setattr(forest, "MAX_JUDGED", 1000)
     sample, fresh = training(2000), training(2000, seed=1).rows
-    folds = tuning.inner_folds(sample)
+    folds = tuning.inner_folds(sample, enough=300)
     assert (len(folds.rows), len(folds.held_out)) == (1000, 2)
     fits = [module.fit(sample, {}) for module in (forest, boosting, elastic_net)]
     assert [[note.code for note in fit.notes] for fit in fits] == [

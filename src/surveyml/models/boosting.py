@@ -32,22 +32,36 @@ SETTINGS = {
     "subsample": Allowed(0.01, 1),
 }
 DEPTHS = (1, 2, 4, 6)
-TREES = (6, 15, 30, 45, 60, 81, 105, 135, 171, 219, 279, 360, 462, 600, 780, 999)
+TREES = (6, 18, 30, 42, 60, 84, 108, 138, 174, 222, 282, 360, 462, 600, 780, 1_002)
+"""The stops along the path. At a rate under 0.05, each has twice as many trees."""
 RIDGE = 2.0
 MAX_ROWS_PER_TREE = 100_000
-STRIDE = 3
-"""In tuning, one tree with so many times the learning rate stands for so many trees."""
 
+_ENOUGH_HELD_OUT = 5_000
+"""More than other learners need, since the trees' own randomness blurs the differences between settings."""
 _MIN_TO_STRETCH = 1_000
 """With fewer rows, tuning the stretch adds more noise than it removes."""
-_MIN_TRIED = 60
+_MIN_STOPS = 5
 _PROGRESS = 3e-4
 """A path ends once its last two stops have cut the held-out error by less than this share."""
 
 
+def _pace(rows: int) -> tuple[float, float, tuple[int, int, int]]:
+    """The learning rate, the share of the rows that a tree sees, and the strides at depths 1, 2 and more.
+
+    A slow rate averages out the noise of a small sample's draws. In tuning, one tree with a longer step
+    stands for a stride of trees; on many rows, a deep tree's long step would overshoot.
+    """
+    if rows < 5_000:
+        return 0.025, 0.5, (6, 6, 6)
+    if rows < 20_000:
+        return 0.05, 0.5, (6, 3, 2)
+    return (0.1, 0.75, (3, 2, 1)) if rows < 200_000 else (0.15, 0.75, (2, 1, 1))
+
+
 def default_grid(rows: int) -> Grid:
     """The settings that are not searched along the path."""
-    rate, subsample = (0.05, 0.5) if rows < 5_000 else (0.1 if rows < 200_000 else 0.15, 0.75)
+    rate, subsample, _ = _pace(rows)
     return ({"stretch": (1.0,)} if rows < _MIN_TO_STRETCH else {}) | {
         "rate": (rate,),
         "min_leaf": (min(max(rows // 50, 2), 10),),
@@ -59,14 +73,13 @@ def fit(training: Training, grid: Grid) -> Fit:
     size, targets = len(training.rows), Targets.of(training.schema, training.rows)
     bins, data = binned(training, min(max(size // 64, 64), MAX_BINS))
     full = {**default_grid(size), **grid}
-
-    stride = 1 if "trees" in grid or "rate" in grid else STRIDE
+    strides = (1,) if "trees" in grid or "rate" in grid else _pace(size)[2]
 
     def try_on(folds: InnerFolds) -> Iterator[Trial]:
         for others in settings(full, "depth", "trees", "stretch"):
-            yield from _try_depths(data, targets, folds, others, full, stride, training.seed)
+            yield from _try_depths(data, targets, folds, others, full, strides, training.seed)
 
-    setting, trials, notes = tune(training, full, SETTINGS, try_on)
+    setting, trials, notes = tune(training, full, SETTINGS, try_on, _ENOUGH_HELD_OUT)
     if "subsample" not in grid and 0.75 * size > MAX_ROWS_PER_TREE:
         text = f"The sample is large, so each boosted tree grows on about {MAX_ROWS_PER_TREE:,} of the rows."
         notes += (Note("large_sample_boosting", text),)
@@ -85,15 +98,23 @@ def _steps(setting: Setting) -> Steps:
 
 
 def _try_depths(
-    data: Coded, targets: Targets, folds: InnerFolds, others: Setting, grid: Grid, stride: int, seed: int
+    data: Coded,
+    targets: Targets,
+    folds: InnerFolds,
+    others: Setting,
+    grid: Grid,
+    strides: tuple[int, ...],
+    seed: int,
 ) -> list[Trial]:
     """The user's depths; else 2 and 4, and then the neighbour on the better one's side."""
-    counts = sorted(map(int, grid.get("trees", TREES)))
+    stops = [2 * count for count in TREES] if float(others["rate"]) < 0.05 else TREES
+    counts = sorted(map(int, grid.get("trees", stops)))
     scored = targets.take(folds.scored)
+    observed = scored.values, scored.weights, scored.link
 
     def tried(depth: int) -> list[Trial]:
         trials, lowest = list[Trial](), list[float]()
-        steps = _steps({**others, "depth": depth})
+        steps, stride = _steps({**others, "depth": depth}), strides[min(depth, len(strides)) - 1]
         # A long step draws more rows, so that it is no noisier than the short ones together.
         share = stride * steps.subsample / (1 + (stride - 1) * steps.subsample)
         steps = replace(steps, rate=stride * steps.rate, subsample=share)
@@ -101,12 +122,16 @@ def _try_depths(
         for trees, scores in zip(counts, path, strict=True):
             for given in grid.get("stretch", [None]):
                 known = None if given is None else float(given)
-                slope, shift = recalibrate(scores, scored.values, scored.weights, scored.link, known)
+                slope, shift = (1.0, 0.0) if known == 1 else recalibrate(scores, *observed, known)
                 loss = scored.error(predictions(slope * scores + shift, scored.link))
                 stretch = round(slope, 2) if given is None else given
                 trials.append(Trial({"depth": depth, "trees": trees, "stretch": stretch, **others}, loss))
             lowest.append(best(trials).loss)
-            if "trees" not in grid and trees >= _MIN_TRIED and lowest[-1] >= lowest[-3] * (1 - _PROGRESS):
+            if (
+                "trees" not in grid
+                and len(lowest) >= _MIN_STOPS
+                and lowest[-1] >= lowest[-3] * (1 - _PROGRESS)
+            ):
                 break
         return trials
 

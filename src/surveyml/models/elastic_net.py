@@ -57,20 +57,19 @@ def _try_paths(
     used, scored = targets.take(folds.rows), targets.take(folds.scored)
     nets = [ElasticNet(matrix, used.values, used.weights * ~held, used.link) for held in folds.held_out]
     tests, middle = [matrix[held] for held in folds.held_out], sorted(paths)[len(paths) // 2]
-    fits = {mix: [net.coefficients for net in nets] for mix in paths}
+    fits = np.array([[net.coefficients] * len(paths) for net in nets])
     trials: dict[float, list[Trial]] = {mix: [] for mix in paths}
     lowest = []
     for step, middle_penalty in enumerate(paths[middle]):
-        for net in nets:
+        for net in nets if used.link != "identity" else ():  # Squared error is its own quadratic model.
             net.solve(middle_penalty, middle, _TUNING_TOLERANCE)
-        for mix, path in paths.items():
-            fits[mix] = [
-                net.quadratic_minimum(path[step], mix, last, _TUNING_TOLERANCE)
-                for net, last in zip(nets, fits[mix], strict=True)
-            ]
-            scores = [test @ own[:, :-1].T + own[:, -1] for test, own in zip(tests, fits[mix], strict=True)]
-            loss = scored.error(predictions(np.concatenate(scores), scored.link))
-            trials[mix].append(Trial({"mix": mix, "penalty": path[step]}, loss))
+        scores = []
+        for net, test, own in zip(nets, tests, fits, strict=True):
+            for place, (mix, path) in enumerate(paths.items()):
+                own[place] = net.quadratic_minimum(path[step], mix, own[place], _TUNING_TOLERANCE)
+            scores.append(test @ own[:, :, :-1].swapaxes(1, 2) + own[:, None, :, -1])
+        for mix, predicted in zip(paths, predictions(np.concatenate(scores, axis=1), used.link), strict=True):
+            trials[mix].append(Trial({"mix": mix, "penalty": paths[mix][step]}, scored.error(predicted)))
         lowest.append(min(own[-1].loss for own in trials.values()))
         if not whole and min(lowest[-3:]) > _OVERFITTED * min(lowest):
             break

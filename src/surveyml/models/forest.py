@@ -33,7 +33,7 @@ SETTINGS = {
 }
 MIN_TREES, MAX_TREES = 50, 300
 SIZES = (2, 5, 10, 20, 40, 80, 160, 320, 640)
-BINS = 64
+MIN_BINS, MAX_BINS = 32, 64
 
 MAX_JUDGED = 20_000
 _CHANCE_ERROR = 0.0015
@@ -41,7 +41,7 @@ _CHANCE_ERROR = 0.0015
 _MAX_ROWS_GROWN = 4_000_000
 """Over all the trees. A very large sample is served as well by fewer trees with larger leaves."""
 _TUNING_VOTES = 60_000
-"""Each setting is tried with enough trees, from 10 to 40, to give so many out-of-bag predictions."""
+"""Each setting is tried with enough trees, from 10 to 30, to give so many out-of-bag predictions."""
 
 
 def default_grid(rows: int, columns: int) -> Grid:
@@ -49,7 +49,7 @@ def default_grid(rows: int, columns: int) -> Grid:
     variables = {max(round(size), 1) for size in (root / 2, root, min(max(2 * root, columns / 3), columns))}
     return {
         "variables": tuple(sorted(variables)),
-        "min_split": tuple(size for size in SIZES if math.sqrt(drawn) / 10 <= size <= max(drawn / 4, 2)),
+        "min_split": tuple(size for size in SIZES if math.sqrt(drawn) / 3 <= size <= max(drawn / 4, 5)),
         "min_leaf": (1,),
         "calibrate": ("yes",),
     }
@@ -57,7 +57,7 @@ def default_grid(rows: int, columns: int) -> Grid:
 
 def fit(training: Training, grid: Grid) -> Fit:
     size, targets = len(training.rows), Targets.of(training.schema, training.rows)
-    bins, data = binned(training, BINS)
+    bins, data = binned(training, min(max(size // 40, MIN_BINS), MAX_BINS))
     groups = np.unique(training.rows.groups, return_inverse=True)[1]
     if not groups.any():
         raise FitError("its training rows form a single group, so no tree can leave any out")
@@ -97,7 +97,7 @@ def _tune(bagging: Bagging, targets: Targets, grid: Grid, widen: bool) -> list[T
     drawn = min(IN_BAG * len(bagging.groups), MAX_ROWS_PER_TREE)
     left_out = len(bagging.judged) * (1 - drawn / len(bagging.groups))
     most = min(round(_MAX_ROWS_GROWN / drawn), MAX_TREES)
-    trees = min(max(round(_TUNING_VOTES / left_out), 10), 40)
+    trees = min(max(round(_TUNING_VOTES / left_out), 10), 30)
 
     def tried(setting: Setting, sizes: Sequence[int]) -> list[Trial]:
         found = try_sizes(bagging, _limits({**setting, "min_split": sizes[0]}, targets), trees, sizes)
@@ -109,9 +109,9 @@ def _tune(bagging: Bagging, targets: Targets, grid: Grid, widen: bool) -> list[T
     scored = targets.take(bagging.judged)
     sizes = sorted(map(int, grid["min_split"]))
     trials = [trial for setting in settings(grid, "min_split") for trial in tried(setting, sizes)]
-    winner = best(trials).setting
-    if widen and winner["min_split"] == sizes[0] and (smaller := [s for s in SIZES if s < sizes[0]][-2:]):
-        trials += tried({name: winner[name] for name in grid}, smaller)
+    while widen and sizes and (winner := best(trials).setting)["min_split"] == sizes[0]:
+        if sizes := [size for size in SIZES if size < sizes[0]][-2:]:
+            trials += tried({name: winner[name] for name in grid}, sizes)
     return trials
 
 

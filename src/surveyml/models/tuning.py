@@ -33,24 +33,28 @@ class InnerFolds:
 
 
 def tune(
-    training: Training, grid: Grid, names: Iterable[str], try_on: Callable[[InnerFolds], Iterable[Trial]]
+    training: Training,
+    grid: Grid,
+    names: Iterable[str],
+    try_on: Callable[[InnerFolds], Iterable[Trial]],
+    enough: int = ENOUGH_HELD_OUT,
 ) -> tuple[Setting, tuple[Trial, ...], tuple[Note, ...]]:
     """The setting that the grid fixes, or else the best trial on the inner folds; and the rest of a `Fit`."""
     if (setting := fixed(grid, names)) is not None:
         return setting, (), ()
-    folds = inner_folds(training)
+    folds = inner_folds(training, enough=enough)
     trials = tuple(try_on(folds))
     return best(trials).setting, trials, folds.notes
 
 
-def inner_folds(training: Training, most: int = MAX_TUNING_ROWS) -> InnerFolds:
-    """The tuning folds. A large sample needs fewer of them, and a very large one only `most` of its rows."""
+def inner_folds(training: Training, most: int = MAX_TUNING_ROWS, enough: int = ENOUGH_HELD_OUT) -> InnerFolds:
+    """As many tuning folds as hold out `enough` independent rows, among at most `most` of the rows."""
     rows = tuning_rows(training, min(most, MAX_TUNING_ROWS))
     folds = training.folds[rows]
     names, sizes = np.unique(folds, return_counts=True)
     if len(names) < 2:
         raise FitError("its training rows form a single group, so none can be held out for tuning")
-    needed = min(ENOUGH_HELD_OUT * len(rows) / _effective_size(training, rows), MAX_HELD_OUT)
+    needed = min(enough * len(rows) / _effective_size(training, rows), MAX_HELD_OUT)
     used = names[: np.searchsorted(np.cumsum(sizes), needed) + 1]
     text = (
         "The sample is large, so models that tune by cross-validation do so on a random part of it. "

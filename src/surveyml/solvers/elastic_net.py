@@ -71,9 +71,9 @@ class ElasticNet:
         For a penalty that is near the present one, this is all but the fit. The search begins at `start`.
         """
         goal, enough = start.copy(), min(tolerance, 1e-5) * self.null_loss / 100
-        descent = self.descent.ravel() - self.hessian @ (start - self.coefficients).ravel()
-        lasso, ridge = penalty * mix * self._penalised, penalty * (1 - mix) * self._penalised
-        _descend(self.hessian, descent, goal.ravel(), lasso, ridge, enough, workers.stop_flag())
+        quadratic = self.coefficients.ravel(), self.descent.ravel(), self.hessian
+        penalties = self._penalised, float(penalty * mix), float(penalty * (1 - mix))
+        _descend(*quadratic, *penalties, goal.ravel(), enough, workers.stop_flag())
         return goal
 
     def _measure(self) -> None:
@@ -110,19 +110,24 @@ class ElasticNet:
 
 @kernel
 def _descend(
-    hessian: Floats, descent: Floats, point: Floats, lasso: Floats, ridge: Floats, enough: float, stop: Ints
-) -> None:
-    """Move `point` to the penalised quadratic's minimum, keeping `descent` its negative smooth gradient."""
+    centre: Floats, slope: Floats, hessian: Floats, penalised: Floats, l1: float, l2: float, point: Floats,
+    enough: float, stop: Ints,
+) -> None:  # fmt: skip
+    """Move `point` to the minimum of a penalised quadratic, which falls by `slope` at `centre`."""
+    descent = slope.copy()
+    for j in range(len(point)):
+        for other in range(len(point)):
+            descent[j] -= hessian[j, other] * (point[other] - centre[other])
     for _ in range(_MAX_SWEEPS):
         progress = 0.0
         for j in range(len(point)):
+            lasso, curvature = l1 * penalised[j], hessian[j, j] + l2 * penalised[j]
             pull = descent[j] + hessian[j, j] * point[j]
-            shrunk = pull - min(max(pull, -lasso[j]), lasso[j])
-            new = shrunk / (hessian[j, j] + ridge[j]) if abs(pull) > lasso[j] else 0.0
+            new = (pull - min(max(pull, -lasso), lasso)) / curvature if abs(pull) > lasso else 0.0
             change = new - point[j]
             if change != 0:
                 point[j] = new
-                progress += (hessian[j, j] + ridge[j]) * change**2
+                progress += curvature * change**2
                 for other in range(len(point)):
                     descent[other] -= change * hessian[j, other]
         if progress < enough or stop[0]:

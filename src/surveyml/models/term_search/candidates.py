@@ -16,7 +16,6 @@ from surveyml.errors import InputError
 from surveyml.language.terms import Part, Term, parse_term
 from surveyml.sample.basis import term_basis
 from surveyml.sample.sample import Rows, Schema
-from surveyml.solvers.conditioning import condition
 from surveyml.solvers.matrices import row_blocks, row_products
 
 MAX_CATEGORIES = 12
@@ -33,7 +32,7 @@ class PossibleAdditions:
     """Curves, recodings and products for the variables that have a main effect."""
 
     def __init__(self, schema: Schema, rows: Rows) -> None:
-        self._schema, self._rows = schema, rows
+        self._schema, self._rows, self._shares = schema, rows, rows.weights / rows.weights.sum()
         self._names = {predictor.name for predictor in schema.predictors}
         self.supported = cache(self._is_supported)
         self._codes: dict[Part, Ints] = {}
@@ -41,10 +40,13 @@ class PossibleAdditions:
         self._sides: dict[Part, Floats] = {}
         """The columns with which a variable enters products."""
         for line in _lines(schema.terms):
-            self._add_side(line)
-            for shape in self._shapes_of(line) if line in self._sides else ():
-                if (columns := self._net(line, shape)).size:
-                    self._shapes[Term((shape,))] = columns
+            own = self._shapes_of(line)
+            straight, *bent = self._columns_of([line, *own])
+            if (side := self._net(straight)).size:
+                self._sides[line] = side
+                for shape, columns in zip(own, bent, strict=True):
+                    if (columns := self._net(columns, side)).size:
+                        self._shapes[Term((shape,))] = columns
         widths = np.array([columns.shape[1] for columns in self._sides.values()])
         products = np.triu(np.outer(widths, widths) <= WIDEST_TERM, 1).sum()
         self.count = len(self._shapes) + int(products)
@@ -62,7 +64,7 @@ class PossibleAdditions:
     def accept(self, term: Term) -> None:
         """Once a number is recoded, its categories may interact too."""
         if len(term.parts) == 1 and term.parts[0].transform == "factor":
-            self._add_side(term.parts[0])
+            self._sides[term.parts[0]] = self._net(*self._columns_of(term.parts))
 
     def ranked(self, residuals: Floats, level: float) -> Iterator[Term]:
         """The terms with any promise, by how far a rough statistic exceeds its critical value.
@@ -101,10 +103,6 @@ class PossibleAdditions:
         # A slope through a handful of rows can be wild, while a small cell's mean harms that cell alone.
         return bool(small <= 0.2 if len(codes) == len(term.parts) else small == 0)
 
-    def _add_side(self, part: Part) -> None:
-        if (columns := self._net(part)).size:
-            self._sides[part] = columns
-
     def _shapes_of(self, line: Part) -> list[Part]:
         if self._is_factor(line):
             return []
@@ -118,14 +116,19 @@ class PossibleAdditions:
         }
         return [part for part, is_offered in offered.items() if is_offered]
 
-    def _net(self, *parts: Part) -> Floats:
-        """Orthonormal columns for what the last part adds to a constant and the parts before it."""
-        rows = self._rows
-        basis = term_basis(self._schema, rows, [Term((part,)) for part in parts])
-        columns = condition(np.c_[np.ones(len(rows)), basis.matrix(rows.values)], rows.weights, True)
-        rotation = np.linalg.inv(np.linalg.cholesky(columns.gram / rows.weights.sum())).T
-        own = np.append(-1, basis.owners)[columns.kept] == len(parts) - 1
-        return np.asarray(columns.matrix @ rotation[:, own])
+    def _columns_of(self, parts: Sequence[Part]) -> list[Floats]:
+        basis = term_basis(self._schema, self._rows, [Term((part,)) for part in parts])
+        matrix = basis.matrix(self._rows.values)
+        return [matrix[:, basis.owners == place] for place in range(len(parts))]
+
+    def _net(self, columns: Floats, line: Floats | None = None) -> Floats:
+        """Orthonormal columns for what some add to a constant, and to an orthonormal `line`."""
+        shares = self._shares
+        sizes = shares @ np.square(columns)
+        columns = columns - shares @ columns
+        if line is not None:
+            columns -= line @ ((shares * line.T) @ columns)
+        return np.asarray(columns @ _orthonormaliser((shares * columns.T) @ columns, sizes))
 
     def _values(self, part: Part) -> Floats:
         return self._rows.values[:, self._schema.position(part.variable)]
@@ -138,6 +141,18 @@ class PossibleAdditions:
         if part not in self._codes:
             self._codes[part] = np.unique(self._values(part), return_inverse=True)[1]
         return self._codes[part]
+
+
+def _orthonormaliser(gram: Floats, sizes: Floats) -> Floats:
+    """Gram-Schmidt on cross-products. It skips a column that is rounding error or repeats the others."""
+    rotation = np.zeros_like(gram)
+    for column, direction in enumerate(np.eye(len(gram))):
+        direction -= rotation @ (gram[column] @ rotation)
+        if (variance := direction @ gram @ direction) > max(
+            1e-10 * gram[column, column], 1e-22 * sizes[column]
+        ):
+            rotation[:, column] = direction / math.sqrt(variance)
+    return rotation[:, rotation.any(axis=0)]
 
 
 def _lines(terms: Sequence[Term]) -> list[Part]:

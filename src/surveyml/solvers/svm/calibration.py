@@ -52,7 +52,8 @@ def _platt(values: Floats, events: Flags, weights: Floats) -> tuple[float, float
     rate = weights @ targets / total
     flat = float(np.log(rate / (1 - rate)))
     centre, spread = mean_and_sd(values, weights)
-    if not spread > 1e-9 or (weights * (targets - rate)) @ (values - centre) <= 0:
+    covariance = (weights * (targets - rate)) @ (values - centre) / total
+    if not spread > 1e-9 or covariance <= 0:
         return 0.0, flat
     design = np.stack([(values - centre) / spread, np.ones(len(values))])
 
@@ -63,7 +64,8 @@ def _platt(values: Floats, events: Flags, weights: Floats) -> tuple[float, float
         information = (design * (weights * fitted * (1 - fitted))) @ design.T + 1e-12 * np.eye(2)
         return Evaluation(parameters, 2 * float(loss), design @ (weights * (targets - fitted)), information)
 
-    slope, shift = climb(at, at(np.array([0.0, flat])), 1e-6 * total).parameters
+    first = covariance / spread / (rate * (1 - rate))  # Newton's first step from a slope of zero
+    slope, shift = climb(at, at(np.array([first, flat])), 1e-6 * total).parameters
     return slope / spread, shift - slope * centre / spread
 
 

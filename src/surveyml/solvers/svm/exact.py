@@ -59,8 +59,8 @@ class Exact:
                 return Solution.flat(problem.centre, rows, rows, converged=False)
             wanted = tolerance * resolution(problem.targets - residuals, unit)
         free = (problem.lower < beta) & (beta < problem.upper) & (beta != 0)
-        if free.any():
-            intercept = float(np.mean(residuals[free] - problem.epsilon * np.sign(beta[free])))
+        if count := np.count_nonzero(free):
+            intercept = float(free @ (residuals - problem.epsilon * np.sign(beta))) / count
         return Solution(beta, intercept, problem.targets - residuals + intercept, converged)
 
     def expansion(self, coefficients: Floats) -> tuple[Floats, Floats]:

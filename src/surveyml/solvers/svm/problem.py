@@ -11,7 +11,6 @@ from typing import Protocol, Self
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.solvers.univariate import mean_and_sd
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,10 @@ class Problem:
     @property
     def unit(self) -> float:
         """The scale of the residuals, which tolerances are shares of: the margin, or the outcome's SD."""
-        if not (self.lower * self.upper).any():
+        if not self.lower @ self.upper:
             return 1.0
-        return mean_and_sd(self.targets, self.upper - self.lower)[1] or 1.0
+        widths, centred = self.upper - self.lower, self.targets - self.centre
+        return float(widths @ (centred * centred) / widths.sum()) ** 0.5 or 1.0
 
     @property
     def constant(self) -> float | None:

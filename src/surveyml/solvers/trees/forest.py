@@ -97,14 +97,16 @@ def _batches(
     wanted = max(round(IN_BAG * groups), 1)
 
     def batch(start: int) -> Output:
-        random, samples, left_out = np.random.default_rng([bagging.seed, start]), [], []
-        for keys in random.random((min(size, trees - start), groups), dtype=np.float32):
-            drawn = keys <= np.partition(keys, wanted - 1)[wanted - 1]
-            sample = drawn.take(bagging.groups).nonzero()[0]
+        random = np.random.default_rng([bagging.seed, start])
+        keys = random.random((min(size, trees - start), groups), dtype=np.float32)
+        drawn = keys <= np.partition(keys, wanted - 1, axis=1)[:, [wanted - 1]]
+        samples = [own.nonzero()[0] for own in drawn.take(bagging.groups, axis=1)]
+        left_out = [own.nonzero()[0] for own in ~drawn.take(judged_groups, axis=1)]
+        for tree, sample in enumerate(samples):
             if len(sample) > MAX_ROWS_PER_TREE:
-                sample = np.sort(random.choice(sample, MAX_ROWS_PER_TREE, replace=False, shuffle=False))
-            samples.append(sample)
-            left_out.append((~drawn.take(judged_groups)).nonzero()[0])
+                samples[tree] = np.sort(
+                    random.choice(sample, MAX_ROWS_PER_TREE, replace=False, shuffle=False)
+                )
         seed = int(random.integers(2**63))
         return finish(grow_trees(bagging.data, bagging.sums, limits, samples, seed), left_out)
 
