@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import surveyml
 from surveyml.errors import InputError, OpenQuestions
-from surveyml.inference.means import means
+from surveyml.inference.ratios import ratios
 from surveyml.inference.variance import estimate
 from surveyml.models.regression import fit_regression
 from surveyml.sample.prepare import prepare
@@ -19,6 +19,14 @@ R = answers("replicates")
 METHODS = list(R["factors"])
 ALONE = {"models": ["regression"], "folds": 2, "importance": "none", "jobs": 1}
 PISA = {"weights": "W_FSTUWT", "replicates": "W_FSTR*", "replicate_method": "fay", "fay": 0.5}
+
+
+def means(columns, weights, design):
+    """The mean of each column over the rows where it is not NaN."""
+    counted, size = weights[:, None] * ~np.isnan(columns), columns.shape[1]
+    scores = np.hstack([counted * np.nan_to_num(columns), counted])
+    above, below = np.eye(size, 2 * size), np.eye(size, 2 * size, size)
+    return ratios(lambda block: scores[block], scores.sum(axis=0), above, below, design)
 
 
 def declared(method):

@@ -6,7 +6,7 @@ x <- model.matrix(model, data)
 w <- data$weight
 design <- svydesign(~psu, strata = ~stratum, weights = ~weight, nest = TRUE, data = data)
 
-# quantreg knows no designs: svytotal gives the variance of the influence functions, as docs/svm.md defines them.
+# quantreg knows no designs: svytotal gives the variance of the influence functions, as docs/regression.md defines them.
 design_se <- function(fit, tau) {
   r <- round(drop(data$score - x %*% coef(fit)), 9)
   reach <- bandwidth.rq(tau, sum(w)^2 / sum(w^2))

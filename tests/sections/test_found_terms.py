@@ -7,8 +7,9 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import surveyml
+from surveyml.commands import document_of
 from surveyml.render.blocks import Code, Table
-from surveyml.sections.found_terms.report import found_lead, found_methods, found_sections
+from surveyml.sections.found_terms.report import found_lead, found_sections
 from tests.nonresponse import NHIS
 from tests.support import shared
 
@@ -136,7 +137,7 @@ def test_a_linear_truth_gets_one_sentence_and_no_share():
 
 def test_a_run_without_the_search_says_nothing_of_it():
     result = compare(frame(), "y", models="regression", folds=2)
-    assert found_lead(result) == found_sections(result) == found_methods(result) == []
+    assert "A search" not in repr(document_of(result))
 
 
 def test_on_the_nhis_file_it_recovers_most_of_the_gain():

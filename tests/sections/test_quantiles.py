@@ -94,4 +94,3 @@ def test_the_report_shows_every_coefficient_and_plots_every_slope(quantiles, tab
     assert len(shown) == tables and "design-based" in shown[0].note
     assert shown[0].columns[1] == f"B at {min(quantiles)}"
     assert [len(shown[0].rows), shown[0].rows[-1].cells[0], len(chart.spec["concat"])] == [7, "Intercept", 6]
-    assert quantile_sections(gather(sample, [], {})) == []

@@ -7,6 +7,7 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.inference.estimates import Estimates
 from surveyml.stats.design import Design
+from surveyml.stats.intervals import Linearised
 
 
 def ratios(
@@ -24,3 +25,9 @@ def ratios(
     residuals = above - values[defined, None] * below
     vcov[np.ix_(defined, defined)] = design.ratio_covariance(scores, totals, residuals, below)
     return Estimates(values, vcov, design.degrees_of_freedom)
+
+
+def linearised(estimate: Linearised, design: Design) -> Estimates:
+    """One ratio, score or gain with its design-based variance, ready to be pooled."""
+    vcov = design.covariance(estimate.influence[:, None])
+    return Estimates(np.array([estimate.value]), vcov, design.degrees_of_freedom)

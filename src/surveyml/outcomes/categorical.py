@@ -1,5 +1,8 @@
 """What binary, nominal and ordered outcomes share: a logit, and scores of probabilities."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
@@ -18,14 +21,29 @@ NEVER = 1e30
 class Categorical(Family):
     scale = "log odds"
     effect = "odds ratio"
-    explained = "McFadden's R²"
+    r2, r2_title = "mcfadden_r2", "McFadden's R²"
     loss = error = "Brier score"
+    loss_phrase = "the Brier score (Brier, 1950)"
+    r2_note = "R² here is one minus the Brier score over that of predicting the overall prevalence."
     headline_metrics = ("auc", "r2")
+    paper_metrics: ClassVar[Mapping[str, str]] = {"auc": "AUC", "accuracy": "accuracy"}
+    group_caveat = "Log odds also differ between groups whose unexplained variation differs."
+    units = "probability"
+    change_unit = (100, " percentage points")
     separated = "a class never occurs"
     is_number = False
     single_index = False
     bounds = (0.0, 1.0)
     options: tuple[str, ...] = ("balance",)
+
+    def prediction_title(self, outcome: str, of_class: str | None) -> str:
+        return f"Probability of “{of_class}”" if of_class else "Probability"
+
+    def prediction_phrase(self, outcome: str, of_class: str | None) -> str:
+        return f"the probability of “{of_class}”"
+
+    def error_of(self, loss: float) -> float:
+        return loss
 
     def classes(self, outcome: Floats, weights: Floats, levels: int, reference: int) -> Classes:
         present = np.flatnonzero(np.bincount(outcome.astype(np.intp), weights)).tolist()

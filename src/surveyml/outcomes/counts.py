@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import digamma, gammaln, xlogy
 
-from surveyml.arrays import Floats
+from surveyml.arrays import Flags, Floats
 from surveyml.errors import FitError
 from surveyml.outcomes.family import Classes, Family, Maximum
 from surveyml.solvers.matrices import cross_products, quadratic_forms
@@ -105,7 +105,12 @@ class Poisson(Family):
     separated = "the count is always zero"
     bounds = (0.0, np.inf)
     checks = ("dispersion",)
+    needs = "whole numbers from 0"
+    if_overdispersed = "A negative binomial regression may be more precise: --counts negative_binomial."
     variances: ClassVar[Mapping[str, str]] = {"": "taylor"}
+
+    def accepts(self, values: Floats) -> Flags:
+        return np.asarray((values >= 0) & (values % 1 == 0))
 
     def likelihood(
         self, matrix: Floats, outcome: Floats, weights: Floats, classes: Classes, intercept: bool
@@ -152,6 +157,8 @@ class NegativeBinomial(Poisson):
 
     name = "negative_binomial"
     title = "negative binomial regression"
+    if_overdispersed = ""
+    statistic_titles: ClassVar[Mapping[str, str]] = {"theta": "θ (variance = μ + μ²/θ)"}
     variances: ClassVar[Mapping[str, str]] = {"": "classical", "robust_": "taylor"}
 
     def maximise(self, likelihood: RowSum, gram: Floats) -> Maximum:

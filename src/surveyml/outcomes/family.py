@@ -1,4 +1,8 @@
-"""What every kind of outcome provides. The defaults are those of a number with one linear predictor."""
+"""What every kind of outcome provides. The defaults are those of a number with one linear predictor.
+
+Other code never asks which kind it has. It takes words and formulas from here, and where it must branch it
+asks for a property, such as `has_event`, that a new kind can declare too.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -7,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from surveyml.arrays import Floats, Ints
+from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.newton import Evaluation, RowSum
 from surveyml.stats.intervals import Linearised
 from surveyml.stats.metrics import numeric_metrics
@@ -39,12 +43,31 @@ class Family(ABC):
     """What the coefficients are in, such as "log odds"; empty for the outcome's own units."""
     effect = ""
     """What the exponential of a coefficient is called; empty where it has no meaning."""
-    explained = "the share of the deviance explained"
-    """What one less the deviance over the null deviance is called."""
+    r2 = "deviance_r2"
+    """The row of the table `fit` that holds one less the deviance over the null deviance."""
+    r2_title = "deviance R²"
+    statistic_titles: ClassVar[Mapping[str, str]] = {}
+    """For any rows of the table `fit` that are its own."""
     loss = "MSE"
+    loss_phrase = "squared error"
+    """The loss in a paper's method."""
+    r2_note = ""
+    """What held-out R² means, where that needs saying."""
     error = "RMSE"
-    """The loss as tuning curves show it."""
+    """The loss as tuning curves show it; see `error_of`."""
     headline_metrics: tuple[str, ...] = ("rmse", "r2")
+    paper_metrics: ClassVar[Mapping[str, str]] = {"rmse": "RMSE"}
+    """Those that a paper's results give beside R²."""
+    units = "the outcome's units"
+    """What predictions and marginal effects are in."""
+    change_unit = (1, "")
+    """What a change in a prediction is multiplied by in a sentence, and the words that then follow it."""
+    needs = ""
+    """The values that `accepts` takes, for the error that refuses others."""
+    group_caveat = ""
+    """What to bear in mind when its coefficients are compared between groups."""
+    if_overdispersed = ""
+    """Advice for the check of dispersion to add."""
     robust = "robust"
     """What its robust standard errors are called."""
     penalty = "penalised likelihood (Firth, 1993)"
@@ -72,8 +95,29 @@ class Family(ABC):
     """The variance methods used without a design, by the prefix of their columns in tables."""
 
     @property
-    def effect_column(self) -> str:
-        return self.effect.replace(" ", "_")
+    def ratio_columns(self) -> list[str]:
+        """The columns of its `effect` and of that effect's interval, if it has one."""
+        return [self.effect.replace(" ", "_") + end for end in ("", "_low", "_high")] if self.effect else []
+
+    @property
+    def assumes_variance(self) -> bool:
+        """Whether its usual standard errors, without a design, rest on the variance that it assumes."""
+        return self.variances[""] == "classical"
+
+    def accepts(self, values: Floats) -> Flags:
+        """Which of these numbers it can model."""
+        return np.ones(len(values), dtype=bool)
+
+    def prediction_title(self, outcome: str, of_class: str | None) -> str:
+        """What a model's output is, as an axis names it."""
+        return f"Predicted {outcome}"
+
+    def prediction_phrase(self, outcome: str, of_class: str | None) -> str:
+        """The same within a sentence, as in "a rise in ..."."""
+        return outcome
+
+    def error_of(self, loss: float) -> float:
+        return float(np.sqrt(max(loss, 0)))
 
     def equations(self, classes: int) -> int:
         """How many coefficients each column has."""

@@ -15,7 +15,7 @@ class Numeric(Family):
     name = "numeric"
     title = "linear regression"
     link = "identity"
-    explained = "R²"
+    r2, r2_title = "r2", "R²"
     robust = "HC3"
     least_squares = True
     checks = ("constant_variance", "normal_residuals")

@@ -2,15 +2,26 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from surveyml.render.blocks import Cell, Row, Table
-from surveyml.render.numbers import finite
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import by_class, errors_prefix, estimate_style, term_rows
+from surveyml.sections.coefficients.wording import (
+    by_class,
+    errors_note,
+    errors_prefix,
+    fit_statistics,
+    inference_cells,
+    outcome_note,
+    ratio_cells,
+    term_rows,
+    units_note,
+)
 from surveyml.sections.records import Record, family_of, scale_directions
 from surveyml.sections.result import Result
 
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
+_LEGEND = "* p < .05, ** p < .01, *** p < .001."
 
 
 def model_columns(
@@ -22,33 +33,42 @@ def model_columns(
 ) -> Iterator[Table]:
     """Each model's coefficients and standard errors; a table for each class of a multinomial model.
 
+    Where the family has odds or rate ratios, those go into the paper, and the coefficients into the appendix.
     `table` gives the key, the title, the headings of any columns `beside` a term, and the end of the note.
     Each line of the `foot` has a label and a cell for each model.
     """
-    prefix = errors_prefix(result)
+    family, prefix, directions = family_of(result), errors_prefix(result), scale_directions(result)
     found = {(name, *_key(row)): row for name, rows in models.items() for row in rows}
-    terms = list(
-        {_key(row): row for rows in sorted(models.values(), key=len, reverse=True) for row in rows}.values()
-    )
-
-    directions = scale_directions(result)
-    terms = [row | {"direction": directions.get(row["term"])} for row in terms]
-
-    def cells(term: Record) -> list[Cell]:
-        pairs = (_pair(found.get((name, *_key(term))), prefix) for name in models)
-        return [*(cell for pair in pairs for cell in pair), *beside(term)]
-
-    columns = ["", *(heading for name in models for heading in (f"{name}: B", "SE")), *table.columns]
+    every = [row for rows in sorted(models.values(), key=len, reverse=True) for row in rows]
+    terms = [row | {"direction": directions.get(row["term"])} for row in {_key(r): r for r in every}.values()]
     lines = [Row([label, *(each for cell in own for each in (cell, ""))]) for label, own in foot]
+    errors = errors_note(result, every, fit_statistics(result, "regression"), prefix)
+    note = " ".join([*outcome_note(result, every[0]), *errors, table.note, _LEGEND])
+
+    def cells(term: Record, as_ratios: bool) -> list[Cell]:
+        shown: list[Cell] = []
+        for row in (found.get((name, *_key(term))) for name in models):
+            if row is None:
+                shown += ["", ""]
+                continue
+            first, second = (
+                ratio_cells(family, row, prefix) if as_ratios else inference_cells(row, prefix)[:2]
+            )
+            shown += [replace(first, text=first.text + _stars(row, prefix)), second]
+        return [*shown, *beside(term)]
+
+    def columns(first: str, second: str) -> list[str]:
+        return ["", *(heading for name in models for heading in (f"{name}: {first}", second)), *table.columns]
+
     for number, contrast, rows in by_class(sorted(terms, key=lambda row: row.get("class") or "")):
-        yield Table(
-            table.key + number,
-            table.title + contrast,
-            columns,
-            [*term_rows(rows, cells), *lines],
-            f"{_units(result, prefix)} {table.note} * p < .05, ** p < .01, *** p < .001.",
-            for_paper=True,
-        )
+        key, title = table.key + number, table.title + contrast
+        if family.effect:
+            body = term_rows([row for row in rows if row["role"] != "cut"], partial(cells, as_ratios=True))
+            headings = columns(family.effect, "95% CI")
+            yield Table(f"{key}_ratios", title, headings, [*body, *lines], note, for_paper=True)
+            title += f", in {family.scale}"
+        body, units = term_rows(rows, partial(cells, as_ratios=False)), f"{units_note(result)} {note}"
+        yield Table(key, title, columns("B", "SE"), [*body, *lines], units, for_paper=not family.effect)
 
 
 def _key(row: Record) -> tuple[str | None, ...]:
@@ -56,23 +76,7 @@ def _key(row: Record) -> tuple[str | None, ...]:
     return row["term"], row["reference"], row.get("class"), row.get("base_class")
 
 
-def _pair(row: Record | None, prefix: str) -> tuple[Cell, Cell]:
-    if row is None:
-        return "", ""
-    se, p = row[f"{prefix}se"], finite(row[f"{prefix}p"])
-    style, is_tested = estimate_style(se), p is not None and row["role"] == "slope"
-    estimate = style(row["estimate"])
-    stars = next((marks for level, marks in _STARS.items() if is_tested and (p or 0) < level), "")
-    return replace(estimate, text=estimate.text + stars), style(se)
-
-
-def _units(result: Result, prefix: str) -> str:
-    summary, family = result.summary, family_of(result)
-    sentences = [f"B is in {family.scale or 'the own units of the variables'}."]
-    if summary["event"] is not None:
-        sentences.append(f"The event is “{summary['event']}”.")
-    if summary["design"]:
-        sentences.append(f"Standard errors are design-based ({summary['design']}).")
-    elif prefix:
-        sentences.append(f"Standard errors are {family.robust}.")
-    return " ".join(sentences)
+def _stars(row: Record, prefix: str) -> str:
+    if (p := row[f"{prefix}p"]) is None or row["role"] != "slope":
+        return ""
+    return next((marks for level, marks in _STARS.items() if p < level), "")

@@ -67,10 +67,5 @@ def family_of(result: Result) -> Family:
     return FAMILIES[result.summary["outcome_kind"]]
 
 
-def is_numeric(result: Result) -> bool:
-    """Whether the outcome is a number rather than classes."""
-    return family_of(result).is_number
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]

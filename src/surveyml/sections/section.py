@@ -7,6 +7,7 @@ and sentences (`report.py`), which ends with the `Section` that joins them.
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, Generic, TypeVar
 
 from surveyml.render.arrangement import paper_first
@@ -30,7 +31,7 @@ class Section(Generic[Run]):
     """One thing that a report says. `Run` is what its command has fitted; the rest read only the result."""
 
     tables: Mapping[str, str] = field(default_factory=dict)
-    """The columns that each of its tables may have, with spaces between."""
+    """The columns that each of its tables may have, with spaces between. They may be globs."""
     compute: Callable[[Run, Findings], Iterable[Findings]] = _nothing
     """Its findings, given those of the sections that are listed before it."""
     lead: Callable[[Result], Iterable[Block]] = _nothing
@@ -41,6 +42,8 @@ class Section(Generic[Run]):
     """Its sentences for a paper's method."""
     results: Callable[[Result], Iterable[str]] = _nothing
     """Its sentences for a paper's results."""
+    needs: str = ""
+    """The table without which it has nothing to report, if there is one."""
 
 
 def findings_of(sections: Sequence[Section[Run]], run: Run) -> Findings:
@@ -48,9 +51,10 @@ def findings_of(sections: Sequence[Section[Run]], run: Run) -> Findings:
     found = Findings()
     for section in sections:
         found = joined([found, *section.compute(run, found)])
-    declared = {name: set(columns.split()) for each in sections for name, columns in each.tables.items()}
+    declared = {name: columns.split() for each in sections for name, columns in each.tables.items()}
     for name, rows in found.tables.items():
-        if unknown := set().union(*rows) - declared.get(name, set()):
+        globs = declared.get(name, [])
+        if unknown := [c for c in set().union(*rows) if not any(fnmatchcase(c, glob) for glob in globs)]:
             warnings.warn(f"The table {name} has {sorted(unknown)}.", UndeclaredColumn, stacklevel=2)
     return found
 
@@ -59,6 +63,7 @@ def report_from(
     sections: Sequence[Section[Any]], result: Result, title: str, subtitle: str, headline: str
 ) -> Document:
     """The sections' answers, then what goes into a paper, and then their detail as an appendix."""
+    sections = [section for section in sections if not section.needs or section.needs in result.tables]
     method = [" ".join(section.method(result)) for section in sections]
     results = [" ".join(section.results(result)) for section in sections]
     text = paper_section(list(filter(None, method)), list(filter(None, results)))

@@ -45,10 +45,6 @@ class Linearised:
         return float(min(max(middle - half, 0), share)), float(max(min(middle + half, 1), share))
 
 
-def t_quantile(probability: float, design: Design) -> float:
-    return float(stdtrit(max(design.degrees_of_freedom, 1), probability))
-
-
 def ratio(numerator: Floats | Flags, denominator: Floats | Flags | float, weights: Floats) -> Linearised:
     """The ratio of two weighted totals; a mean, where the denominator is 1."""
     total = float(np.sum(weights * denominator))

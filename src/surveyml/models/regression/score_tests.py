@@ -36,7 +36,7 @@ def score_tests(fit: Regression, added: Floats, groups: Sequence[Ints]) -> list[
         for own in (places[:, group].ravel() for group in groups)
     ]
     variance = None
-    if fit.rows.design_based or fit.family.variances[""] != "classical":
+    if fit.rows.design_based or not fit.family.assumes_variance:
         variance = fit.rows.design.covariance_of(
             lambda block: fit.likelihood.take(block).widened(added[block]).scores(parameters), len(parameters)
         )

@@ -10,7 +10,7 @@ from surveyml.arrays import Floats
 from surveyml.inference.wald import Test
 from surveyml.language.terms import Term
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.compute import as_row, coefficient_table
+from surveyml.sections.coefficients.compute import coefficient_table, joint_test_columns, wald_tests
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.result import Findings, marked
 from surveyml.sections.verdict.gains import UNKNOWN_GAIN
@@ -18,9 +18,6 @@ from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import held_out_predictions
 from surveyml.validation.gains import PairedComparison
 from surveyml.validation.pooled_regression import PooledRegression
-
-_MEASURES = ("r2", "mcfadden_r2", "deviance_r2")
-"""A model's R² is the first of these that it has."""
 
 
 def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
@@ -30,14 +27,13 @@ def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
     table, coefficients, terms = Records(), Records(), list[Term]()
     earlier: PooledRegression | None = None
     earlier_held_out: Floats | None = run.plan.held_out_means()
-    earlier_r2 = 0.0
+    earlier_r2, measure = 0.0, run.plan.schema.family.r2
     for number, block in enumerate(blocks, 1):
         terms += block
         is_last = number == len(blocks)
         regression = run.regression if is_last else run.regression.refit(terms)
         held_out = run.fits[BASELINE].held_out if is_last else _held_out(run, terms)
         statistics, own = regression.statistics(), coefficient_table(regression)
-        measure = next(name for name in _MEASURES if name in statistics)
         names = [term.name for term in block]
         row = {"block": number, "terms": names, "measure": measure, "r2": statistics[measure]}
         row["labels"] = list(dict.fromkeys(each["label"] for each in own if each["whole_term"] in names))
@@ -66,12 +62,9 @@ def _tests(
     regression: PooledRegression, earlier: PooledRegression | None, block: Sequence[Term]
 ) -> dict[str, Any]:
     """That the block adds nothing: by likelihood ratio where the whole model is so tested, else by Wald."""
-    test, fit = regression.test(block), regression.first
+    tests, fit = wald_tests(regression, block), regression.first
     without_slopes = fit.family.deviance_without_slopes(fit.likelihood, fit.intercept)
-    if np.isinf(test.df_residual) and without_slopes is not None and fit.separation is None:
-        test = Test.of((earlier.first.deviance if earlier else without_slopes) - fit.deviance, test.df)
-    found = as_row(test)
-    if "robust_" in regression.working:
-        robust = as_row(regression.test(block, "robust_"))
-        found |= {f"robust_{name}": robust[name] for name in ("statistic", "df_residual", "p")}
-    return found
+    if np.isinf(tests[""].df_residual) and without_slopes is not None and fit.separation is None:
+        before = earlier.first.deviance if earlier else without_slopes
+        tests[""] = Test.of(before - fit.deviance, tests[""].df)
+    return joint_test_columns(tests)

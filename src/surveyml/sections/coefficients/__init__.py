@@ -1,25 +1,17 @@
 """A regression's coefficients, tests of whole terms and fit."""
 
-from surveyml.outcomes import FAMILIES
-from surveyml.outcomes.family import Family
-
-
-def ratio_columns(family: Family) -> list[str]:
-    """The columns of a family's odds ratio or rate ratio and its interval, if it has one."""
-    return [family.effect_column + end for end in ("", "_low", "_high")] if family.effect else []
-
-
 TERM_COLUMNS = "term whole_term label level reference role class base_class highest_class"
 """What a coefficient is called, in any table."""
-_RATIOS = [name for family in FAMILIES.values() for name in ratio_columns(family)]
-RATIO_COLUMNS = " ".join(_RATIOS)
+ESTIMATE_COLUMNS = "estimate se p low high df *_ratio *_ratio_low *_ratio_high missing_information"
+TEST_COLUMNS = "test statistic df df_residual p robust_statistic robust_df_residual robust_p"
+COEFFICIENT_COLUMNS = (
+    f"model {TERM_COLUMNS} {ESTIMATE_COLUMNS} standardised direction found_by_search "
+    "robust_se robust_p robust_low robust_high"
+)
 
 TABLES = {
-    "coefficients": f"model {TERM_COLUMNS} estimate se p low high df standardised {RATIO_COLUMNS} "
-    "direction missing_information found_by_search "
-    + " ".join(f"robust_{name}" for name in ("se", "p", "low", "high", *_RATIOS)),
+    "coefficients": COEFFICIENT_COLUMNS,
     "covariance": "model term class other other_class covariance robust_covariance",
-    "term_tests": "model term label test statistic df df_residual p "
-    "robust_statistic robust_df_residual robust_p",
+    "term_tests": f"model term label {TEST_COLUMNS}",
     "fit": "model statistic value",
 }

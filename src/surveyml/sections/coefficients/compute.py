@@ -12,7 +12,6 @@ from surveyml.models.regression import Regression
 from surveyml.outcomes.family import Family
 from surveyml.sample.basis import Heading
 from surveyml.sample.sample import Records, Rows, Sample, Schema
-from surveyml.sections.coefficients import ratio_columns
 from surveyml.sections.coefficients.notes import regression_notes
 from surveyml.sections.result import Findings, as_records, marked
 from surveyml.stats.design import intraclass_correlation
@@ -49,7 +48,7 @@ def coefficient_table(regression: PooledRegression) -> Records:
     columns: dict[str, Any] = {"standardised": standardised}
     if "robust_" in regression.working:
         robust = coefficient_rows(regression.schema, regression.first, regression.coefficients("robust_"))
-        for name in ("se", "p", "low", "high", *ratio_columns(regression.schema.family)[1:]):
+        for name in ("se", "p", "low", "high", *regression.schema.family.ratio_columns[1:]):
             columns[f"robust_{name}"] = [row[name] for row in robust]
     return [row | more for row, more in zip(table, as_records(columns), strict=True)]
 
@@ -81,7 +80,7 @@ def ratios(family: Family, row: Mapping[str, Any]) -> dict[str, float]:
     """A coefficient and its interval as odds or rate ratios, if the family has them. A cut point has none."""
     logs = [np.nan if row["role"] == "cut" else row[name] for name in ("estimate", "low", "high")]
     values = np.exp(np.where(np.less(logs, _LARGEST_LOG), logs, np.nan)).tolist()
-    return dict(zip(ratio_columns(family), values, strict=False))
+    return dict(zip(family.ratio_columns, values, strict=False))
 
 
 def covariance_table(regression: PooledRegression) -> Records:
@@ -115,6 +114,18 @@ def as_row(test: Test) -> dict[str, Any]:
     }
 
 
+def joint_test_columns(tests: Mapping[str, Test]) -> dict[str, Any]:
+    """The usual test and any robust one, which are given by their prefixes, as columns of a table."""
+    robust = as_row(tests["robust_"]) if "robust_" in tests else {}
+    shown = ("statistic", "df_residual", "p") if robust else ()
+    return as_row(tests[""]) | {f"robust_{name}": robust[name] for name in shown}
+
+
+def wald_tests(regression: PooledRegression, terms: Sequence[Term] | None = None) -> dict[str, Test]:
+    """By prefix, that the coefficients of these terms are all zero; by default, of every term."""
+    return {prefix: regression.test(terms, prefix) for prefix in regression.working}
+
+
 def _words(schema: Schema, fit: Regression) -> Records:
     """What each parameter is called."""
     classes = [schema.outcome.levels[level] for level in fit.classes]
@@ -137,11 +148,8 @@ def _term_tests(regression: PooledRegression) -> Records:
     fit, records = regression.first, []
     for owner in np.unique(fit.owners[fit.owners >= 0]):
         term, heading = regression.terms[owner], fit.basis.headings[np.argmax(fit.basis.owners == owner)]
-        records.append({"term": heading.term, "label": heading.label} | as_row(regression.test([term])))
-        if "robust_" in regression.working:
-            robust = regression.test([term], "robust_")
-            records[-1] |= {"robust_statistic": robust.statistic, "robust_p": robust.p}
-            records[-1]["robust_df_residual"] = robust.df_residual
+        tests = joint_test_columns(wald_tests(regression, [term]))
+        records.append({"term": heading.term, "label": heading.label} | tests)
     return records
 
 
@@ -150,16 +158,15 @@ def _overall_tests(regression: PooledRegression) -> dict[str, float]:
     fit = regression.first
     if not (fit.positions >= 0).any():
         return {}
-    test, without = regression.test(), fit.family.deviance_without_slopes(fit.likelihood, fit.intercept)
+    tests, without = wald_tests(regression), fit.family.deviance_without_slopes(fit.likelihood, fit.intercept)
+    test, name = tests[""], "wald_chi_squared"
     if np.isfinite(test.df_residual):
         found = {"f": test.statistic, "df_model": test.df, "df_residual": test.df_residual, "p": test.p}
-    elif without is None:
-        found = {"wald_chi_squared": test.statistic, "df_model": test.df, "p": test.p}
     else:
-        test = Test.of(without - fit.deviance, test.df)
-        found = {"chi_squared": test.statistic, "df_model": test.df, "p": test.p}
-    if "robust_" in regression.working:
-        robust = regression.test(prefix="robust_")
+        if without is not None:
+            test, name = Test.of(without - fit.deviance, test.df), "chi_squared"
+        found = {name: test.statistic, "df_model": test.df, "p": test.p}
+    if robust := tests.get("robust_"):
         found |= {
             "robust_f": robust.statistic,
             "robust_df_residual": robust.df_residual,

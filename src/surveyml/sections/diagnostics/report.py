@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from surveyml.errors import listed
 from surveyml.render.blocks import Block, Caution, Chapter, Paragraph, Row, Table
 from surveyml.render.numbers import Style, bounded, count, fixed, p_phrase, percent, significant
-from surveyml.sections.coefficients.report import VARIANCE_CHECKS, both_errors_table, significance_cells
+from surveyml.sections.coefficients.report import both_errors_table
+from surveyml.sections.coefficients.wording import VARIANCE_CHECKS, significance_cells, symbol_of
 from surveyml.sections.diagnostics import TABLES
 from surveyml.sections.diagnostics.charts import assumption_chart
 from surveyml.sections.diagnostics.compute import findings
-from surveyml.sections.records import Record, records
+from surveyml.sections.records import records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -66,7 +67,7 @@ def _evidence(result: Result, check: str) -> Iterator[str]:
     for test in records(result, "assumption_tests", check=check):
         if test["p"] is not None:
             statistic, df, _ = significance_cells(test)
-            yield f"{test['name']}: {_symbol(test)}({df}) = {statistic}, {p_phrase(test['p'])}"
+            yield f"{test['name']}: {symbol_of(test)}({df}) = {statistic}, {p_phrase(test['p'])}"
     for figure in records(result, "assumption_figures", check=check):
         if figure["name"] in _FIGURES:
             label, style = _FIGURES[figure["name"]]
@@ -75,10 +76,6 @@ def _evidence(result: Result, check: str) -> Iterator[str]:
         smallest = min((test["p"] for test in tests if test["p"] is not None), default=1)
         adjusted = p_phrase(min(smallest * len(tests), 1))
         yield f"Smallest of {len(tests)} tests: {adjusted} (Bonferroni)" if tests[1:] else adjusted
-
-
-def _symbol(test: Record) -> str:
-    return "F" if test["test"] == "F" else "χ²"
 
 
 def _details(result: Result, check: str) -> Iterator[Table]:
@@ -93,10 +90,10 @@ def _details(result: Result, check: str) -> Iterator[Table]:
             "Each tests the next two powers of one variable. The share is of the variation that the "
             "regression leaves unexplained. The p-values are not adjusted for their number; the finding is."
         )
-        yield Table(check, "Tests for a bend", ["", _symbol(table[0]), "df", "p", "Share"], rows, note)
+        yield Table(check, "Tests for a bend", ["", symbol_of(table[0]), "df", "p", "Share"], rows, note)
     elif check == "proportional_odds":
         rows = [Row([row["label"], *significance_cells(row), fixed(row["difference"])]) for row in table]
-        columns = ["", _symbol(table[0]), "df", "p", "Difference"]
+        columns = ["", symbol_of(table[0]), "df", "p", "Difference"]
         note = "The difference is the widest between cut points, in log odds per standard deviation."
         yield Table(check, "Tests of one effect at every cut point", columns, rows, note)
     elif check == "collinearity":

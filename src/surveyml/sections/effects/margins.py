@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.inference.estimates import Estimates
+from surveyml.inference.wald import wald_intervals
 from surveyml.models.linear import Linear
 from surveyml.models.regression import Regression
 from surveyml.sample.basis import Basis
 from surveyml.sample.sample import Rows
-from surveyml.sections.effects.scenarios import Contrast, columns_of, secant
+from surveyml.sections.effects.scenarios import Contrast, columns_of, secant, with_value
 from surveyml.solvers.univariate import mean_and_sd
+from surveyml.validation.pooled_regression import PooledRegression
 
 _NUDGE, _CURVED_NUDGE = 1e-4, 1e-6
 """In standard deviations. A curved link needs a shorter step, and loses no digits to a large mean."""
@@ -28,10 +29,6 @@ class Margin:
 
     def __sub__(self, other: Self) -> Self:
         return replace(self, value=self.value - other.value, gradient=self.gradient - other.gradient)
-
-    def estimates(self, working: Estimates) -> Estimates:
-        """With standard errors by the delta method, given the estimates of the working parameters."""
-        return working.through(self.value, self.gradient)
 
 
 class Margins:
@@ -58,6 +55,13 @@ class Margins:
             slopes[:, own] += rates @ change
             gradients.append(self._by_parameter(rates.sum(axis=1), slopes[:, self.fit.kept]))
         return Margin(shares @ predictions, np.array(gradients) @ self.fit.transform)
+
+    def given(self, position: int, x: float) -> Self:
+        """The same means with one variable set to `x` for everyone."""
+        return type(self)(self.fit, with_value(self.rows, position, x))
+
+    def curve(self, position: int, points: Floats) -> list[Margin]:
+        return [self.at(position, x) for x in points]
 
     def across(self, contrast: Contrast) -> Margin:
         position, step = contrast.position, contrast.step
@@ -96,3 +100,21 @@ def _columns(basis: Basis, values: Floats, position: int, x: Floats | float) -> 
         basis.scale[own],
     )
     return part.matrix(narrow)
+
+
+def margin_figures(regression: PooledRegression, margin: Margin, name: str) -> dict[str, Floats]:
+    """A margin as columns of a table, under `name`: "prediction", or "estimate" with its test.
+
+    After pooling, the intervals have the fewest degrees of freedom that any coefficient has.
+    """
+    # A variable that was dropped as collinear has no effect to estimate, which is not an effect of zero.
+    unknown = 0.0 if margin.gradient.any() or name == "prediction" else np.nan
+    found = {name: margin.value + unknown}
+    for prefix, working in regression.working.items():
+        se = working.through(margin.value, margin.gradient).se + unknown
+        p, low, high = wald_intervals(found[name], se, regression.least_df[prefix])
+        if name == "prediction":
+            low, high = np.clip([low, high], *regression.schema.family.bounds)
+        tests = {"se": se, "p": p} if name == "estimate" else {}
+        found |= {prefix + column: x for column, x in (tests | {"low": low, "high": high}).items()}
+    return found

@@ -5,8 +5,17 @@ from typing import Any
 
 from surveyml.errors import listed
 from surveyml.render.numbers import interval, significant
-from surveyml.sections.coefficients.report import errors_prefix
-from surveyml.sections.records import Record, in_prose, is_numeric, records, scale_directions, variable_titles
+from surveyml.sections.coefficients.wording import errors_prefix
+from surveyml.sections.effects.wording import prediction_phrase
+from surveyml.sections.records import (
+    Record,
+    capitalised,
+    family_of,
+    in_prose,
+    records,
+    scale_directions,
+    variable_titles,
+)
 from surveyml.sections.result import Result
 
 MAX_EFFECTS_STATED = 5
@@ -23,7 +32,7 @@ def effect_sentences(result: Result) -> Iterator[str]:
     clear = [row for row in clearest.values() if row[f"{prefix}p"] is not None and row[f"{prefix}p"] < _LEVEL]
     for place, row in enumerate(clear[:MAX_EFFECTS_STATED]):
         text = f"{_step(result, row)} went with {_change(result, row, prefix, first=place == 0)}."
-        yield f"With the other predictors held constant, {text}" if place == 0 else text[0].upper() + text[1:]
+        yield f"With the other predictors held constant, {text}" if place == 0 else capitalised(text)
     if rest := [in_prose(titles[row["variable"]]) for row in clear[MAX_EFFECTS_STATED:]]:
         yield f"{listed(rest)} also had {'an effect' if len(rest) == 1 else 'effects'}."
     if unclear := [in_prose(titles[name]) for name, row in clearest.items() if row not in clear]:
@@ -41,13 +50,11 @@ def _step(result: Result, row: Record) -> str:
 
 def _change(result: Result, row: Record, prefix: str, *, first: bool) -> str:
     """Such as "a fall of 0.25 in Trust, 95% CI [0.11, 0.39]"; the interval is of the fall."""
-    scale = (1 if is_numeric(result) else 100) * (1 if row["estimate"] > 0 else -1)
+    scale, unit = family_of(result).change_unit
+    scale *= 1 if row["estimate"] > 0 else -1
     size = significant(scale * row["estimate"], 2)
     ends = sorted(scale * row[prefix + end] for end in ("low", "high"))
-    if is_numeric(result):
-        unit, of = "", in_prose(result.summary["outcome_label"])
-    else:
-        unit, of = " percentage points", f"the probability of “{row['class'] or result.summary['event']}”"
+    of = prediction_phrase(result, row["class"])
     what = f"{size}{unit} in {of}" if first or row["class"] else f"{size}{unit}"
     direction = "rise" if row["estimate"] > 0 else "fall"
     return f"a {direction} of {what}, 95% CI {interval(ends[0], ends[1], lambda end: significant(end, 2))}"

@@ -8,18 +8,30 @@ import numpy as np
 from surveyml.errors import listed
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Table
-from surveyml.render.numbers import count, interval, p_value, significant
+from surveyml.render.charts.style import Spec
+from surveyml.render.numbers import count, significant
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import errors_prefix, term_rows
+from surveyml.sections.coefficients.wording import (
+    errors_prefix,
+    estimate_style,
+    inference_cells,
+    se_title,
+    term_rows,
+)
 from surveyml.sections.effects import TABLES
 from surveyml.sections.effects.compute import findings
 from surveyml.sections.effects.paper import effect_sentences
-from surveyml.sections.effects.wording import by_importance, charted_models, predicted, ranked_variables
+from surveyml.sections.effects.wording import (
+    by_importance,
+    charted_models,
+    predicted,
+    prediction_plot,
+    ranked_variables,
+)
 from surveyml.sections.records import (
     Record,
     family_of,
     favoured_model,
-    is_numeric,
     records,
     the_model,
     variable_titles,
@@ -27,17 +39,15 @@ from surveyml.sections.records import (
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
-MAX_CURVES = 9
-MAX_FACTORS = 4
-MAX_LEVELS = 12
+MAX_CURVES_DRAWN = 9
+MAX_FACTORS_DRAWN = 4
+MAX_LEVELS_DRAWN = 12
 _BENT = 0.25
 """A curve bends if it leaves its own straight line by this share of its range."""
 
 
 def _chapters(result: Result) -> list[Chapter]:
-    if not (effects := records(result, "marginal_effects")):
-        return []
-    curves = records(result, "effect_curves")
+    effects, curves = records(result, "marginal_effects"), records(result, "effect_curves")
     numbers, levels = ([row for row in curves if (row["level"] is None) == flag] for flag in (True, False))
     blocks = [*_curves(result, numbers), *_levels(result, levels), _table(result, effects)]
     gist = _foremost(result, effects) or "curves and average marginal effects"
@@ -47,8 +57,6 @@ def _chapters(result: Result) -> list[Chapter]:
 
 
 def effects_methods(result: Result) -> list[str]:
-    if "marginal_effects" not in result.tables:
-        return []
     return [
         "Effects are average marginal effects with delta-method intervals, and curves are mean predictions "
         "with one variable set and the others as observed."
@@ -61,10 +69,11 @@ def _foremost(result: Result, effects: Records) -> str:
     own = [
         r for r in effects if useful and (r["model"], r["variable"]) == ("regression", useful[0]["variable"])
     ]
-    if len(own) != 1:
+    if len(own) != 1 or own[0]["estimate"] is None:
         return ""
     (row,) = own
-    size = f"{significant(row['estimate'], 2, signed=True)}{'' if is_numeric(result) else ' in probability'}"
+    scale, unit = family_of(result).change_unit
+    size = f"{significant(row['estimate'] * scale, 2, signed=True)}{unit}"
     step = "per unit" if row["level"] is None else f"for {row['level']} against {row['reference']}"
     return f"{variable_titles(result)[row['variable']]}: {size} {step}"
 
@@ -83,52 +92,41 @@ def _bent(result: Result, curves: Records) -> list[str]:
     return bent
 
 
-def _ends(row: Record, prefix: str) -> tuple[Any, Any]:
-    return row[f"{prefix}low"], row[f"{prefix}high"]
-
-
-def _panels(result: Result, rows: Records, most: int) -> tuple[list[tuple[str, str | None, Records]], str]:
-    """The rows of each panel, a variable and perhaps a class; and a sentence if some are left out."""
+def _panels(result: Result, rows: Records, most: int) -> tuple[list[tuple[str, Spec]], str]:
+    """A plot for each variable and perhaps each class; and a sentence if some are left out."""
     models, titles = charted_models(result, rows), variable_titles(result)
-    classes = list(dict.fromkeys(row["class"] for row in rows))
-    variables = ranked_variables(result, rows)
-    shown = variables[: max(most * (1 + (len(classes) > 1)) // len(classes), 1)]
-    charted = [row | {"series": models[row["model"]]} for row in rows if row["model"] in models]
-    panels = [
-        (titles[name], of_class, [r for r in charted if (r["variable"], r["class"]) == (name, of_class)])
-        for name, of_class in itertools.product(shown, classes)
-    ]
-    return panels, " The most important variables are shown." if len(shown) < len(variables) else ""
+    classes, variables = dict.fromkeys(row["class"] for row in rows), ranked_variables(result, rows)
+    shown, plots = variables[: max(most * (1 + (len(classes) > 1)) // len(classes), 1)], []
+    for name, of_class in itertools.product(shown, classes):
+        own = [r for r in rows if (r["variable"], r["class"]) == (name, of_class) and r["model"] in models]
+        # Curves share one axis, so their class goes into their titles.
+        in_title = of_class and own[0]["level"] is None
+        series, axis = (
+            [models[row["model"]] for row in own],
+            predicted(result, None if in_title else of_class),
+        )
+        title = f"{titles[name]}: {of_class}" if in_title else titles[name]
+        plots.append((title, prediction_plot(result, own, series, "", axis)))
+    return plots, " The most important variables are shown." if len(shown) < len(variables) else ""
 
 
 def _curves(result: Result, rows: Records) -> list[Block]:
     if not rows:
         return []
-    (panels, more), prefix, plots = _panels(result, rows, MAX_CURVES), errors_prefix(result), []
-    for title, of_class, own in panels:
-        points = [charts.Point(r["x"], r["prediction"], r["series"], *_ends(r, prefix)) for r in own]
-        plots.append(
-            (f"{title}: {of_class}" if of_class else title, charts.lines(points, "", predicted(result)))
-        )
+    plots, more = _panels(result, rows, MAX_CURVES_DRAWN)
     note = (
         "The mean prediction if everyone had this value and kept their other answers, with the "
         "regression's 95% band. These describe the models, not causes."
     )
-    spec, tells = (
-        charts.panels(plots, share_y=True),
-        result.summary.get("cause") in ("missing_terms", "flexible"),
-    )
-    return [Chart("effect_curves", "Effect curves", spec, note + more, for_paper=tells)]
+    tells = result.summary.get("cause") in ("missing_terms", "flexible")
+    return [Chart("effect_curves", "Effect curves", charts.panels(plots, share_y=True), note + more, tells)]
 
 
 def _levels(result: Result, rows: Records) -> list[Block]:
-    many = {row["variable"] for row in rows if row["x"] >= MAX_LEVELS}
+    many = {row["variable"] for row in rows if row["x"] >= MAX_LEVELS_DRAWN}
     if not (rows := [row for row in rows if row["variable"] not in many]):
         return []
-    (panels, more), prefix, plots = _panels(result, rows, MAX_FACTORS), errors_prefix(result), []
-    for title, of_class, own in panels:
-        means = [charts.Estimate(r["level"], r["prediction"], *_ends(r, prefix), r["series"]) for r in own]
-        plots.append((title, charts.intervals(means, predicted(result, of_class))))
+    plots, more = _panels(result, rows, MAX_FACTORS_DRAWN)
     note = "The mean prediction if everyone were in this category, with the regression's 95% interval."
     return [Chart("effect_levels", "Predictions by category", charts.panels(plots, columns=2), note + more)]
 
@@ -141,20 +139,15 @@ def _table(result: Result, effects: Records) -> Table:
 
     def as_term(row: Record) -> dict[str, Any]:
         level = ": ".join(filter(None, [row["level"], row["class"] and f"P({row['class']})"]))
-        beside = [significant(estimates[m, row["variable"], row["level"], row["class"]]) for m in others]
+        beside = [estimates[model, row["variable"], row["level"], row["class"]] for model in others]
         words = {"role": "slope", "whole_term": row["variable"], "label": titles[row["variable"]]}
         return {**row, **words, "level": level, "beside": beside}
 
     def cells(row: Record) -> list[Cell]:
-        inference = [
-            significant(row[f"{prefix}se"]),
-            interval(*_ends(row, prefix)),
-            p_value(row[f"{prefix}p"]),
-        ]
-        return [significant(row["estimate"]), *inference, *row["beside"]]
+        return [*inference_cells(row, prefix), *map(estimate_style(row[f"{prefix}se"]), row["beside"])]
 
     lines = term_rows([as_term(row) for name in titles for row in own if row["variable"] == name], cells)
-    columns = ["", "Regression", "HC3 SE" if prefix else "SE", "95% CI", "p", *others.values()]
+    columns = ["", "Regression", se_title(result, prefix), "95% CI", "p", *others.values()]
     return Table("marginal_effects", "Average marginal effects", columns, lines, _note(result, effects))
 
 
@@ -178,4 +171,4 @@ def _note(result: Result, effects: Records) -> str:
 
 MAIN_EFFECTS = Section[object](results=effect_sentences)
 """The findings that open a paper's results, from the tables of `EFFECTS`."""
-EFFECTS = Section(TABLES, findings, chapters=_chapters, method=effects_methods)
+EFFECTS = Section(TABLES, findings, chapters=_chapters, method=effects_methods, needs="marginal_effects")

@@ -1,7 +1,7 @@
 """Scenarios: the same respondents with one variable set to other values, and which values to try."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,12 @@ def columns_of(basis: Basis, position: int) -> Flags:
     """Which columns of a basis depend on a variable."""
     blocks = [any(coding.position == position for coding in block) for block in basis.blocks]
     return np.array(blocks, dtype=bool)[basis.owners]
+
+
+def with_value(rows: Rows, position: int, x: float) -> Rows:
+    values = rows.values.copy()
+    values[:, position] = x
+    return replace(rows, values=values)
 
 
 def systematic_sample(rows: Rows, most: int, keys: Floats) -> Rows:

@@ -1,7 +1,12 @@
 """Words and choices that the explanations share."""
 
+from collections.abc import Sequence
+
+from surveyml.render import charts
+from surveyml.render.charts.style import Spec
 from surveyml.sample.sample import Records
-from surveyml.sections.records import family_of, favoured_model, is_numeric, model_titles, records
+from surveyml.sections.coefficients.wording import errors_prefix
+from surveyml.sections.records import family_of, favoured_model, in_prose, model_titles, records
 from surveyml.sections.result import Result
 
 MAX_SERIES = 4
@@ -35,10 +40,29 @@ def ranked_variables(result: Result, rows: Records) -> list[str]:
 
 def predicted(result: Result, of_class: str | None = None) -> str:
     """What a model's output is, as an axis names it."""
-    if is_numeric(result):
-        return f"Predicted {result.summary['outcome_label']}"
-    name = of_class or result.summary.get("event")
-    return f"Probability of “{name}”" if name else "Probability"
+    summary = result.summary
+    return family_of(result).prediction_title(summary["outcome_label"], of_class or summary.get("event"))
+
+
+def prediction_phrase(result: Result, of_class: str | None) -> str:
+    """The same within a sentence."""
+    summary = result.summary
+    return family_of(result).prediction_phrase(
+        in_prose(summary["outcome_label"]), of_class or summary["event"]
+    )
+
+
+def prediction_plot(result: Result, rows: Records, series: Sequence[str], x_title: str, title: str) -> Spec:
+    """Mean predictions in some series: as lines along a number, or as dots by category."""
+    prefix = errors_prefix(result)
+    marks = [
+        (r, name, r.get(f"{prefix}low"), r.get(f"{prefix}high")) for r, name in zip(rows, series, strict=True)
+    ]
+    if rows[0]["level"] is None:
+        points = [charts.Point(r["x"], r["prediction"], name, low, high) for r, name, low, high in marks]
+        return charts.lines(points, x_title, title)
+    means = [charts.Estimate(r["level"], r["prediction"], low, high, name) for r, name, low, high in marks]
+    return charts.intervals(means, title)
 
 
 def loss_name(result: Result) -> str:

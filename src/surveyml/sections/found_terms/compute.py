@@ -20,6 +20,7 @@ from surveyml.validation.crossfit import CrossFit, Plan
 from surveyml.validation.gains import PairedComparison
 from surveyml.validation.pooled_regression import regress
 
+_STATISTICS = ("rows", "penalised", "draws", "plausible_values")
 _INFERENCES = ("p", "low", "high")
 """What would overstate the evidence for terms that were chosen on the same rows."""
 
@@ -119,7 +120,7 @@ def _coefficients(plan: Plan, terms: Sequence[Term], found: Sequence[Term]) -> F
         | {"found_by_search": row["whole_term"] in names}
         for row in findings.tables["coefficients"]
     ]
-    fit = [row for row in findings.tables["fit"] if row["statistic"] in ("rows", "penalised", "draws")]
+    fit = [row for row in findings.tables["fit"] if row["statistic"] in _STATISTICS]
     # These notes are about one table; whatever also afflicts the user's regression is a caution there.
     notes = tuple(replace(note, caution=False) for note in findings.notes)
     return Findings(tables={"coefficients": coefficients, "fit": fit}, notes=notes)

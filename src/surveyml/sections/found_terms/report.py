@@ -6,24 +6,36 @@ from dataclasses import replace
 from surveyml.errors import counted, listed
 from surveyml.models.regression_plus import NAME
 from surveyml.render.blocks import Block, Cell, Chapter, Code, Number, Paragraph, Row, Table, under
-from surveyml.render.numbers import bounded, count, percent, significant
+from surveyml.render.numbers import bounded, count, percent
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import by_class, fit_statistics, term_rows
+from surveyml.sections.coefficients.wording import (
+    by_class,
+    errors_note,
+    fit_statistics,
+    inference_cells,
+    outcome_note,
+    ratio_cells,
+    term_rows,
+    units_note,
+)
 from surveyml.sections.found_terms import TABLES
 from surveyml.sections.found_terms.compute import findings
 from surveyml.sections.found_terms.wording import advised_terms, in_words
-from surveyml.sections.records import Record, family_of, records, the_model
+from surveyml.sections.records import Record, capitalised, family_of, records, the_model
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.study import as_arguments
 
 _MAX_NAMED = 4
+_FOUND_BY_SEARCH = (
+    "† Found by search on these same rows. The standard errors do not allow for that, so no p-values or "
+    "intervals are given. A variable in an interaction has its main effect where the other is zero or at its "
+    "reference."
+)
 
 
 def found_sentences(result: Result) -> list[str]:
     """What the search found, and what that is worth on held-out rows."""
-    if "refit_terms" not in result.summary:
-        return []
     found, own = records(result, "added_terms", in_model=True), records(result, "gains", model=NAME)[0]
     if not found:
         return ["A search found no curve, recoding or two-way interaction that the regression needs."]
@@ -42,7 +54,7 @@ def found_sentences(result: Result) -> list[str]:
 
 
 def found_lead(result: Result) -> list[Block]:
-    return [Paragraph(" ".join(sentences))] if (sentences := found_sentences(result)) else []
+    return [Paragraph(" ".join(found_sentences(result)))]
 
 
 def found_sections(result: Result) -> list[Chapter]:
@@ -60,19 +72,12 @@ def found_sections(result: Result) -> list[Chapter]:
         options = {"predictors": result.summary["refit_terms"], "searched": searched}
         blocks += [Paragraph(text), Code(as_arguments(options))]
     gist = counted(found, "term") + " found" if found else "no term found"
-    return [
-        Chapter(
-            "What the regression was missing" if advised_terms(result) else "The search for terms",
-            blocks,
-            gist,
-        )
-    ]
+    title = "What the regression was missing" if advised_terms(result) else "The search for terms"
+    return [Chapter(title, blocks, gist)]
 
 
 def found_methods(result: Result) -> list[str]:
-    if not (searches := records(result, "term_search")):
-        return []
-    search = searches[0]
+    search = records(result, "term_search")[0]
     tests = "design-based" if result.summary["design"] else "robust"
     sentences = [
         "The extended regression came from a forward search over squares, natural splines, recodings "
@@ -105,20 +110,23 @@ def _terms_table(result: Result, terms: Records) -> Table:
     labelled = any(list(row["labels"]) != list(row["variables"]) for row in terms)
 
     def cells(row: Record) -> list[Cell]:
-        words = [row["term"], *[" × ".join(row["labels"])] * labelled, row["kind"]]
-        return [*words, *[_folds(row)] * crossed, bounded(row["gain"])]
+        labels = [" × ".join(row["labels"])] if labelled else []
+        return [row["term"], *labels, row["kind"], *([_folds(row)] if crossed else []), bounded(row["gain"])]
 
     found = [Row(cells(row)) for row in terms if row["in_model"]]
     others = under("In some folds only", (cells(row) for row in terms if not row["in_model"]))
-    measure = family_of(result).explained
     note = f"In the order found, among {counted(search['candidates'], 'candidate')}. "
-    note += "Each fold searched its own training rows; trust a term that most folds chose. " * crossed
-    note += f"The gain is the rise in {measure} on the rows searched, when the term entered."
+    columns = ["Term", *(["Variables"] if labelled else []), "Kind"]
+    if crossed:
+        note += "Each fold searched its own training rows; trust a term that most folds chose. "
+        columns.append(f"Folds (of {summary['folds']})")
+    note += (
+        f"The gain is the rise in {family_of(result).r2_title} on the rows searched, when the term entered."
+    )
     if search["rows"] < summary["training_rows"]:
         note += f" The search used a random sample of {count(search['rows'])} rows."
     if len(found) >= search["most"]:
         note += f" It stopped at its limit; --set {NAME}.most_terms=N raises that."
-    columns = ["Term", *["Variables"] * labelled, "Kind", *[f"Folds (of {summary['folds']})"] * crossed]
     return Table("added_terms", "Terms found by search", [*columns, "Gain"], found + others, note)
 
 
@@ -128,40 +136,27 @@ def _folds(row: Record) -> Number:
 
 
 def _coefficient_tables(result: Result) -> Iterator[Table]:
-    coefficients = [
-        row | {"label": row["label"] + " †" * row["found_by_search"]}
-        for row in records(result, "coefficients", model=NAME)
-    ]
-    family = family_of(result)
+    if not (coefficients := records(result, "coefficients", model=NAME)):
+        return
+    marked = [row | {"label": f"{row['label']} †"} if row["found_by_search"] else row for row in coefficients]
+    family, fit = family_of(result), fit_statistics(result, NAME)
+    prefix = "robust_" if any(row.get("robust_se") for row in marked) else ""
 
     def cells(row: Record) -> list[Cell]:
-        first: list[Cell] = [significant(row["estimate"]), significant(row.get("robust_se") or row["se"])]
-        if not family.effect:
-            return first
-        return [*first, "" if row["role"] == "cut" else significant(row[family.effect_column])]
+        ratio = ratio_cells(family, row, prefix)[:1] if family.effect and row["role"] != "cut" else []
+        return [*inference_cells(row, prefix)[:2], *ratio]
 
+    note = [f"N = {count(fit['rows'])}.", *outcome_note(result, marked[0]), units_note(result)]
+    if "penalised" in fit:
+        note.append("Because of separation, the estimates are penalised.")
+    note += [*errors_note(result, marked, fit, prefix), _FOUND_BY_SEARCH]
     title = f"Extended regression of {result.summary['outcome_label']}, with terms found by search"
-    for number, contrast, rows in by_class(coefficients):
-        columns, note = ["", "B", "SE", *filter(None, [family.effect.capitalize()])], _note(result, rows[0])
-        yield Table(f"coefficients_{NAME}{number}", title + contrast, columns, term_rows(rows, cells), note)
+    columns = ["", "B", "SE", *([capitalised(family.effect)] if family.effect else [])]
+    for number, contrast, rows in by_class(marked):
+        key = f"coefficients_{NAME}{number}"
+        yield Table(key, title + contrast, columns, term_rows(rows, cells), " ".join(note))
 
 
-def _note(result: Result, first: Record) -> str:
-    summary, family, fit = result.summary, family_of(result), fit_statistics(result, NAME)
-    sentences = [
-        f"N = {count(fit['rows'])}.",
-        summary["event"] is not None and f"The event is “{summary['event']}”.",
-        f"B is in {family.scale}." if family.scale else "B is in the variables' own units.",
-        "penalised" in fit and "Because of separation, the estimates are penalised.",
-        summary["design"] and f"Standard errors are design-based ({summary['design']}).",
-        "draws" in fit and "Pooled over imputations of the missing predictors.",
-        "plausible_values" in fit and "Pooled over the plausible values.",
-        first.get("robust_se") and f"Standard errors are {family.robust}.",
-        "† Found by search on these same rows. The standard errors do not allow for that, so no p-values or "
-        "intervals are given. A variable in an interaction has its main effect where the other is zero or "
-        "at its reference.",
-    ]
-    return " ".join(sentence for sentence in sentences if sentence)
-
-
-FOUND_TERMS = Section(TABLES, findings, found_lead, found_sections, found_methods, found_sentences)
+FOUND_TERMS = Section(
+    TABLES, findings, found_lead, found_sections, found_methods, found_sentences, needs="term_search"
+)

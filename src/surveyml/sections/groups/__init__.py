@@ -1,12 +1,11 @@
 """Results by group: each group's own regression, and how well the common models serve it."""
 
-from surveyml.sections import coefficients
+from surveyml.sections.coefficients import COEFFICIENT_COLUMNS, TEST_COLUMNS
 
 TABLES = {
     "groups": "group rows reason",
-    "coefficients_by": f"group {coefficients.TABLES['coefficients']}",
-    "differences_by": "term class test statistic df df_residual p robust_statistic "
-    "robust_df_residual robust_p",
+    "coefficients_by": f"group {COEFFICIENT_COLUMNS}",
+    "differences_by": f"term class {TEST_COLUMNS}",
     "scores_by": "group model metric value low high reason",
     "gains_by": "group model gain low high",
 }

@@ -12,7 +12,7 @@ from surveyml.inference.estimates import Estimates
 from surveyml.language.terms import Term
 from surveyml.sample.limits import MIN_ROWS, effective_size
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.compute import as_row, coefficient_table
+from surveyml.sections.coefficients.compute import coefficient_table, joint_test_columns
 from surveyml.sections.result import Findings, marked
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.pooled_regression import PooledRegression, jointly
@@ -88,10 +88,5 @@ def _differences(regressions: list[PooledRegression], coefficients: Records, ski
 
 def _equality(joint: Mapping[str, Estimates], places: list[int]) -> dict[str, Any]:
     contrasts = np.diff(np.eye(len(places)), axis=0)
-    tests = {
-        prefix: as_row(each.take(np.array(places)).linear(contrasts).test()) for prefix, each in joint.items()
-    }
-    robust = tests.get("robust_", {})
-    return tests[""] | {
-        f"robust_{name}": robust[name] for name in ("statistic", "df_residual", "p") if robust
-    }
+    differences = {prefix: each.take(np.array(places)).linear(contrasts) for prefix, each in joint.items()}
+    return joint_test_columns({prefix: each.test() for prefix, each in differences.items()})

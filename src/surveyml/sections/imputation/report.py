@@ -2,9 +2,8 @@
 
 import math
 
-from surveyml.render.blocks import Number
 from surveyml.render.numbers import bounded
-from surveyml.sections.records import Record, records
+from surveyml.sections.records import records
 from surveyml.sections.result import Result
 
 
@@ -41,27 +40,3 @@ def imputation_methods(result: Result) -> list[str]:
         most = max(math.ceil(100 * max(shares)), 1) / 100  # An upper limit is rounded up.
         sentences.append(f"The fraction of missing information was at most {bounded(most, 2)}.")
     return sentences
-
-
-def is_pooled(fit: Record) -> bool:
-    """Given a model's fit statistics."""
-    return "draws" in fit or "plausible_values" in fit
-
-
-def missing_information(row: Record) -> list[Number]:
-    """The last cell of a pooled coefficient's row; none for a coefficient that was not pooled."""
-    return [] if (share := row.get("missing_information")) is None else [bounded(share, 2)]
-
-
-def pooling_note(fit: Record) -> list[str]:
-    """For the note under a coefficient table, given the model's fit statistics."""
-    sources = {"draws": "imputations of the missing predictors", "plausible_values": "plausible values"}
-    over = " and ".join(f"{fit[name]:.0f} {what}" for name, what in sources.items() if name in fit)
-    return (
-        [
-            f"Pooled by Rubin's rules over {over}, with Barnard–Rubin degrees of freedom. FMI is the "
-            "fraction of missing information."
-        ]
-        if over
-        else []
-    )

@@ -7,15 +7,19 @@ import numpy as np
 
 from surveyml.errors import listed
 from surveyml.render import charts
-from surveyml.render.blocks import Block, Cell, Chapter, Chart, Table, under
+from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Table, under
 from surveyml.render.charts.style import Spec
-from surveyml.render.numbers import interval, p_phrase, p_value, significant
+from surveyml.render.numbers import p_phrase, p_value, significant
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import errors_prefix
-from surveyml.sections.effects.wording import charted_models, predicted
+from surveyml.sections.coefficients.wording import (
+    errors_prefix,
+    inference_cells,
+    se_title,
+)
+from surveyml.sections.effects.wording import charted_models, predicted, prediction_phrase, prediction_plot
 from surveyml.sections.interactions import TABLES
 from surveyml.sections.interactions.compute import findings
-from surveyml.sections.records import Record, family_of, in_prose, records, variable_titles
+from surveyml.sections.records import family_of, in_prose, records, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -73,77 +77,55 @@ def _shown(values: Sequence[float | str]) -> list[str]:
 
 def _plot(result: Result, rows: Records, along: str, by: str) -> Spec:
     series = [f"{by}: {text}" for text in _shown([row["by_level"] or row["by_x"] for row in rows])]
-    prefix, title = errors_prefix(result), predicted(result, rows[0]["class"])
-    marks = [
-        (row, name, row.get(f"{prefix}low"), row.get(f"{prefix}high"))
-        for row, name in zip(rows, series, strict=True)
-    ]
-    if rows[0]["level"] is None:
-        points = [
-            charts.Point(row["x"], row["prediction"], name, low, high) for row, name, low, high in marks
-        ]
-        return charts.lines(points, along, title)
-    means = [
-        charts.Estimate(row["level"], row["prediction"], low, high, name) for row, name, low, high in marks
-    ]
-    return charts.intervals(means, title)
+    return prediction_plot(result, rows, series, along, predicted(result, rows[0]["class"]))
 
 
-def _slope_sets(result: Result) -> Iterator[tuple[str, str, list[tuple[str, Record]]]]:
-    """Each effect, the variable that it may depend on, and its rows with their values of that variable."""
-    titles, sets = variable_titles(result), dict[tuple[str, str], Records]()
+def _slope_sets(result: Result) -> Iterator[tuple[str, str, Records]]:
+    """Each effect, the variable that it may depend on, and its rows, with `at` as text in `shown`."""
+    titles, sets = variable_titles(result), dict[tuple[str, str, str | None], Records]()
     for row in records(result, "slopes"):
         effect = in_prose(titles[row["variable"]])
         effect += f" ({row['level']} against {row['reference']})" if row["level"] else ""
-        effect += f" on “{row['class']}”" if row["class"] else ""
-        sets.setdefault((effect, in_prose(titles[row["by"]])), []).append(row)
-    for (effect, by), rows in sets.items():
-        yield effect, by, list(zip(_shown([row["at"] for row in rows]), rows, strict=True))
+        sets.setdefault((effect, in_prose(titles[row["by"]]), row["class"]), []).append(row)
+    for (effect, by, _), rows in sets.items():
+        shown = _shown([row["at"] for row in rows])
+        yield effect, by, [row | {"shown": text} for row, text in zip(rows, shown, strict=True)]
 
 
 def _slopes_table(result: Result) -> Iterator[Table]:
     prefix, lines = errors_prefix(result), []
-
-    def cells(at: str, row: Record, is_first: bool) -> list[Cell]:
-        se, p, low, high, differs = (
-            row[prefix + name] for name in ("se", "p", "low", "high", "difference_p")
-        )
-        figures = [significant(row["estimate"]), significant(se), interval(low, high), p_value(p)]
-        return [at, *figures, p_value(differs) if is_first else ""]
-
     for effect, by, rows in _slope_sets(result):
-        lines += under(
-            f"{effect}, by {by}", (cells(at, row, not place) for place, (at, row) in enumerate(rows))
-        )
+        cells: list[list[Cell]] = [[row["shown"], *inference_cells(row, prefix)] for row in rows]
+        cells[0].append(p_value(rows[0][f"{prefix}difference_p"]))
+        on = f" on “{rows[0]['class']}”" if rows[0]["class"] else ""
+        lines += under(f"{effect}{on}, by {by}", cells)
     if lines:
-        scale = "the outcome's units" if family_of(result).is_number else "probability"
         note = (
-            f"Average marginal effects in {scale}, with the second variable set for everyone: to each "
-            "category, or to its mean and a standard deviation either side. The last column tests that "
-            "they are equal."
+            f"Average marginal effects in {family_of(result).units}, with the second variable set for "
+            "everyone: to each category, or to its mean and a standard deviation either side. The last "
+            "column tests that they are equal."
         )
-        columns = ["", "Effect", "SE", "95% CI", "p", "p (equal)"]
+        columns = ["", "Effect", se_title(result, prefix), "95% CI", "p", "p (equal)"]
         yield Table("slopes", "Simple slopes", columns, lines, note, for_paper=True)
 
 
 def _results(result: Result) -> Iterator[str]:
     """For the first interactions, the slopes in the direction that the plot shows."""
-    prefix, plotted = (
-        errors_prefix(result),
-        {(r["variable"], r["by"]) for r in records(result, "interaction_curves")},
-    )
-    stated = (
-        each for each in _slope_sets(result) if (each[2][0][1]["variable"], each[2][0][1]["by"]) in plotted
-    )
-    scale = "" if family_of(result).is_number else " on the probability"
-    for effect, by, rows in itertools.islice(stated, MAX_SLOPES_STATED):
-        where = "for" if isinstance(rows[0][1]["at"], str) else "at"
-        slopes = listed([f"{significant(row['estimate'], 2)} {where} {at}" for at, row in rows], most=6)
-        p = rows[0][1][f"{prefix}difference_p"]
+    plotted = {(row["variable"], row["by"]) for row in records(result, "interaction_curves")}
+    stated = [each for each in _slope_sets(result) if (each[2][0]["variable"], each[2][0]["by"]) in plotted]
+    for effect, by, rows in stated[:MAX_SLOPES_STATED]:
+        where = "for" if isinstance(rows[0]["at"], str) else "at"
+        slopes = listed([f"{significant(row['estimate'], 2)} {where} {row['shown']}" for row in rows], most=6)
+        p = rows[0][f"{errors_prefix(result)}difference_p"]
         test = "" if p is None else f" (test of equality: {p_phrase(p)})"
-        yield f"Across {by}, the effect of {effect}{scale} was {slopes}{test}."
+        on = prediction_phrase(result, rows[0]["class"])
+        yield f"Across {by}, the effect of {effect} on {on} was {slopes}{test}."
 
 
-INTERACTIONS = Section(TABLES, findings, chapters=_chapters)
+def _lead(result: Result) -> list[Block]:
+    return [Paragraph(sentences)] if (sentences := " ".join(_results(result))) else []
+
+
+INTERACTIONS = Section(TABLES, findings, _lead, _chapters)
 SIMPLE_SLOPES = Section[object](results=_results)
 """Sentences that follow the main effects, from the tables of `INTERACTIONS`."""

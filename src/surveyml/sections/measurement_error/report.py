@@ -3,13 +3,20 @@
 from surveyml.errors import listed
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Row, Table
-from surveyml.render.numbers import bounded, fixed, interval, p_value, significant
+from surveyml.render.numbers import bounded, fixed, significant
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import by_class, term_name, term_rows
+from surveyml.sections.coefficients.wording import (
+    by_class,
+    estimate_style,
+    inference_cells,
+    term_name,
+    term_rows,
+    units_note,
+)
 from surveyml.sections.effects.wording import VERDICTS, charted_models, ranked_variables
 from surveyml.sections.measurement_error import TABLES
 from surveyml.sections.measurement_error.compute import findings
-from surveyml.sections.records import Record, family_of, records, variable_titles
+from surveyml.sections.records import Record, records, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict.standings_report import gains_chart, standings_table
@@ -19,8 +26,6 @@ _ADDED = "Added error (× the present variance)"
 
 
 def _chapters(result: Result) -> list[Chapter]:
-    if "reliabilities" not in result.tables:
-        return []
     corrected, scores = records(result, "simex"), records(result, "error_scores")
     blocks: list[Block] = [Paragraph(f"The reliability is taken to be {_reliabilities(result)}.")]
     blocks += [Paragraph(note["text"]) for note in records(result, "notes", code="simex_failed")]
@@ -91,16 +96,15 @@ def _verdict_change(scores: Records) -> list[str]:
 
 def _coefficients(result: Result, corrected: Records) -> Table:
     def cells(row: Record) -> list[Cell]:
-        numbers = [significant(row[name]) for name in ("uncorrected", "estimate", "se")]
-        return [*numbers, interval(row["low"], row["high"]), p_value(row["p"]), significant(row["quadratic"])]
+        style = estimate_style(row["se"])
+        return [style(row["uncorrected"]), *inference_cells(row), style(row["quadratic"])]
 
     lines: list[Row] = []
     for _, contrast, rows in by_class(corrected):
         lines += [Row([contrast.removeprefix(": ")], "heading")] if contrast else []
         lines += term_rows(rows, cells)
-    scale = family_of(result).scale
     note = (
-        f"{f'In {scale}. ' if scale else ''}The standard errors take the reliabilities as "
+        f"{units_note(result)} The standard errors take the reliabilities as "
         "known, and the measurement error as random and unrelated to anything else. The last column is the "
         "usual quadratic extrapolation, which corrects only part of the bias."
     )
@@ -140,4 +144,6 @@ def _importance(result: Result) -> list[Block]:
     ]
 
 
-MEASUREMENT_ERROR = Section(TABLES, findings, chapters=_chapters, method=measurement_error_methods)
+MEASUREMENT_ERROR = Section(
+    TABLES, findings, chapters=_chapters, method=measurement_error_methods, needs="reliabilities"
+)

@@ -17,14 +17,11 @@ from surveyml.sections.verdict.paper import evaluation_phrase
 
 
 def performance_sections(result: Result) -> list[Chapter]:
-    kind = result.summary["outcome_kind"]
-    plots = {"numeric": "Predicted against observed", "binary": "ROC and calibration"}.get(
-        kind, "Calibration"
-    )
+    plots = _curves(result)
     return [
         Chapter("Scores", [_overfitting(result), _scores(result)], "every metric, and over-fitting"),
         Chapter("Classification", _classification(result), "confusion matrices and each class's scores"),
-        Chapter(plots, _curves(result), "held-out predictions"),
+        Chapter("Predictions against outcomes", plots, "on held-out rows"),
     ]
 
 
@@ -41,13 +38,8 @@ def _overfitting(result: Result) -> Table:
         for row in records(result, "models")
     ]
     note = "A wide gap shows a model fitting noise; only the held-out score counts."
-    return Table(
-        "overfitting",
-        "Training against held-out scores",
-        ["Model", "Training R²", "Held-out R²", "Gap"],
-        rows,
-        note,
-    )
+    columns = ["Model", "Training R²", "Held-out R²", "Gap"]
+    return Table("overfitting", "Training against held-out scores", columns, rows, note)
 
 
 def _scores(result: Result) -> Table:

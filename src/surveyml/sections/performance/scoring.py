@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
-from surveyml.inference.means import linearised
 from surveyml.inference.pooling import pool
+from surveyml.inference.ratios import linearised
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.result import as_records
 from surveyml.stats import curves

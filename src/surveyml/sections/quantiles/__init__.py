@@ -1,8 +1,5 @@
 """Quantile regressions on the regression's terms."""
 
-from surveyml.sections.coefficients import TERM_COLUMNS
+from surveyml.sections.coefficients import ESTIMATE_COLUMNS, TERM_COLUMNS
 
-TABLES = {
-    "quantiles": f"quantile {TERM_COLUMNS} "
-    "estimate se p low high df standardised least_squares missing_information",
-}
+TABLES = {"quantiles": f"quantile {TERM_COLUMNS} {ESTIMATE_COLUMNS} standardised least_squares"}

@@ -8,7 +8,10 @@ from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Row, 
 from surveyml.render.charts.style import Spec
 from surveyml.render.numbers import count, interval, significant
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import term_name
+from surveyml.sections.coefficients.wording import (
+    outcome_note,
+    term_name,
+)
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.quantiles import TABLES
 from surveyml.sections.records import records
@@ -22,8 +25,6 @@ def quantile_sections(result: Result) -> list[Chapter]:
     terms: dict[str, Records] = {}
     for row in sorted(records(result, "quantiles"), key=lambda row: row["role"] != "slope"):
         terms.setdefault(row["term"], []).append(row)
-    if not terms:
-        return []
     fits = list(terms.values())
     quantiles = [f"{row['quantile']:g}" for row in fits[0]]
     blocks: list[Block] = [
@@ -49,13 +50,10 @@ def _table(result: Result, fits: Sequence[Records], start: int) -> Table:
             cells += [significant(row["estimate"]), interval(row["low"], row["high"])]
         body.append(Row(cells))
     note = "B is in the variables' own units. Intervals are from Powell's kernel sandwich"
-    design = result.summary.get("design")
-    note += f", design-based ({design})" if design else ""
-    if "missing_information" in fits[0][0]:
-        note += ", pooled by Rubin's rules as the regression is"
-    elif design:
-        note += f", on {count(fits[0][0]['df'])} degrees of freedom"
-    note += ". Fitted to the training rows." if result.study.holdout or result.study.split else "."
+    note += ", pooled by Rubin's rules as the regression is." if "missing_information" in fits[0][0] else "."
+    if design := result.summary.get("design"):
+        note += f" They are design-based ({design})."
+    note = " ".join([note, *outcome_note(result, fits[0][0])])
     key, more = (f"quantiles_{start // _PER_TABLE + 1}", ", continued") if start else ("quantiles", "")
     title = f"Quantile regressions of {result.summary['outcome_label']}{more}"
     return Table(key, title, ["", *columns], body, note)
@@ -89,8 +87,7 @@ def _findings(run: Comparison, _: Findings) -> Iterator[Findings]:
 
 
 def _method(result: Result) -> Iterator[str]:
-    if "quantiles" in result.tables:
-        yield "Quantile regressions (Koenker & Bassett, 1978) were fitted to the same terms."
+    yield "Quantile regressions (Koenker & Bassett, 1978) were fitted to the same terms."
 
 
-QUANTILES = Section(TABLES, _findings, chapters=quantile_sections, method=_method)
+QUANTILES = Section(TABLES, _findings, chapters=quantile_sections, method=_method, needs="quantiles")
