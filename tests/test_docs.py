@@ -5,6 +5,7 @@ import re
 import runpy
 import shlex
 from collections import defaultdict
+from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
 
@@ -146,7 +147,8 @@ def test_the_tables_page_names_real_tables_and_their_own_columns():
             first, rest = (re.findall(r"`(\w+)`", cell) for cell in row.split("|")[1:3])
             tables, columns = (first, rest) if heading == "Table" else (["coefficients"], first + rest)
             unknown += [name for name in tables if not declared[name]]
-            unknown += [name for name in columns if not any(name in declared[table] for table in tables)]
+            globs = [glob for table in tables for glob in declared[table]]
+            unknown += [name for name in columns if not any(fnmatchcase(name, glob) for glob in globs)]
     assert not unknown
 
 

@@ -13,11 +13,11 @@ from surveyml.option_readers import NAMES
 from surveyml.render.blocks import Chart, Table
 from surveyml.respelling import as_keyword, python_errors, respelt
 from surveyml.runtime.workers import Workers
+from surveyml.sections.records import family_of
 from surveyml.sections.result import Result
 from surveyml.storage.folder import Place, report_of, save_result
 
 _INFERENCE = ("se", "p", "low", "high")
-_RATIOS = [f"{effect}_ratio{end}" for effect in ("odds", "rate") for end in ("", "_low", "_high")]
 
 
 class _Public(Result):
@@ -150,7 +150,7 @@ class _Regression(_Public):
         """
         terms = self._coefficients(model, robust)
         terms = terms.assign(statistic=terms["estimate"] / terms["se"])
-        ratios = [name for name in _RATIOS if name in terms and not robust]
+        ratios = [] if robust else family_of(self).ratio_columns
         return terms[["estimate", "se", "statistic", "df", "p", "low", "high", *ratios]].reset_index()
 
     def _coefficients(self, model: str | None, robust: bool = False) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from surveyml.render.blocks import Block, Caution, Cell, Chart, Row, Table, one_
 from surveyml.render.charts.style import INK, Spec, wrapped
 from surveyml.render.numbers import count, p_phrase, significant
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import term_rows
+from surveyml.sections.coefficients.wording import term_rows
 from surveyml.sections.records import records
 from surveyml.sections.result import Result
 from surveyml.sections.subsets import SELECTED

@@ -25,7 +25,7 @@ from surveyml.option_readers import with_commas
 from surveyml.render.blocks import Cell, Row, Table, under
 from surveyml.render.numbers import bounded, count
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import errors_prefix
+from surveyml.sections.coefficients.wording import errors_prefix
 from surveyml.sections.records import model_titles, records
 from surveyml.sections.subsets import SELECTED
 from surveyml.study import DEFAULTS, OPTIONS, as_words

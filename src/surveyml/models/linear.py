@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from surveyml.arrays import Floats
 from surveyml.outcomes import FAMILIES
 
-_BY_LINK = {family.link: family for family in FAMILIES.values()}
-
 
 @dataclass(frozen=True)
 class Linear:
@@ -18,8 +16,9 @@ class Linear:
     """That of a family of outcomes."""
 
     def predict(self, matrix: Floats) -> Floats:
-        return _BY_LINK[self.link].predict(matrix @ self.coefficients, self.intercepts)
+        family = next(family for family in FAMILIES.values() if family.link == self.link)
+        return family.predict(matrix @ self.coefficients, self.intercepts)
 
     def require_sound(self) -> None:
-        if self.link not in _BY_LINK:
+        if all(family.link != self.link for family in FAMILIES.values()):
             raise ValueError(f"this version has no link {self.link!r}")

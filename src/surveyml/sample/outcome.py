@@ -8,6 +8,8 @@ from surveyml.arrays import Floats
 from surveyml.codebook.ranges import require_range
 from surveyml.codebook.survey import Level, Variable
 from surveyml.errors import InputError, counted, listed
+from surveyml.outcomes import FAMILIES
+from surveyml.outcomes.family import Family
 from surveyml.sample.levels import categorical_column, find_level, level_indexes, levels_present
 from surveyml.sample.sample import Column
 from surveyml.study import Study
@@ -32,7 +34,7 @@ def code_outcome(
             "outcome",
         )
     if study.counts:
-        _require_counts(variable, codes, study)
+        _require_counts(variable, codes, study, FAMILIES[study.counts])
         return Column(name, variable.label, "numeric", family=study.counts), codes
     if study.event:
         return _binary(variable, codes, study.event)
@@ -79,15 +81,15 @@ def _ordered(variable: Variable, codes: Floats, levels: Sequence[Level]) -> tupl
     return Column(variable.name, variable.label, "ordered", labels), level_indexes(levels, codes)
 
 
-def _require_counts(variable: Variable, codes: Floats, study: Study) -> None:
+def _require_counts(variable: Variable, codes: Floats, study: Study, family: Family) -> None:
     if study.event or study.ordered:
         other = "--event" if study.event else "--ordered"
         raise InputError(f"--counts and {other} ask for different models. Give one of them.", "counts")
-    wrong = (codes < 0) | (codes % 1 != 0)
+    wrong = ~family.accepts(codes)
     if variable.text or wrong.any():
         found = "words" if variable.text else f"{codes[wrong][0]:g}"
         raise InputError(
-            f"--counts needs whole numbers from 0, but {variable.name} holds {found}. Recode it, declare a "
+            f"--counts needs {family.needs}, but {variable.name} holds {found}. Recode it, declare a "
             "missing-value code with --missing-codes, or leave --counts out.",
             "counts",
         )

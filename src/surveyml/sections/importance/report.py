@@ -7,7 +7,7 @@ from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Paragraph, Table, under
 from surveyml.render.numbers import gain_cells, percent, significant
 from surveyml.sample.sample import Records
-from surveyml.sections.coefficients.report import errors_prefix
+from surveyml.sections.coefficients.wording import errors_prefix
 from surveyml.sections.effects.wording import by_importance, charted_models, loss_name
 from surveyml.sections.importance import TABLES
 from surveyml.sections.importance.compute import findings

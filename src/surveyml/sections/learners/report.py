@@ -1,18 +1,17 @@
 """What particular models have to show: coefficients side by side, the tree, degrees and loss curves."""
 
-import math
 from collections.abc import Iterator
 
 from surveyml.errors import counted, listed
 from surveyml.render.blocks import Cell, Chapter, Chart, Row, Table
 from surveyml.render.charts import Point, lines
 from surveyml.render.numbers import count, p_value, significant
-from surveyml.sections.coefficients.report import by_class, errors_prefix, term_rows
+from surveyml.sections.coefficients.wording import by_class, errors_prefix, term_rows
 from surveyml.sections.learners import TABLES
 from surveyml.sections.learners.compute import findings
 from surveyml.sections.learners.tree_drawing import tree_blocks
 from surveyml.sections.learners.tuning_report import tuning_section
-from surveyml.sections.records import Record, family_of, is_numeric, records
+from surveyml.sections.records import Record, family_of, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
@@ -79,7 +78,7 @@ def _side_by_side_note(result: Result, models: list[str], refitted: bool) -> str
         sentences.append("The regression is pooled over imputations; the others saw one filling of the gaps.")
     if "elastic_net" in models:
         sentences.append("The elastic net sets weak coefficients to zero, and may merge a factor's levels.")
-    if "svm_linear" in models and not is_numeric(result):
+    if "svm_linear" in models and not family_of(result).is_number:
         sentences.append("The SVM's decision values are calibrated to log odds.")
     return " ".join(sentences)
 
@@ -89,7 +88,7 @@ def _tree(result: Result) -> Iterator[Chapter]:
         return
     classes = {node["class"] for node in nodes}
     predicts = f"the mean of “{result.summary['outcome_label']}”"
-    if not is_numeric(result):
+    if not family_of(result).is_number:
         predicts = f"the probability of “{nodes[0]['class']}”" if len(classes) == 1 else "the likeliest class"
         if len(classes) > 1:
             predicts += " with its probability"
@@ -98,11 +97,11 @@ def _tree(result: Result) -> Iterator[Chapter]:
     gist = counted(sum(node["leaf"] for node in nodes), "leaf", "leaves")
     if len(nodes) > 1:
         gist += f"; the first split is on {nodes[1]['label']}"
-    yield Chapter("Decision tree", tree_blocks(nodes, not is_numeric(result), predicts), gist)
+    yield Chapter("Decision tree", tree_blocks(nodes, not family_of(result).is_number, predicts), gist)
 
 
 def _error(result: Result, loss: float) -> float:
-    return math.sqrt(max(loss, 0)) if is_numeric(result) else loss
+    return family_of(result).error_of(loss)
 
 
 def _error_name(result: Result) -> str:

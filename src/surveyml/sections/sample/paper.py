@@ -4,7 +4,7 @@ from surveyml import __version__
 from surveyml.errors import counted, listed
 from surveyml.sections.derived.report import derived_sentences
 from surveyml.sections.imputation.report import imputation_methods
-from surveyml.sections.records import is_numeric, records, variable_titles
+from surveyml.sections.records import family_of, records, variable_titles
 from surveyml.sections.result import Result
 
 MAX_LABEL_LENGTH = 60
@@ -22,7 +22,7 @@ def sample_sentences(result: Result) -> list[str]:
         rows_sentence(result),
     ]
     rated = [row for row in predictors if row["kind"] == "ordered"]
-    if is_numeric(result):
+    if family_of(result).is_number:
         rated += records(result, "variables", role="outcome", kind="ordered")
     if rated:
         sentences.append(

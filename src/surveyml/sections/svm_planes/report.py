@@ -15,7 +15,7 @@ from surveyml.render.charts.style import (
 )
 from surveyml.render.numbers import count, percent
 from surveyml.sample.sample import Records
-from surveyml.sections.records import Record, family_of, is_numeric, model_titles, records, variable_titles
+from surveyml.sections.records import Record, family_of, model_titles, records, variable_titles
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.svm_planes import TABLES
@@ -32,7 +32,7 @@ def _chapters(result: Result) -> list[Chapter]:
         Chart(f"plane_{model}", titles[model], _spec(result, model), _note(result, plane))
         for model, plane in planes.items()
     ]
-    what = "contours" if is_numeric(result) else "boundary, margins"
+    what = "contours" if family_of(result).is_number else "boundary, margins"
     return [Chapter("Inside the SVM", blocks, f"{what} and support vectors")]
 
 
@@ -75,7 +75,7 @@ def _spec(result: Result, model: str) -> Spec:
     ]
     shade: Spec = {"field": "level", "type": "quantitative", "scale": {"scheme": "viridis"}}
     shade |= {"title": wrapped(result.summary["outcome_label"], 16, 3), "legend": {"orient": "right"}}
-    look = {"color": shade} if is_numeric(result) else series_channels(classes, "color", "shape")
+    look = {"color": shade} if family_of(result).is_number else series_channels(classes, "color", "shape")
     layers: list[Spec] = [
         {
             "mark": {"type": "point", "filled": True, "size": size, "opacity": opacity},
@@ -90,7 +90,7 @@ def _spec(result: Result, model: str) -> Spec:
         ]:
             ends = {"x2": {"field": "x2"}, "y2": {"field": "y2"}}
             mark = {"type": "rule", "strokeWidth": width, "strokeCap": "round", "color": colour}
-            encoding = place | ends | (look if is_numeric(result) else {})
+            encoding = place | ends | (look if family_of(result).is_number else {})
             layers.append({"data": {"values": own}, "mark": mark, "encoding": encoding})
     return frame(values, _WIDTH, _HEIGHT) | {"layer": layers + labels}
 

@@ -3,7 +3,7 @@
 from surveyml.errors import counted, listed
 from surveyml.render.numbers import bounded
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.records import deciding_model, is_numeric, records, the_model
+from surveyml.sections.records import deciding_model, family_of, records, the_model
 from surveyml.sections.result import Result
 from surveyml.sections.verdict.answer import verdict_sentences
 
@@ -54,7 +54,7 @@ def comparison_method(result: Result) -> list[str]:
         return [f"The regression's predictions were scored {scored}."]
     repeats = any(row["code"] in ("repeated_records", "repeated_ids") for row in records(result, "notes"))
     grouped = "clusters" if study.cluster else "repeated records" * repeats
-    loss = "squared error" if is_numeric(result) else "the Brier score (Brier, 1950)"
+    loss = family_of(result).loss_phrase
     sentences = [
         f"The baseline was compared with {listed(challengers, most=30)}.",
         f"All models were scored {scored}"
@@ -64,10 +64,8 @@ def comparison_method(result: Result) -> list[str]:
         "A gain is the difference in held-out R² from the baseline, with an approximate 95% interval, "
         f"and one under {bounded(study.margin)} was taken as negligible.",
     ]
-    if not is_numeric(result):
-        sentences.append(
-            "R² here is one minus the Brier score over that of predicting the overall prevalence."
-        )
+    if r2_note := family_of(result).r2_note:
+        sentences.append(r2_note)
     fitted = {row["model"] for row in records(result, "models") if not row["reason"]}
     sentences += [text for model, text in _DEPARTURES.items() if model in fitted]
     if study.balance:
@@ -80,8 +78,7 @@ def comparison_method(result: Result) -> list[str]:
 
 def comparison_results(result: Result) -> list[str]:
     summary, scores = result.summary, scores_of(result, result.summary["part"])
-    others = {"rmse": "RMSE"} if is_numeric(result) else {"auc": "AUC", "accuracy": "accuracy"}
-    metrics = {"r2": "R²", **others}
+    metrics = {"r2": "R²", **family_of(result).paper_metrics}
 
     def reached(model: str) -> str:
         return listed(

@@ -4,7 +4,7 @@ from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chart, Paragraph, Row, Table
 from surveyml.render.numbers import bounded, gain_cells
 from surveyml.sections.performance.metric_names import METRICS, scores_of
-from surveyml.sections.records import deciding_model, family_of, is_numeric, model_titles, records
+from surveyml.sections.records import deciding_model, family_of, model_titles, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.sections.verdict import TABLES
@@ -56,7 +56,7 @@ def _overview(result: Result) -> Table:
         )
     if gains and summary["verdict_rows"] < summary["scored_rows"]:
         note += f" Gains use only the {summary['verdict_rows']:,} test rows that have no twin in training."
-    if not is_numeric(result):
+    if not family_of(result).is_number:
         note += " R² is of the predicted probabilities."
     columns = [
         "Model",

@@ -5,7 +5,8 @@ from dataclasses import replace
 from surveyml.errors import counted
 from surveyml.render.blocks import Chapter, Row, Table
 from surveyml.render.numbers import p_value, significant
-from surveyml.sections.coefficients.report import coefficient_blocks, term_name
+from surveyml.sections.coefficients.report import coefficient_blocks
+from surveyml.sections.coefficients.wording import term_name
 from surveyml.sections.records import records
 from surveyml.sections.result import Findings, Result
 from surveyml.sections.section import Section
