@@ -53,7 +53,7 @@ def _pace(rows: int) -> tuple[float, float, tuple[int, int, int]]:
     stands for a stride of trees; on many rows, a deep tree's long step would overshoot.
     """
     if rows < 5_000:
-        return 0.025, 0.5, (6, 6, 6)
+        return 0.025, 0.5, (12, 6, 6)
     if rows < 20_000:
         return 0.05, 0.5, (6, 3, 2)
     return (0.1, 0.75, (3, 2, 1)) if rows < 200_000 else (0.15, 0.75, (2, 1, 1))
