@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import hadamard
+from scipy.linalg import circulant
 from threadpoolctl import threadpool_limits
 
 import surveyml
@@ -27,7 +27,7 @@ from surveyml.sample.prepare import prepare
 from surveyml.study import Study
 from surveyml.validation.pooled_regression import regress_rows
 
-REPLICATES = 80
+ZONES = 79
 PREDICTORS, PLAUSIBLE = [f"x{k}" for k in range(10)], [f"top{k}" for k in range(1, 6)]
 NUMBERS, FACTORS = [f"x{k}" for k in range(25)], [f"f{k}" for k in range(25)]
 MARGINS = {"sex": 2, "band": 6, "region": 9, "schooling": 4, "tenure": 3, "origin": 5}
@@ -73,13 +73,16 @@ def beside_peers(ours, data, job, python=None, svy_tolerance=1e-6):
 
 
 def students(rows):
-    """Like PISA: pairs of schools in 80 zones, with Fay's factors of 0.5 and 1.5."""
+    """Like PISA: pairs of schools in zones, and 80 balanced replicates with Fay's factors of 0.5 and 1.5."""
     random = np.random.default_rng(0)
-    school = random.integers(2 * REPLICATES, size=rows)
-    x = random.normal(size=(rows, len(PREDICTORS))) + 0.4 * random.normal(size=2 * REPLICATES)[school, None]
+    school = random.integers(2 * ZONES, size=rows)
+    x = random.normal(size=(rows, len(PREDICTORS))) + 0.4 * random.normal(size=2 * ZONES)[school, None]
     ability = x @ random.normal(0, 0.25, len(PREDICTORS)) + random.normal(size=rows)
     weights = random.gamma(4, 10, rows).round(2)
-    signs = hadamard(128)[1 : REPLICATES + 1, :REPLICATES][school // 2] * (2 * (school % 2) - 1)[:, None]
+    # Paley's construction of a Hadamard matrix of order 80, from the squares modulo 79.
+    squares = np.where(np.isin(np.arange(ZONES), np.arange(1, ZONES) ** 2 % ZONES), 1, -1)
+    hadamard = np.column_stack([np.ones(ZONES), circulant(squares)])
+    signs = hadamard[school // 2] * (2 * (school % 2) - 1)[:, None]
     columns = dict(zip(PREDICTORS, x.round(3).T, strict=True)) | {"w": weights}
     columns |= {name: 1 * (ability + random.normal(0, 0.3, rows) > 0.7) for name in PLAUSIBLE}
     return pd.DataFrame(columns | {f"rep{n}": weights * (1 + own / 2) for n, own in enumerate(signs.T, 1)})

@@ -17,9 +17,10 @@ from benchmarks.timing import ROOT, print_header, print_row, timed
 from surveyml.app.wording import SCREENS
 from surveyml.study import as_arguments
 
+SMALL, LARGE = 1_000, 50_000
 DESIGN = {"weights": "w", "strata": "stratum", "cluster": "psu"}
 ALONE = {"outcome": "y", "predictors": ["x*"], "models": ["regression"]}
-BLOCKS = [["x0", "x1", "x2", "x3"], ["x4", "x5", "x6", "x7"], ["x8", "x9", "x10", "x11"]]
+BLOCKS = [["x0", "x1", "x2", "x3"], ["x4", "x5", "x6", "x7"], ["x8", "x9", "x10", "x11", "x1:x2"]]
 DERIVE = {"band": "cut(x0, 45, 55)", "high": "x1 >= 4", "scale": "mean(x2, x5, x8, min = 2)"}
 REPLICATED = {
     "plausible": "top?",
@@ -42,9 +43,12 @@ FEATURES = {
         "survey.csv",
         ALONE | {"derive": DERIVE, "predictors": [*DERIVE, "x3"]},
     ),
-    "with blocks": ("compare", "survey.csv", {"outcome": "y", "models": ["regression"], "blocks": BLOCKS}),
+    "with blocks and an interaction": (
+        "compare",
+        "survey.csv",
+        {"outcome": "y", "models": ["regression"], "blocks": BLOCKS},
+    ),
     "by group": ("compare", "survey.csv", ALONE | {"by": "group"}),
-    "with an interaction": ("compare", "survey.csv", ALONE | {"predictors": ["x*", "x1:x2"]}),
     "of counts": ("compare", "survey.csv", ALONE | {"outcome": "visits", "counts": "negative_binomial"}),
     "with replicates": (
         "compare",
@@ -130,9 +134,11 @@ def features(options):
         write_files(400, folder)
         for analysis, name, given in FEATURES.values():  # This compiles and imports what they need.
             in_python(analysis, folder / name, given)
-        for rows in [500] if options.tiny else [1_000, 50_000]:
+        for rows in [500] if options.tiny else [SMALL, LARGE]:
             write_files(rows, folder)
             for title, (analysis, name, given) in FEATURES.items():
+                if "format" in given and rows == LARGE:  # A document's size does not depend on the rows.
+                    continue
                 times = [
                     way(analysis, folder / name, given)
                     for way in (by_command, partial(in_app, tab), in_python)

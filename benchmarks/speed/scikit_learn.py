@@ -83,9 +83,8 @@ def numbers(rows, predictors, prevalence=None):
 def script(options):
     """Five models on the same folds and grids. Only surveyml blends them and writes a report."""
     compile_kernels(ROOT)
-    sizes = [(2_000, 12, None), (4_000, 20, 0.3), *([(10_000, 30, 0.3)] if options.long else [])]
-    folds = 2 if options.tiny else 10
-    for rows, predictors, prevalence in [(150, 4, 0.3)] if options.tiny else sizes:
+    sizes = [(2_000, 12, None, 10), (5_000, 20, 0.3, 5), *([(10_000, 30, 0.3, 10)] if options.long else [])]
+    for rows, predictors, prevalence, folds in [(150, 4, None, 2)] if options.tiny else sizes:
         data = numbers(rows, predictors, prevalence)
         ours = compare(
             data, f"-y y --folds {folds} --importance none --models elastic_net svm_rbf forest boosting"
@@ -95,7 +94,7 @@ def script(options):
             seconds, _, printed = peer("compare", folder)
         theirs, work = (
             json.loads(printed),
-            f"{rows:,} × {predictors}, {'binary' if prevalence else 'numeric'}",
+            f"{rows:,} × {predictors}, {'binary' if prevalence else 'numeric'}, {folds} folds",
         )
         print_ratio_header("Difference in the regression's R²")
         difference = abs(ours.r2["regression"] - theirs["regression"])
