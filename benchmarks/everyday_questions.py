@@ -11,6 +11,9 @@ DESIGNS = {
     "surveys/ESS9NO.dta": {"weights": "pspwght"},
     "surveys/afrobarometer_tun_r8.sav": {"weights": "withinwt_hh"},
     "codebooks/anes2012.sav": {"weights": "weight_full"},
+    "codebooks/cep84.sav": {"weights": "PONDERADOR"},
+    "codebooks/eseb2018.sav": {"weights": "peso"},
+    "design/apistrat.csv": {"weights": "pw", "strata": "stype"},
     "design/pisa_nld.csv": {"weights": "W_FSTUWT", "cluster": "SCHOOLID"},
 }
 QUESTIONS = [
@@ -43,21 +46,43 @@ QUESTIONS = [
     ("classic/SAheart.csv", "chd", "tobacco ldl famhist typea age sbp"),
     ("classic/lowbwt.csv", "bwt", "age lwt race smoke ht ui"),
 ]
+LATER_QUESTIONS = [
+    ("surveys/ESS9GB.sav", "ppltrst", "agea gndr eduyrs hincfel aesfdrk domicil"),
+    ("surveys/ESS9GB.sav", "rlgdgr", "agea gndr eduyrs brncntr lrscale"),
+    ("surveys/ESS9NO.dta", "imueclt", "agea gndr eduyrs lrscale ppltrst"),
+    ("surveys/ESS10_NO_raw.csv", "lrscale", "gndr eduyrs hinctnta rlgdgr gincdif"),
+    ("surveys/gss_teaching.sav", "life", "age sex educ marital health"),
+    ("surveys/bfi.csv", "E3", "age gender A3 A5 O1 O3"),
+    ("codebooks/allbus2018.sav", "pt14", "age sex educ ep06 pt10"),
+    ("codebooks/allbus2018.sav", "inc", "age sex educ dw15 isei08"),
+    ("codebooks/anes2012.sav", "ftgr_cons", "pid_x libcpre_self dem_age_r_x dem_edugroup_x dem_marital"),
+    ("codebooks/cep84.sav", "SV3_6", "DS_P1 DS_P2_EXACTA DS_P3 SV3_5 DS_P10"),
+    ("codebooks/cep84.sav", "DS_P21", "DS_P1 DS_P2_EXACTA DS_P3 DS_P16"),
+    ("codebooks/eseb2018.sav", "Q10A", "D1A_ID D2_SEXO D3_ESCOLA Q1"),
+    ("codebooks/cgss2017.sav", "edu", "birth sex fatheredu motheredu"),
+    ("design/pisa_nld.csv", "ANXMAT", "ESCS PV1MATH ST03Q01 IMMIG"),
+    ("design/apistrat.csv", "api00", "ell meals mobility"),
+    ("papers/nhis_response.csv", "smokernow", "age sex educ3 incgrp4 region"),
+]
+"""Written before any was run, and not used in choosing the interval's constants."""
+
+
+def answer(file, y, x):
+    """Prints a question's row. Returns whether it stayed open, and blending's share of the fitting time."""
+    options = {"importance": "none", "accept_guesses": True, **DESIGNS.get(file, {})}
+    results = surveyml.compare(SHARED / file, y, x.split(), **options)
+    found, seconds = results.summary, results.tables["timing"].set_index("model").all_folds_seconds
+    figures = (f"{found['rows']:,}", f"{found['gain']:.3f}", f"{found['low']:.3f} to {found['high']:.3f}")
+    print_row(file.partition("/")[2], y, *figures, found["verdict"], found["cause"] or "")
+    return found["verdict"] == "inconclusive", seconds["stack"] / seconds.sum()
 
 
 def main():
     print_header("File", "Outcome", "Rows", "Gain", "Interval", "Verdict", "Cause")
-    left_open, blending = 0, []
-    for file, y, x in QUESTIONS:
-        options = {"importance": "none", "accept_guesses": True, **DESIGNS.get(file, {})}
-        results = surveyml.compare(SHARED / file, y, x.split(), **options)
-        found, seconds = results.summary, results.tables["timing"].set_index("model").all_folds_seconds
-        blending.append(seconds["stack"] / seconds.sum())
-        figures = (f"{found['rows']:,}", f"{found['gain']:.3f}", f"{found['low']:.3f} to {found['high']:.3f}")
-        print_row(file.partition("/")[2], y, *figures, found["verdict"], found["cause"] or "")
-        left_open += found["verdict"] == "inconclusive"
-    is_met = 5 * left_open <= len(QUESTIONS)
-    print(f"\nInconclusive: {left_open} of {len(QUESTIONS)}. At most a fifth: {outcome(is_met)}")
+    is_open, blending = zip(*(answer(*each) for each in QUESTIONS + LATER_QUESTIONS), strict=True)
+    later, is_met = sum(is_open[len(QUESTIONS) :]), 5 * sum(is_open) <= len(is_open)
+    print(f"\nInconclusive: {sum(is_open)} of {len(is_open)}. At most a fifth: {outcome(is_met)}")
+    print(f"Of the later questions alone: {later} of {len(LATER_QUESTIONS)}.")
     print(f"Blending took at most {max(blending):.1%} of the time spent fitting.")
 
 

@@ -18,7 +18,7 @@ import surveyml
 from benchmarks.timing import print_header, print_row
 from benchmarks.verdict_scenarios import PREDICTORS, SCENARIOS, draw
 
-SEED = 2028
+SEED = 2029
 FRESH_ROWS = 5_000
 MARGIN = 0.01
 

@@ -20,9 +20,9 @@ from surveyml.validation.crossfit import Plan
 # benchmarks/verdict_simulation.py checks them.
 MIN_COMPARISONS = 4
 UPPER_STRETCH = 1.2
-LOWER_STRETCH = 1.1
-FITTING_NOISE = 3.0
-"""How far the luck of fitting moves a gain, in costs of one estimated parameter."""
+ERROR_STRETCH = 1.1
+FITTING_NOISE = (2.0, 2.5)
+"""How far the luck of fitting moves a gain down and up, in costs of one estimated parameter."""
 ROUNDING = 1e-9
 """Two models that agree exactly still differ by this much."""
 
@@ -39,6 +39,10 @@ class Gain:
     def is_clear(self) -> bool:
         """Whether the interval lies above zero."""
         return self.low > ROUNDING
+
+    def allowing(self, other: float) -> Self:
+        """With its upper end as far above another estimate of the gain, if that one is larger."""
+        return replace(self, high=self.high + max(other - self.gain, 0))
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ class PairedComparison:
         luck of fitting them does not, and is added as `noise`.
         """
         value, error, df = self._estimate(saved_loss)
-        below, above = stdtrit(df, 0.975) * np.hypot([LOWER_STRETCH * error, error], noise)
+        below, above = stdtrit(df, 0.975) * np.hypot(ERROR_STRETCH * error, noise)
         return Gain(value, float(value - below), float(value + above))
 
     def gain_among(self, saved_loss: Floats, comparisons: int = 1) -> Gain:
@@ -113,8 +117,8 @@ class PairedComparison:
         """How far the luck of fitting may move a gain downwards and upwards, given a model's predictions.
 
         The unit is what estimating one parameter costs in R²: the variance of the mean residual. It grows
-        with heavy tails, as of rare events. Clusters raise it too, and most of all downwards, since they let
-        a chance pattern pass for a gain.
+        with heavy tails, as of rare events. Clusters raise it for some parameters and not for others, so half
+        of their design effect counts.
         """
         weights, shares = self.rows.weights, self.rows.weights / self.rows.weights.sum()
         residuals = self.schema.targets(self.rows.outcome) - predictions[self.eligible]
@@ -124,9 +128,9 @@ class PairedComparison:
             return 0.0, 0.0
         independent, kurtosis = variance * shares @ shares, shares @ (squares / variance) ** 2
         clustered = np.trace(self.rows.grouping.covariance(shares[:, None] * residuals))
-        unit = independent * max(kurtosis / 3, 1) / np.average(self.mean_losses[:, 0], weights=weights)
-        design_effect = max(clustered / independent, 1)
-        return float(FITTING_NOISE * unit * design_effect), float(FITTING_NOISE * unit * design_effect**0.5)
+        cost = (independent + max(clustered, independent)) / 2 * max(kurtosis / 3, 1)
+        unit = float(cost / np.average(self.mean_losses[:, 0], weights=weights))
+        return FITTING_NOISE[0] * unit, FITTING_NOISE[1] * unit
 
     def _estimate(self, saved_loss: Floats) -> tuple[float, float, float]:
         """The gain, its standard error and degrees of freedom, pooled over the plausible values."""

@@ -14,12 +14,15 @@ from typing import Self
 import numpy as np
 
 from surveyml.arrays import Floats
+from surveyml.models import regression_plus
 from surveyml.models.base import Fit, Grid, Learner, Model, Training, Value
 from surveyml.sample.basis import raw_basis
 from surveyml.sample.sample import Schema
 from surveyml.solvers.simplex import simplex_weights
 from surveyml.stats.curves import best_threshold
+from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Fitted, Plan, held_out_predictions
+from surveyml.validation.gains import PairedComparison
 from surveyml.validation.pipeline import Pipeline, Recipe, fit_pipeline
 
 STACK = "stack"
@@ -50,15 +53,17 @@ class Stacking:
     """For the plan's scored rows. The overall mean is among them."""
     within: "Stacking | None" = None
     """With a holdout, the same by cross-validation within the training rows."""
+    terms_gain: float = 0.0
+    """What the terms that the search finds on all the rows add to the regression's R² on those rows."""
 
     @classmethod
     def of(cls, plan: Plan, fits: Mapping[str, CrossFit]) -> Self:
-        within = None
-        if plan.part == "test":
-            inner, recipes = plan.within_training(), [c.recipe.holding(c.final.fit) for c in fits.values()]
-            within = cls(inner, held_out_predictions(inner, recipes) | {MEAN: inner.held_out_means()})
-        held_out = {name: crossed.held_out for name, crossed in fits.items()}
-        return cls(plan, held_out | {MEAN: plan.held_out_means()}, within)
+        held_out = {name: crossed.held_out for name, crossed in fits.items()} | {MEAN: plan.held_out_means()}
+        if plan.part == "cv":
+            return cls(plan, held_out, terms_gain=_terms_gain(plan, fits))
+        inner, recipes = plan.within_training(), [c.recipe.holding(c.final.fit) for c in fits.values()]
+        within = cls(inner, held_out_predictions(inner, recipes) | {MEAN: inner.held_out_means()})
+        return cls(plan, held_out, within)
 
     def of_others(self, held_out: Mapping[str, Floats]) -> Self:
         """The same for other fits of these models. With a holdout they keep the weights of the first."""
@@ -106,6 +111,14 @@ class Stacking:
             flat = np.reshape(errors, (len(errors), -1))
             grams.append(flat @ flat.T)
         return np.array(grams)
+
+
+def _terms_gain(plan: Plan, fits: Mapping[str, CrossFit]) -> float:
+    if not fits.keys() >= {BASELINE, regression_plus.NAME}:
+        return 0.0
+    paired = PairedComparison.of(plan)
+    without, with_terms = (fits[name].final.pipeline for name in (BASELINE, regression_plus.NAME))
+    return paired.r2(with_terms.predict(plan.rows.values)) - paired.r2(without.predict(plan.rows.values))
 
 
 def _cautious_weights(gram: Floats, effective_rows: float) -> Floats:

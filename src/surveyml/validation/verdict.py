@@ -28,18 +28,19 @@ class Verdict:
 
     @classmethod
     def of(cls, stacking: Stacking, stack: Floats) -> Self:
-        """From the stack's held-out predictions."""
+        """From the stack's held-out predictions.
+
+        Cross-validation understates a gain when the search finds terms on all the rows that it misses on most
+        folds. So the upper ends allow for what those terms add. A holdout tests the final model itself.
+        """
         paired, mean = PairedComparison.of(stacking.plan), stacking.held_out[MEAN]
-        over_mean = paired.gain(mean, stack)
+        gain, over_mean = paired.gain(stacking.held_out[BASELINE], stack), paired.gain(mean, stack)
+        if not stacking.within:
+            gain, over_mean = gain.allowing(stacking.terms_gain), over_mean.allowing(stacking.terms_gain)
         # Clark and West (2007): where nothing predicts, a model loses the square of its own spread.
         spread = np.square(stack - mean)[paired.eligible].sum(axis=1, keepdims=True)
         adjusted = paired.gain_in(paired.saved_loss(mean, stack) + spread, paired.fitting_noise(stack))
-        return cls(
-            paired.gain(stacking.held_out[BASELINE], stack),
-            over_mean,
-            adjusted.is_clear or over_mean.is_clear,
-            stacking.plan.study.margin,
-        )
+        return cls(gain, over_mean, adjusted.is_clear or over_mean.is_clear, stacking.plan.study.margin)
 
     @property
     def bound(self) -> float:

@@ -11,11 +11,10 @@ from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import (
     UNKNOWN_GAIN,
     few_groups_notes,
-    gains_over_baseline,
+    judged,
     seen_rows_notes,
 )
 from surveyml.validation.challengers import BASELINE
-from surveyml.validation.crossfit import CrossFit
 from surveyml.validation.gains import PairedComparison
 from surveyml.validation.stack import STACK
 from surveyml.validation.verdict import Verdict, gain_steps
@@ -25,7 +24,7 @@ _UNDECIDED = {"verdict": "inconclusive", **dict.fromkeys(("cause", "best", "gain
 
 def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
     paired = PairedComparison.of(run.plan)
-    gains = gains_over_baseline(paired, {name: fit.held_out for name, fit in run.models.items()})
+    gains, verdict = judged(run.stacking, {name: fit.held_out for name, fit in run.models.items()})
     table = [
         {"model": name, **asdict(gains.get(name, UNKNOWN_GAIN)), "reason": run.failures.get(name)}
         for name in [*run.models, *run.failures]
@@ -36,17 +35,16 @@ def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
     if run.stack:
         weights = [{"model": name, "weight": run.stack.final.fit.setting[name]} for name in run.fits]
         yield Findings(tables={"stack_weights": weights})
-    if run.stack and gains:
+    if verdict:
         yield Findings(
             {"best": max((name for name in gains if name != STACK), key=lambda name: gains[name].gain)}
         )
-        yield _verdict(run, run.stack)
+        yield _findings(run, verdict)
     if paired.able:
         yield Findings(notes=few_groups_notes(len(np.unique(paired.rows.groups)), "The verdict's interval"))
 
 
-def _verdict(run: Comparison, stack: CrossFit) -> Findings:
-    verdict = Verdict.of(run.stacking, stack.held_out)
+def _findings(run: Comparison, verdict: Verdict) -> Findings:
     extended = [name for name in run.fits if name == regression_plus.NAME]
     linear = [name for name, fit in run.fits.items() if name == BASELINE or fit.recipe.learner.linear]
     steps = gain_steps(run.stacking, linear, extended)

@@ -8,7 +8,8 @@ from surveyml.arrays import Floats
 from surveyml.errors import Note, counted
 from surveyml.validation.challengers import BASELINE
 from surveyml.validation.gains import Gain, PairedComparison
-from surveyml.validation.stack import STACK
+from surveyml.validation.stack import STACK, Stacking
+from surveyml.validation.verdict import Verdict
 
 FEW_GROUPS = 30
 UNKNOWN_GAIN = Gain(np.nan, np.nan, np.nan)
@@ -23,6 +24,15 @@ def gains_over_baseline(paired: PairedComparison, held_out: Mapping[str, Floats]
         name: paired.gain_among(paired.saved_loss(base, held_out[name]), len(singles)) for name in singles
     }
     return gains | ({STACK: paired.gain(base, held_out[STACK])} if STACK in held_out else {})
+
+
+def judged(stacking: Stacking, held_out: Mapping[str, Floats]) -> tuple[dict[str, Gain], Verdict | None]:
+    """Each model's gain on all the scored rows, and the verdict if the stack's can be judged."""
+    gains = gains_over_baseline(PairedComparison.of(stacking.plan), held_out)
+    if STACK not in gains:
+        return gains, None
+    verdict = Verdict.of(stacking, held_out[STACK])
+    return gains | {STACK: verdict.gain}, verdict
 
 
 def seen_rows_notes(paired: PairedComparison) -> tuple[Note, ...]:

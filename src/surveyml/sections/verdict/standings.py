@@ -5,12 +5,10 @@ from dataclasses import asdict
 
 from surveyml.arrays import Floats
 from surveyml.sample.sample import Records
-from surveyml.sections.verdict.gains import gains_over_baseline
+from surveyml.sections.verdict.gains import judged
 from surveyml.stats.metrics import r2
 from surveyml.validation.challengers import BASELINE
-from surveyml.validation.gains import PairedComparison
 from surveyml.validation.stack import STACK, Stacking
-from surveyml.validation.verdict import Verdict
 
 
 def with_stack(stacking: Stacking) -> dict[str, Floats]:
@@ -24,8 +22,7 @@ def with_stack(stacking: Stacking) -> dict[str, Floats]:
 def standings(stacking: Stacking, held_out: Mapping[str, Floats]) -> Records:
     """A record for each model. Each repeats the `verdict` and its interval; `best` marks the stack."""
     plan = stacking.plan
-    scored, gains = plan.rows.take(plan.scored), gains_over_baseline(PairedComparison.of(plan), held_out)
-    verdict = Verdict.of(stacking, held_out[STACK]) if gains else None
+    scored, (gains, verdict) = plan.rows.take(plan.scored), judged(stacking, held_out)
     targets = plan.schema.targets(scored.outcome)
     return [
         {"model": name, "held_out_r2": r2(targets, predictions, scored.weights).value}
