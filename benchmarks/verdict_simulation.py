@@ -49,6 +49,7 @@ def one_sample(name, rows, bend, seed, options=()):
     results = surveyml.compare(draw(name, rows, bend, random)[0], "y", PREDICTORS, **given)
     summary, gains = results.summary, true_gains(results, *fresh_sample(name, bend))
     return {
+        **{end: summary[end] for end in ("gain", "low", "high")},
         "truth": gains["stack"],
         "covered": summary["low"] <= gains["stack"] <= summary["high"],
         "better": summary["verdict"] == "ml_better",

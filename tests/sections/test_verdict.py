@@ -44,7 +44,7 @@ def test_gains_and_their_intervals_follow_the_stated_formulas(people):
     independent, kurtosis = (share @ e**2) * (share @ share), (share @ e**4) / (share @ e**2) ** 2
     clustered = ((share * e).groupby([people.area, people.school]).sum().groupby("area").var() * 10).sum()
     unit, design_effect = independent * max(kurtosis / 3, 1) / (share @ z), max(clustered / independent, 1)
-    noise = np.array([2, 2.5]) * unit * (1 + design_effect) / 2
+    noise = np.array([2.25, 2.5]) * unit * (1 + design_effect) / 2
     below, above = stats.t.ppf(0.975, 36) * np.hypot(1.1 * error, noise)
     assert [results.summary[end] for end in ENDS] == pytest.approx(
         [gain, gain - below, max(gain, 0) + above], abs=1e-12

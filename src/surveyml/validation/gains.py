@@ -21,7 +21,7 @@ from surveyml.validation.crossfit import Plan
 MIN_COMPARISONS = 4
 UPPER_STRETCH = 1.2
 ERROR_STRETCH = 1.1
-FITTING_NOISE = (2.0, 2.5)
+FITTING_NOISE = (2.25, 2.5)
 """How far the luck of fitting moves a gain down and up, in costs of one estimated parameter."""
 ROUNDING = 1e-9
 """Two models that agree exactly still differ by this much."""
