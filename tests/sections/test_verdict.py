@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 
 import surveyml
-from benchmarks.verdict_scenarios import SCENARIOS, draw
+from benchmarks.verdict_scenarios import PREDICTORS, SCENARIOS, draw
 from benchmarks.verdict_simulation import simulate
 from surveyml.commands import document_of
 from surveyml.errors import FitError
@@ -116,6 +117,17 @@ def test_a_real_gain_under_the_margin_is_called_too_small():
     data = draw("plain", 1000, 0.5, np.random.default_rng(3))[0]
     summary, document = answered(data, models="regression_plus", margin=0.5)
     assert summary["verdict"] == "ml_better" and document.headline.endswith("too small to matter")
+
+
+def test_terms_that_most_folds_miss_are_not_ruled_out():
+    data = draw("weak", 1000, SCENARIOS["weak"].bend, np.random.default_rng([94, 10, 3]))[0]
+    summary = surveyml.compare(data, "y", models="regression_plus", importance="none", seed=3).summary
+    without, with_terms = (
+        smf.ols("y ~ " + " + ".join(terms).replace("^", "**"), data).fit().rsquared
+        for terms in (PREDICTORS, [f"I({term})" if "^" in term else term for term in summary["refit_terms"]])
+    )
+    assert summary["gain"] < 0.002 and summary["high"] > with_terms - without > 0.008
+    assert summary["verdict"] == "inconclusive"
 
 
 def test_a_small_simulation_keeps_its_error_rates():
