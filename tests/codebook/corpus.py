@@ -86,6 +86,7 @@ DOUBTFUL = {
     "no thought on top": Column(steps(1, 5), (6,), ends(5) | {6: "Haven't thought much about this"}),
     "a label beyond a whole scale": Column(steps(1, 4), (5,), AGREEMENT | {5: "I do not work"}),
     "other beside a scale": Column(steps(1, 4), (55,), AGREEMENT | {55: "Other"}),
+    "a label on top of ages": Column(steps(18, 98), (99,), {99: "Nem tudom"}),
     "a proxy among hours": Column(steps(0, 60), (-7,), {-7: "Proxy"}),
 }
 # None may lose a value, even to --accept-guesses.
@@ -143,13 +144,20 @@ CLEAN = {
 }
 # Whole files, in which the other columns show what the last one's codes are.
 FILES = {
+    "-9 and -1": [Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)],
     "8 and 9": [Column(steps(1, top), (8, 9)) for top in (2, 4, 5, 5, 6)],
-    "-9 to -1": [*(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)), Column(steps(0, 1), (-9, -1))],
     "999 for age": [*(Column(steps(1, top), (999,)) for top in (4, 5, 7)), Column(steps(18, 90), (999,))],
     "codes of several widths": [
         *(Column(steps(0, 10), (88,)) for _ in range(3)),
         Column(steps(0, 600), (8888,)),
     ],
+    "an unknown language": [
+        Column(steps(1, n), (88,), ends(n, f"a{n}") | {88: "Nem tudom"}) for n in (4, 5, 7)
+    ],
+}
+# The same, but a question is enough.
+DOUBTFUL_FILES = {
+    "-9 to -1": [*(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)), Column(steps(0, 1), (-9, -1))],
     "a run of codes above sparse ones": [
         *(Column(steps(1, top), (98, 99)) for top in (4, 5, 7)),
         Column(among(1, 2, 3, 4, 11, 50, 60), (98, 99) * 20),
@@ -159,12 +167,6 @@ FILES = {
         *(Column(steps(1, top), (9,)) for top in (2, 3, 4, 5)),
         Column(np.repeat(range(8), [90, 60, 40, 20, 9, 5, 3, 1]), (9,)),
     ],
-    "an unknown language": [
-        Column(steps(1, n), (88,), ends(n, f"a{n}") | {88: "Nem tudom"}) for n in (4, 5, 7)
-    ],
-}
-# The same, but a question is enough.
-DOUBTFUL_FILES = {
     "7, 8, 9 without a gap": [Column(steps(1, top), (7, 8, 9)) for top in (2, 4, 5, 6)],
     "siblings that end at 5": [*(Column(steps(1, 5)) for _ in range(4)), Column(steps(1, 5), (6,))],
     "-1 beside 0 and 1": [
@@ -172,6 +174,8 @@ DOUBTFUL_FILES = {
         Column(steps(0, 1), (-1,) * 20),
     ],
 }
+# Each must raise a question, whichever answer it suggests.
+FILTERED = [Column(steps(1, top), (0,)) for top in (2, 4, 5, 5)]
 TAILS = [[Column(normal(mean, spread, rows=rows)) for _ in range(20)] for mean, spread, rows in
          [(10, 7, 60), (12, 5, 150), (6, 3.5, 60), (6, 3.5, 300)]]  # fmt: skip
 
@@ -192,6 +196,7 @@ def misreads():
     checks = [
         (CERTAIN | CLEAN | FILES, lambda true, read, guessed, asked: read == true and not asked),
         (DOUBTFUL | DOUBTFUL_FILES | KEPT, lambda true, read, guessed, asked: read | guessed == true),
+        ({"0 after a filter": FILTERED}, lambda true, read, guessed, asked: asked and not read),
         (
             ASKED_AT_MOST | {f"tails {k}": file for k, file in enumerate(TAILS)},
             lambda true, read, *_: not read,

@@ -50,6 +50,11 @@ def test_a_box_is_read_from_a_list_too_short_to_show_that_it_is_one():
     assert matched(box, ["Radio;TV", "Radio", None])[0] == [1, 0, None]
 
 
+def test_an_answer_that_looks_like_an_empty_cell_is_matched():
+    assert matched(column(["NA", "Europe", "Asia"] * 9, keep_codes=["x"])[0], ["NA", None])[0] == [3, None]
+    assert matched(column(["-", "+", "++"] * 9)[0], ["-"])[0] == [1]
+
+
 def test_a_step_that_no_training_row_chose_is_on_the_scale():
     steps = ["Never", "Rarely", "Often", "Always"]
     assert matched(column(steps[1:] * 9, levels={"x": steps})[0], ["never", "Often"])[0] == [1, 3]

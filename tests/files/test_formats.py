@@ -174,5 +174,6 @@ def test_a_long_file_reads_like_a_short_one_whole_or_in_blocks(tmp_path, monkeyp
 def test_old_stata_files_are_decoded(tmp_path):
     towns = ["Tromsø", "Bærum", "Trøndelag", "Ålesund og Møre"]
     pd.DataFrame({"town": towns}).to_stata(tmp_path / "old.dta", write_index=False, version=114)
-    assert cells(read(tmp_path / "old.dta"), "town") == towns
+    pyreadstat.write_dta(pd.DataFrame({"town": towns}), str(tmp_path / "utf8.dta"), version=12)
+    assert cells(read(tmp_path / "old.dta"), "town") == cells(read(tmp_path / "utf8.dta"), "town") == towns
     assert cells(read(tmp_path / "old.dta", encoding="cp1250"), "town")[0] == "Tromsř"

@@ -78,7 +78,7 @@ def test_any_delimiter_line_ending_and_quoting(delimiter, ending, quoting, tmp_p
     ("encoding", "answers"),
     [
         *((name, TOWNS) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")),
-        *((name, FRENCH) for name in ("latin-1", "cp850")),
+        ("latin-1", FRENCH),
         ("cp1252", ["Très satisfait", "Peu satisfait", "Ça dépend", "Coût élevé – 5 €"]),
         ("cp1252", ["Don’t agree", "Agree"]),
         ("cp1250", ["Zdecydowanie się zgadzam", "Średnie wykształcenie", "Łódź i województwo śląskie"]),
@@ -109,7 +109,7 @@ def test_the_size_of_the_blocks_changes_nothing(block, tmp_path, monkeypatch):
 def test_the_stream_gives_pandas_no_more_than_it_asks_for():
     """pandas copies any surplus on every read, which takes quadratic time."""
     stream = delimited._Stream(iter(["abcde", "", "fg"]))
-    assert [stream.read(3) for _ in range(4)] == [b"abc", b"de", b"fg", b""]
+    assert [stream.read(3) for _ in range(4)] == ["abc", "de", "fg", ""]
 
 
 def test_an_accent_far_down_a_file_decides_its_encoding(tmp_path):

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.codebook import exports, kinds, missing_values, typed_numbers
+from surveyml.codebook import exports, kinds, missing_codes, non_answers, typed_numbers
 from surveyml.codebook.conventions import Conventions
 from surveyml.codebook.draft import Draft
-from surveyml.codebook.override import ROLES, Override
+from surveyml.codebook.override import Override
 from surveyml.codebook.survey import Survey, Variable
 from surveyml.codebook.tally import tally_of
 from surveyml.codebook.tally import value_labels as value_labels
@@ -18,10 +18,7 @@ from surveyml.codebook.usable import PERSONAL, numbers_left_out
 from surveyml.errors import counted
 from surveyml.files.cells import Cells, objects
 from surveyml.files.spelling import spelt_number
-from surveyml.files.words import is_non_answer
 from surveyml.stats.disclosure import shown_range
-
-_CLOCK_FORMAT = re.compile(r"D?TIME|HHMM|TOD|%-?t[cC][Hh]")
 
 
 def read_variable(
@@ -31,39 +28,42 @@ def read_variable(
     cells = cells.dated()
     tally = tally_of(cells, override.decimal)
     draft = Draft(name, cells, override, tally, value_labels(cells), conventions or Conventions())
-    missing_values.take_declared(draft)
+    non_answers.take_declared(draft)
     if not (override.role or cells.ordered or override.levels):
         typed_numbers.read_typed_codes(draft)
-    missing_values.take_given(draft)
+    non_answers.keep_na(draft)
+    non_answers.take_given(draft)
     if override.guessing:
-        missing_values.take_non_answers(draft)
+        non_answers.take_non_answers(draft)
     if not override.role:
         exports.read_tick_box(draft)
-    are_categories = override.role or cells.categories or override.categorical or override.levels
-    if draft.tally.has_words() and not are_categories:
-        typed_numbers.settle_mixture(draft)
     tally = draft.tally
-    left_out = None if tally.has_words() else _left_out(draft)
-    if not tally.has_words():
+    if tally.words() and not (override.role or cells.categories or override.categorical or override.levels):
+        typed_numbers.settle_mixture(draft)
+    left_out = None if tally.words() else _left_out(draft)
+    if not tally.words():
         typed_numbers.ask_about_spelling(draft)
-        if override.guessing and left_out not in ("id", "timestamp", *ROLES) and not override.levels:
-            missing_values.take_codes(draft)
-            left_out = _left_out(draft) if draft.decided else left_out
-    elif override.guessing:
-        missing_values.ask_about_words(draft)
-    if tally.has_words() or override.levels or kinds.has_choice_ids(draft):
+    if override.guessing:
+        has_codes = not (tally.words() or override.levels) and left_out in (None, "constant")
+        missing_codes.ask(draft, missing_codes.take_codes(draft) if has_codes else {})
+    if tally.words() or override.levels or kinds.has_choice_ids(draft):
         variable, codes = kinds.worded_variable(draft, answers := kinds.answers_of(draft))
     else:
-        (variable, codes), answers = kinds.coded_variable(draft, left_out), []
+        left_out = _left_out(draft) if draft.decided else left_out
+        variable, codes, answers = kinds.coded_variable(draft, left_out), tally.numbers, []
     rows = tally.by_row(codes)
     known = rows[np.isfinite(rows)] if variable.kind == "numeric" else rows[:0]
+    unused = [c for c in draft.labels if override.guessing and c not in draft.answers]
+    single = [
+        c for c in (*cells.missing, *override.missing_codes, *draft.codes, *unused) if not isinstance(c, str)
+    ]
     variable = replace(
         variable,
         label=override.label or variable.label,
         left_out=override.role or variable.left_out,
         missing_codes=draft.shown(draft.codes),
         decided_codes=draft.shown(draft.decided),
-        missing_ranges=_missing_ranges(draft),
+        missing_ranges=tuple(sorted({*((float(c), float(c)) for c in single), *cells.missing_ranges})),
         spellings=draft.spellings,
         notes=tuple(draft.notes),
         questions=tuple(draft.questions),
@@ -81,16 +81,9 @@ def _left_out(draft: Draft) -> str | None:
     padded = sum(len(text) > 4 and text[0] == "0" and text.isdecimal() for text in draft.tally.texts[:500])
     if padded > 2 and len(values) > 12:
         return "id"
-    if _CLOCK_FORMAT.match(draft.cells.format):
+    if re.match(r"D?TIME|HHMM|TOD|%-?t[cC][Hh]", draft.cells.format):
         return "timestamp"
     return numbers_left_out(draft.name, draft.cells.label, values, counts, labelled)
-
-
-def _missing_ranges(draft: Draft) -> tuple[tuple[float, float], ...]:
-    codes = [*draft.cells.missing, *draft.override.missing_codes, *draft.codes]
-    codes += [c for c, label in draft.labels.items() if draft.override.guessing and is_non_answer(label)]
-    single = {(float(code), float(code)) for code in codes if not isinstance(code, str)}
-    return tuple(sorted(single | set(draft.cells.missing_ranges)))
 
 
 def variable_record(variable: Variable, survey: Survey, role: str) -> dict[str, Any]:

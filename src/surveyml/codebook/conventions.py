@@ -1,133 +1,110 @@
 """What a file's other columns show. It is learnt from their first rows, whichever columns a study uses."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from surveyml.codebook.apart import standing_apart
-from surveyml.codebook.order import MAX_STEPS, reads_as_scale, scale_codes
-from surveyml.codebook.tally import Code, tally_of, value_labels
+from surveyml.arrays import Floats
+from surveyml.codebook.apart import MIN_ROWS, short_scale, standing_apart
+from surveyml.codebook.order import MAX_STEPS, scale_codes
+from surveyml.codebook.tally import Tally, tally_of, value_labels
 from surveyml.files.cells import Cells
 from surveyml.files.spelling import folded, spelt_number
-from surveyml.files.words import is_non_answer, plain
+from surveyml.files.words import is_non_answer
 
 SEVERAL = 3
 """The number of other columns that make a convention."""
 
 
-@dataclass(frozen=True)
 class _Column:
-    apart: Mapping[float, float]
-    """The values that stand apart, each with its share of the rows."""
-    top: float
-    """Its highest value that does not stand apart."""
-    cells: Cells
-    rest: list[float]
-    """Its first other values."""
-
-    @cached_property
-    def labels(self) -> dict[Code, str]:
-        return value_labels(self.cells)
-
-    @cached_property
-    def is_scale(self) -> bool:
-        named = tuple(self.labels[code] for code in self.rest if code in self.labels)
-        return len(named) < len(self.rest) / 2 or reads_as_scale(named)
+    def __init__(self, cells: Cells) -> None:
+        values, counts = tally_of(cells).distinct()
+        apart = standing_apart(values, counts)
+        self.answers, rows = values[kept := ~np.isin(values, apart)], counts[kept]
+        # A tail that thins out leaves gaps by chance, so only codes far out or off a firm end are evidence.
+        self.codes = [c for c in apart if len(rows) > 1 and (abs(c) > 60 or rows[-(c > 0)] >= MIN_ROWS)]
 
 
-@dataclass(frozen=True)
 class Conventions:
-    head: Callable[[bool], Mapping[str, Cells]] = lambda words_only: {}
-    """The first rows of every column, or of those that may hold words. Called only when needed."""
+    def __init__(self, head: Callable[[bool], Mapping[str, Cells]] = lambda words_only: {}) -> None:
+        """`head` gives the first rows of every column, or of those that may hold words, when needed."""
+        self._head = cache(head)
+        self._column = cache(lambda name: _Column(self._head(False)[name]))
 
-    def has_code(self, name: str, code: float, share: float = 0) -> bool:
-        """Whether a code stands apart in several other columns, with at least this share of their rows."""
-        return (
-            sum(other != name and rows >= share for other, rows in self._uses[_family(code)].items())
-            >= SEVERAL
-        )
+    def has_code(self, name: str, code: float) -> bool:
+        """Whether a code stands apart in several other columns."""
+        return len(self._uses[_family(code)] - {name}) >= SEVERAL
 
-    def label_uses(self, label: str) -> tuple[int, int]:
-        """How many different sets of answers a label stands apart from, and how many are scales."""
-        uses = self._label_uses[plain(label)]
-        return len(uses), sum(column.is_scale for column in uses.values())
+    def answers_beside(self, label: str) -> set[tuple[str, ...]]:
+        """The different sets of labelled answers that a label stands apart from."""
+        head, sets = self._head(False), set()
+        for name in (name for name in head if label in " ".join(head[name].value_labels.values())):
+            column, labels = self._column(name), value_labels(head[name])
+            if label in map(labels.get, column.codes):
+                sets.add(tuple(labels[code] for code in column.answers.tolist() if code in labels))
+        return sets
 
     def siblings_end_at(self, name: str, top: float) -> bool:
         """Whether nearly all the items that are named like this one, such as q7a and q7b, end at `top`."""
-        tops = self._tops[_stem(name)]
-        return tops[top] >= max(SEVERAL, 0.75 * tops.total())
+        ends = [top in self._column(n).answers[-1:] for n in self._head(False) if _stem(n) == _stem(name)]
+        return sum(ends) >= max(SEVERAL, 0.75 * len(ends))
+
+    def skips_with_zero(self, name: str) -> bool:
+        """Whether several other scales are 0 in just the rows where this one is, as after a filter."""
+        alike = [n for n, rows in self._zeros.items() if rows and rows == self._zeros.get(name)]
+        scales = (self._head(False)[n] for n in alike if short_scale(self._column(n).answers[1:]))
+        return len(alike) > SEVERAL and len({_numbers(cells).tobytes() for cells in scales}) > SEVERAL
+
+    def writes_na(self) -> bool:
+        """Whether NA is the file's empty cell: it stands among numbers, or beside several sets of words."""
+        marked = [tally for tally in self._worded if "NA" in tally.texts]
+        sets = {frozenset(tally.texts) for tally in marked}
+        return len(sets) >= SEVERAL or any(len(tally.distinct()[0]) > 1 for tally in marked)
 
     def battery(self, answers: tuple[str, ...]) -> tuple[str, ...]:
         """The answers of a scale in words, and after them the further steps that other items show."""
         steps = {folded(answer): answer for answer in answers}
         for other in self._answer_sets:
             new = {word: other[word] for word in sorted(other.keys() - steps.keys())}
-            codes = (
-                scale_codes((*steps.values(), *new.values())) if new and len(other) - len(new) > 1 else None
-            )
-            # Items that reach both ends and all lack the same steps have a shorter scale of their own.
-            whole = codes and {min(codes), max(codes)} <= set(codes[: len(steps)])
-            if codes and not (whole and sum(each.keys() == steps.keys() for each in self._answer_sets) > 1):
-                steps |= new
+            if new and len(other) - len(new) > 1 and (codes := scale_codes((*steps.values(), *new.values()))):
+                # Items that reach both ends and all lack the same steps have a shorter scale of their own.
+                whole = {min(codes), max(codes)} <= set(codes[: len(steps)])
+                if not (whole and sum(each.keys() == steps.keys() for each in self._answer_sets) > 1):
+                    steps |= new
         return tuple(steps.values())
 
     @cached_property
-    def _columns(self) -> dict[str, _Column]:
-        columns = {}
-        for name, cells in self.head(False).items():
-            values, counts = tally_of(cells).distinct()
-            apart = {
-                code
-                for code, shape in standing_apart(values, counts).items()
-                if shape not in ("no gap", "tail")
-            }
-            rest, rows = values[kept := ~np.isin(values, list(apart))], counts[kept]
-            if len(rest) < 2:
-                continue
-            # A tail that thins out leaves gaps by chance, so only a firm end is evidence.
-            firm = {
-                c for c in apart if abs(c) > 2 * max(rest[-1], 10) or (rows[-(c > 0)] >= 3 and rest[0] >= 0)
-            }
-            shares = {code: counts[values == code].sum() / counts.sum() for code in firm}
-            columns[name] = _Column(shares, rest[-1], cells, rest[:200].tolist())
-        return columns
-
-    @cached_property
-    def _uses(self) -> dict[str, dict[str, float]]:
-        uses: dict[str, dict[str, float]] = defaultdict(dict)
-        for name, column in self._columns.items():
-            for code, share in column.apart.items():
-                uses[_family(code)][name] = share
+    def _uses(self) -> dict[str, set[str]]:
+        uses = defaultdict(set)
+        for name in self._head(False):
+            for code in self._column(name).codes:
+                uses[_family(code)].add(name)
         return uses
 
     @cached_property
-    def _label_uses(self) -> dict[str, dict[frozenset[str], _Column]]:
-        uses: dict[str, dict[frozenset[str], _Column]] = defaultdict(dict)
-        for column in (column for column in self._columns.values() if column.apart):
-            answers = frozenset(text for code, text in column.labels.items() if code not in column.apart)
-            for code in column.apart.keys() & column.labels.keys():
-                uses[plain(column.labels[code])][answers] = column
-        return uses
+    def _zeros(self) -> dict[str, bytes]:
+        return {
+            name: np.flatnonzero(_numbers(cells) == 0).tobytes() for name, cells in self._head(False).items()
+        }
 
     @cached_property
-    def _tops(self) -> dict[str, Counter[float]]:
-        tops: dict[str, Counter[float]] = defaultdict(Counter)
-        for name, column in self._columns.items():
-            tops[_stem(name)][column.top] += 1
-        return tops
+    def _worded(self) -> list[Tally]:
+        return list(map(tally_of, self._head(True).values()))
 
     @cached_property
     def _answer_sets(self) -> list[dict[str, str]]:
         """Each column's answers by their folded form, the fullest first."""
-        sets = [tally_of(cells).words().values() for cells in self.head(True).values()]
-        folds = [
-            {folded(w): w for w in words if not is_non_answer(w)} for words in sets if len(words) < MAX_STEPS
-        ]
-        return sorted(folds, key=len, reverse=True)
+        sets = [words.values() for words in map(Tally.words, self._worded) if len(words) < MAX_STEPS]
+        return sorted(({folded(w): w for w in each if not is_non_answer(w)} for each in sets), key=len)[::-1]
+
+
+def _numbers(cells: Cells) -> Floats:
+    return (
+        cells.values if cells.values.dtype.kind in "fiu" else (tally := tally_of(cells)).by_row(tally.numbers)
+    )
 
 
 def _family(code: float) -> str:
@@ -135,5 +112,6 @@ def _family(code: float) -> str:
     return re.sub(r"^(-?)(\d)\2+(?=\d)", r"\1\2", spelt_number(code))
 
 
+@lru_cache(maxsize=4096)
 def _stem(name: str) -> str:
     return re.sub(r"(\d+|(?<=[\d_])[a-z])$", "", name.lower())

@@ -10,12 +10,15 @@ import numpy as np
 from surveyml.arrays import Flags
 from surveyml.codebook.conventions import Conventions
 from surveyml.codebook.override import Override
-from surveyml.codebook.tally import Code, Tally
+from surveyml.codebook.tally import Code, Tally, in_order
 from surveyml.errors import Note, Question, counted, listed
 from surveyml.files.cells import Cells
 from surveyml.files.spelling import folded, spelt, spelt_number
-from surveyml.files.words import is_known
+from surveyml.files.words import is_known, is_non_answer
 from surveyml.stats.disclosure import MIN_ROWS_SHOWN
+
+MAX_WORDS = 2000
+"""A column with more distinct words is free text or an id, and its words are not interpreted."""
 
 
 @dataclass
@@ -29,13 +32,35 @@ class Draft:
     codes: list[Code] = field(default_factory=list)
     decided: list[Code] = field(default_factory=list)
     """The codes that a rule took, and neither the file nor the user."""
-    doubtful: list[float] = field(default_factory=list)
+    doubtful: list[Code] = field(default_factory=list)
     """The codes that an open question suggests are missing."""
     stock: set[str] = field(default_factory=set)
     """Words that were understood, such as the steps of a scale, and so are nobody's own."""
     spellings: dict[str, float] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+
+    @cached_property
+    def answers(self) -> dict[float, str]:
+        """The labelled numbers in rising order, chosen or not, less those that are known to be no answer."""
+        codes = sorted(c for c in self.labels if not (isinstance(c, str) or c in self.codes))
+        return {code: self.labels[code] for code in codes if not is_non_answer(self.labels[code])}
+
+    def words(self) -> dict[Code, str]:
+        """The label or text of each value that is not missing yet, unless the user lists it as an answer."""
+        tally, typed, listed = self.tally, self.tally.words(), set(map(folded, self.override.levels))
+        codes: list[Code] = [
+            word for k, word in typed.items() if len(typed) < MAX_WORDS or tally.counts[k] > 1
+        ]
+        codes += filter(self.labels.__contains__, tally.numbers[tally.live].tolist() if self.labels else ())
+        words = {code: self.labels.get(code, str(code)) for code in codes}
+        return {code: text for code, text in words.items() if not listed or folded(text) not in listed}
+
+    def spelling(self, k: int) -> tuple[str, str]:
+        """One of the tally's values as text, and its label if it has one."""
+        number = float(self.tally.numbers[k])
+        text = self.tally.texts[k] if self.tally.texts else spelt_number(number)
+        return text, self.labels.get(text) or self.labels.get(number, "")
 
     def may_show(self, code: Code) -> bool:
         """False for text that only a few rows have, which could be a respondent's own words.
@@ -59,9 +84,7 @@ class Draft:
 
     def shown(self, codes: Iterable[Code]) -> tuple[Code, ...]:
         """The codes that may be shown, in order."""
-        return tuple(
-            sorted(filter(self.may_show, set(codes)), key=lambda code: (isinstance(code, str), code))
-        )
+        return in_order(filter(self.may_show, codes))
 
     def quoted(self, codes: Sequence[Code]) -> str:
         """Codes with their labels, and words, for a sentence."""
@@ -95,6 +118,7 @@ class Draft:
         return found
 
     def take(self, found: Flags) -> list[Code]:
+        """Make some of the tally's values missing, and return them."""
         numbers, taken = self.tally.numbers, np.flatnonzero(found & self.tally.live).tolist()
         codes = [self.tally.texts[k] if np.isnan(numbers[k]) else whole(numbers[k]) for k in taken]
         self.tally.live &= ~found

@@ -10,49 +10,49 @@ import pandas as pd
 
 from surveyml.arrays import Floats
 from surveyml.codebook.apart import SHORT_SCALE
-from surveyml.codebook.draft import Draft
-from surveyml.codebook.missing_values import MAX_WORDS
+from surveyml.codebook.draft import MAX_WORDS, Draft
 from surveyml.codebook.order import is_monotone, reads_as_scale, scale_codes
 from surveyml.codebook.questions import Doubt
 from surveyml.codebook.survey import Kind, Level, Variable
+from surveyml.codebook.tally import Code
 from surveyml.codebook.usable import MAX_CATEGORIES, PERSONAL, named_like_categories, words_left_out
 from surveyml.errors import Answer, InputError, listed
 from surveyml.files.spelling import folded, is_moment, spelt, spelt_number
 from surveyml.files.words import is_non_answer
 
 
-def coded_variable(draft: Draft, left_out: str | None) -> tuple[Variable, Floats]:
-    """A column of numbers or labelled codes, and the code of each distinct value."""
+def coded_variable(draft: Draft, left_out: str | None) -> Variable:
+    """A column of numbers or labelled codes."""
     override, cells, values = draft.override, draft.cells, draft.tally.distinct()[0]
-    labels = {code: label for code, label in draft.labels.items() if not isinstance(code, str)}
-    answers = {c: labels[c] for c in sorted(labels) if not (is_non_answer(labels[c]) or c in draft.codes)}
-    sure = values[~np.isin(values, draft.doubtful)]
+    answers = {code: label for code, label in draft.answers.items() if code not in draft.codes}
+    sure = values[~np.isin(values, draft.doubtful)] if draft.doubtful else values
+    may_be_codes = override.guessing and not answers and len(sure) > 2 and sure[0] >= 0
     if override.numeric or not np.isfinite(values).all():
         kind: Kind = "numeric"
     elif len(values) == 2:
         kind = "binary"
     elif override.categorical or cells.categories:
         kind = "ordered" if cells.ordered is not False and not override.categorical else "nominal"
-    elif override.guessing and not answers and _are_category_codes(draft.name, sure):
+    elif may_be_codes and named_like_categories(draft.name) and not (sure % 1).any():
         kind = "nominal"
         draft.note("named_categories", f"{draft.name} was read as categories. --numeric gives a slope.")
     else:
         kind = _kind(sure, answers)
-    # Codes that share a label stay apart.
     codes = [] if kind == "numeric" else values.tolist()
-    uses = Counter(map(labels.get, codes or labels))
-    named = {c: label if uses[label] < 2 else f"{label} ({spelt_number(c)})" for c, label in labels.items()}
+    named = _distinct_labels({code: draft.labels[code] for code in codes or answers if code in draft.labels})
     levels = tuple(Level(code, named.get(code) or spelt_number(code)) for code in codes)
     if kind in ("numeric", "ordered"):
-        draft.spellings |= {label: code for code, label in answers.items() if uses[label] < 2}
+        draft.spellings |= {label: code for code, label in answers.items() if named.get(code, label) == label}
     ends = tuple(Level(code, answers[code]) for code in (_ends(sure, answers) if kind != "nominal" else ()))
-    many = kind == "nominal" and len(levels) > MAX_CATEGORIES and not override.categorical
-    left_out = left_out or ("many categories" if many else None)
-    return Variable(draft.name, cells.label, kind, levels, left_out=left_out, ends=ends), draft.tally.numbers
+    if kind == "nominal" and len(levels) > MAX_CATEGORIES and not override.categorical:
+        left_out = left_out or "many categories"
+    return Variable(draft.name, cells.label, kind, levels, left_out=left_out, ends=ends)
 
 
-def _are_category_codes(name: str, values: Floats) -> bool:
-    return named_like_categories(name) and len(values) > 2 and values[0] >= 0 and not (values % 1).any()
+def _distinct_labels(labels: Mapping[Code, str]) -> dict[Code, str]:
+    """Codes that share a label stay apart."""
+    uses = Counter(labels.values())
+    return {code: text if uses[text] == 1 else f"{text} ({spelt(code)})" for code, text in labels.items()}
 
 
 def _kind(values: Floats, answers: Mapping[float, str]) -> Kind:
@@ -113,8 +113,12 @@ def worded_variable(draft: Draft, texts: list[str]) -> tuple[Variable, Floats]:
     if len(answers) == 2 and not (is_scale and len(steps) > 2):
         steps = {answer: float(steps[answer] == max(map(steps.__getitem__, answers))) for answer in answers}
     elif override.numeric and not is_scale:
-        days = dict(zip(answers, days_since_1970(name, answers), strict=True))
-        return Variable(name, label, "numeric"), np.array([days.get(text, np.nan) for text in texts])
+        days = days_since_1970(texts)
+        if wrong := sorted(texts[k] for k in live if np.isnan(days[k])):
+            remedy = "Write dates as 2024-02-01" if is_moment(wrong[0]) else "Give their order with --levels"
+            text = f"{name} holds {wrong[0][:40]!r}, which is no number."
+            raise InputError(f"{text} {remedy}, or drop --numeric.", "numeric")
+        return Variable(name, label, "numeric"), days
     is_scale = is_scale and not override.categorical
     kind: Kind = "binary" if len(answers) == 2 else "ordered" if is_scale else "nominal"
     draft.stock.update(steps if is_scale else ())
@@ -126,8 +130,7 @@ def worded_variable(draft: Draft, texts: list[str]) -> tuple[Variable, Floats]:
     }
     levels = list(every.values())
     for k in [] if is_personal else live:
-        text = tally.texts[k] if tally.texts else spelt_number(tally.numbers[k])
-        if text != texts[k] and draft.may_show(text):
+        if (text := draft.spelling(k)[0]) != texts[k] and draft.may_show(text):
             draft.spellings[text] = steps[texts[k]]
     draft.spellings |= {step: code for step, code in steps.items() if is_scale and step not in totals}
     ends = (levels[0], levels[-1]) if is_scale and len(steps) > 2 else ()
@@ -171,7 +174,7 @@ def _ask_if_ordered(draft: Draft, categories: list[str]) -> bool:
             Answer("Categories", {"categorical": [name]}),
             Answer("A scale", {"levels": {name: categories}}),
         )
-        draft.questions.append(Doubt("doubtful_order", name, text, answers, True, "order"))
+        draft.questions.append(Doubt("doubtful_order", name, text, answers))
     return override.numeric
 
 
@@ -186,28 +189,18 @@ def _in_given_order(draft: Draft, answers: list[str], given: Sequence[str]) -> d
     return {step: float(place) for place, step in enumerate([*listing, *unlisted], 1)}
 
 
-def days_since_1970(name: str, dates: Sequence[str]) -> list[float]:
-    """Only year-month-day is read, since 01/02/2024 is two dates."""
+def days_since_1970(dates: Sequence[str]) -> Floats:
+    """NaN for all but year-month-day, since 01/02/2024 is two dates."""
     moments = pd.to_datetime(dates, format="ISO8601", errors="coerce", utc=True)
-    if moments.isna().any():
-        word = dates[int(np.argmax(moments.isna()))]
-        remedy = "Write dates as 2024-02-01" if is_moment(word) else "Give the answers' order with --levels"
-        raise InputError(
-            f"{name} holds {word[:40]!r}, which is no number. {remedy}, or drop --numeric.", "numeric"
-        )
-    return list((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1))
+    return np.array((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), float)
 
 
 def answers_of(draft: Draft) -> list[str]:
     """Each distinct value's answer: its label if it has one, in its commonest letter case."""
-    tally, labels, uses = draft.tally, draft.labels, Counter(draft.labels.values())
-    named = {
-        code: label if uses[label] == 1 else f"{label} ({spelt(code)})" for code, label in labels.items()
-    }
+    tally, named = draft.tally, _distinct_labels(draft.labels)
     draft.stock.update(named.values())
     texts = tally.texts or list(map(spelt_number, tally.numbers.tolist()))
-    if named:
-        texts = [named.get(t) or named.get(n, t) for t, n in zip(texts, tally.numbers.tolist(), strict=True)]
+    texts = [named.get(t) or named.get(n, t) for t, n in zip(texts, tally.numbers.tolist(), strict=True)]
     live = sorted(np.flatnonzero(tally.live).tolist(), key=lambda k: (-tally.counts[k], texts[k]))
     # Ids may differ by case alone.
     if draft.override.role not in (None, "split") or len(live) > max(500, 0.9 * tally.counts.sum()):

@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.codebook import missing_values
+from surveyml.codebook import apart, non_answers
 from surveyml.codebook.amounts import amount_in
-from surveyml.codebook.apart import SHORT_SCALE, is_aside, is_usual, lengths_away
 from surveyml.codebook.draft import Draft
 from surveyml.codebook.exports import box_of
 from surveyml.codebook.kinds import days_since_1970
@@ -22,15 +22,14 @@ from surveyml.codebook.names import globbed
 from surveyml.codebook.override import Override
 from surveyml.codebook.ranges import LARGEST_VALUE
 from surveyml.codebook.survey import Variable
-from surveyml.codebook.tally import Code, Tally, code_and_label, tally_of, value_labels
-from surveyml.codebook.typed_numbers import MEASURE
+from surveyml.codebook.tally import Tally, tally_of, value_labels
+from surveyml.codebook.typed_numbers import read_typed_codes
 from surveyml.errors import InputError
 from surveyml.files.cells import Cells
-from surveyml.files.spelling import folded, is_moment, spelt_number
-from surveyml.files.words import is_non_answer, yes_or_no
+from surveyml.files.spelling import folded, spelt_number
+from surveyml.files.words import yes_or_no
 from surveyml.study import Study
 
-_LONGEST_QUOTE = 40
 MAX_BANDS = 9
 
 
@@ -50,22 +49,18 @@ class Matched:
             missing[rows] = False
         return missing
 
-    def refusing(self, wrong: Flags, reason: str) -> Self:
-        if not len(rows := np.flatnonzero(wrong & ~np.isnan(self.values))):
-            return self
-        return replace(
-            self, values=np.where(wrong, np.nan, self.values), refusals={**self.refusals, reason: rows}
-        )
+    def refusing(self, wrong: Flags, reasons: str | list[str]) -> Self:
+        """With the `wrong` rows refused, for one reason or each for its own."""
+        rows = np.flatnonzero(wrong)
+        groups = pd.Series(rows).groupby(np.broadcast_to(reasons, len(rows))).indices if len(rows) else {}
+        refusals = {**self.refusals, **{str(reason): rows[at] for reason, at in groups.items()}}
+        return replace(self, values=np.where(wrong, np.nan, self.values), refusals=refusals)
 
     def within(self, known: Floats, name: str, labels: Mapping[float, str]) -> Self:
         """With every value but the known ones refused as an unseen category."""
         unknown = ~np.isin(self.values, known) & ~np.isnan(self.values)
-        values, which = np.unique(self.values[unknown], return_inverse=True)
-        reasons = [_unseen(name, labels.get(value) or spelt_number(value)) for value in values.tolist()]
-        found = dict(zip(reasons, _grouped(np.flatnonzero(unknown), which), strict=False))
-        return replace(
-            self, values=np.where(unknown, np.nan, self.values), refusals={**self.refusals, **found}
-        )
+        texts = [labels.get(value) or spelt_number(value) for value in self.values[unknown].tolist()]
+        return self.refusing(unknown, [f"{name} has the unseen category {_quoted(text)}" for text in texts])
 
 
 @dataclass(frozen=True)
@@ -83,115 +78,27 @@ class Matcher:
         """A column as the variable's numbers or codes."""
         variable = self.variable
         cells = box_of(cells, *variable.ticked_in[1:]) if variable.ticked_in else cells.dated()
-        tally, labels = self._tally(cells, decimal), value_labels(cells)
-        missing_values.take_declared(Draft(variable.name, cells, Override(), tally, labels))
-        known = self._by_label(tally, labels)
-        self._take_missing(replace(cells, missing_ranges=variable.missing_ranges), tally, labels)
-        values, refused, uses = tally.numbers.copy(), dict[int, str](), Counter(labels.values())
-        unique = {label: code for code, label in labels.items() if uses[label] == 1}
-        renumbered = any(self._labelled.get(folded(label), code) != code for label, code in unique.items())
-        low, high = variable.span or (-LARGEST_VALUE, LARGEST_VALUE)
-        inside = (
-            (values >= low)
-            & (values <= high)
-            & ~np.isin(values, [c for c in labels if not isinstance(c, str)])
+        tally = self._tally(cells, decimal)
+        given = [codes for word, codes in self.study.missing_codes.items() if self._is_named([word])]
+        override = Override(missing_codes=sum(given, variable.missing_codes), shows_words=True)
+        draft = Draft(variable.name, cells, override, tally, value_labels(cells))
+        tally.live |= draft.matching([level.label for level in variable.levels if variable.text], exact=True)
+        non_answers.take_declared(draft)
+        known = self._by_label(draft)
+        tally.live[list(known)] = False
+        # What was missing when the model was fitted, and what this file words as no answer.
+        non_answers.take_declared(
+            replace(draft, cells=replace(cells, missing_ranges=variable.missing_ranges))
         )
-        doubtful = tally.live if variable.levels else tally.live & ~inside
-        for k in set(np.flatnonzero(doubtful).tolist()) - known.keys():
-            text = tally.texts[k] if tally.texts else spelt_number(float(values[k]))
-            number, label = self._typed(text) if np.isnan(values[k]) else (values[k], labels.get(values[k]))
-            code = self._level(number, label, renumbered) if variable.levels else self._number(number, text)
-            values[k] = np.nan if code is None else code
-            if code is None:
-                refused[k] = self._refusal(label or text)
-            elif not variable.levels and self._is_off_scale(code, label):
-                span = f"{low:.15g} to {high:.15g}"
-                refused[k] = (
-                    f"{variable.name} holds {_quoted(label or text)}, which is off its scale of {span}"
-                )
-        if reason := self._other_unit(tally):
-            refused = dict.fromkeys(np.flatnonzero(tally.live & (values != 0)).tolist(), reason) | refused
-        values[list(refused)] = np.nan
+        non_answers.take_given(draft)
+        if not self._is_named(self.study.keep_codes):
+            non_answers.take_non_answers(draft)
+        values, reasons = self._by_number(draft)
         values[list(known)], tally.live[list(known)] = list(known.values()), True
-        rows = tally.by_row(values)
+        rows, wrong = tally.by_row(values), np.isin(tally.index, list(reasons))
         if "" in variable.spellings:  # a tick box
             rows[tally.empty_rows()] = 0
-        return Matched(rows, _rows_by_reason(tally, refused))
-
-    def _is_off_scale(self, number: float, label: str | None) -> bool:
-        """Whether a number would have stood apart among the training rows, or is the code of a band."""
-        if not self.variable.span:
-            return False
-        ends = [end.code for end in self.variable.ends]
-        low, high = ends or self.variable.span
-        if low <= number <= high:
-            amount = amount_in(label) if label and folded(label) not in self._labelled else None
-            return amount is not None and amount.side == 0.5 and not amount.size <= number
-        if ends or (label and folded(label) not in self._labelled):
-            return True
-        far = max(low - number, number - high) / (high - low or 1)
-        if self.variable.whole and -SHORT_SCALE <= low <= 2 and high <= SHORT_SCALE:
-            is_code = number < 0 <= low or (high + 1 < number and (number in (7, 8, 9) or is_usual(number)))
-            return bool(is_code or lengths_away(number, low, high) >= 5)
-        is_code = (is_usual(number) or is_aside(number)) and (number < 0 <= low or far > 0.5)
-        return bool(is_code or far > (2 if number == 0 else 100))
-
-    def _other_unit(self, tally: Tally) -> str | None:
-        """Why none of a column's numbers can be used, as when a workbook gives 0.86 for 86%."""
-        name, unit, high = self.variable.name, self.variable.unit, max(self.variable.span, default=np.nan)
-        numbers = tally.numbers[tally.live]
-        if unit == "%" and not tally.units and high > 2 and not (numbers > 1).any():
-            return f"{name} holds fractions, but the model was fitted on percentages"
-        if (
-            high > min(self.variable.span, default=0) > MAX_BANDS
-            and np.isin(numbers, range(1, MAX_BANDS + 1)).all()
-        ):
-            return f"{name} holds codes, perhaps of bands, but the model was fitted on larger amounts"
-        if (others := tally.units - {unit}) and (unit or ("%" in others and high <= 2)):
-            return f"{name} is in {min(others)}, but the model was fitted on {unit or 'fractions'}"
-        return None
-
-    def _typed(self, text: str) -> tuple[float, str | None]:
-        """The number and label in an answer typed as "4 - Agree", True or "170 cm"."""
-        if text.lower() in ("true", "false") or (
-            "" in self.variable.spellings and yes_or_no(text) is not None
-        ):
-            return float(bool(yes_or_no(text))), None if "" in self.variable.spellings else text
-        if (measure := MEASURE.fullmatch(text.lower())) and measure["unit"] == self.variable.unit:
-            return float(measure["number"].replace(",", ".")), None
-        return (None if is_non_answer(text) else code_and_label(text)) or (np.nan, None)
-
-    @cached_property
-    def _labelled(self) -> dict[str, float]:
-        """The code that each word stands for."""
-        pairs = [
-            *self.variable.spellings.items(),
-            *((each.label, each.code) for each in self.variable.levels),
-        ]
-        named = [(word, code) for word, code in pairs if self.variable.text or word != spelt_number(code)]
-        return {folded(word): code for word, code in named}
-
-    @cached_property
-    def _levels(self) -> dict[float, tuple[float, bool]]:
-        """Each level's code and whether it has a label, by that code in Stata's single precision."""
-        return {
-            _rounded(each.code): (each.code, each.label != spelt_number(each.code))
-            for each in self.variable.levels
-        }
-
-    def _take_missing(self, cells: Cells, tally: Tally, labels: dict[Code, str]) -> None:
-        """What was missing when the model was fitted, and what this file words as no answer."""
-        given = [codes for word, codes in self.study.missing_codes.items() if self._is_named([word])]
-        override = Override(missing_codes=sum(given, self.variable.missing_codes))
-        draft = Draft(self.variable.name, cells, override, tally, labels)
-        missing_values.take_declared(draft)
-        missing_values.take_given(draft)
-        if not self._is_named(self.study.keep_codes):
-            missing_values.take_non_answers(draft)
-
-    def _is_named(self, words: Collection[str]) -> bool:
-        name = self.variable.name
-        return any(word.casefold() == name.casefold() or globbed(word, [name]) for word in words)
+        return Matched(rows, {}).refusing(wrong, [reasons[k] for k in tally.index[wrong].tolist()])
 
     def _tally(self, cells: Cells, decimal: str | None) -> Tally:
         if cells.values.dtype.kind in "fiu" and not (self.variable.levels or cells.value_labels):
@@ -201,91 +108,103 @@ class Matcher:
         # A file too short to show its decimal mark is taken to have that of the training file.
         trained = self.study.decimal or self.variable.decimal
         tally = tally_of(cells, decimal or (None if cells.decimal in ("point", "comma") else trained))
-        if tally.unclear and trained:
-            return tally_of(cells, trained)
-        if tally.unclear and not self.variable.text:
+        if tally.unclear and not (trained or self.variable.text):
             text = f"In {self.variable.name}, {tally.unclear} can be read in two ways."
             raise InputError(f"{text} Give --decimal point or --decimal comma.", "decimal")
-        return tally
+        return tally_of(cells, trained) if tally.unclear else tally
 
-    def _by_label(self, tally: Tally, labels: Mapping[Code, str]) -> dict[int, float]:
-        """The distinct values that a label identifies. They are answers, whatever their codes once meant."""
-        if not self._labelled or not (self.variable.levels or tally.texts):
-            return {}
+    def _by_label(self, draft: Draft) -> dict[int, float]:
+        """The distinct values that words identify. They are answers, whatever their codes once meant."""
+        variable, tally, words, known = self.variable, draft.tally, draft.tally.words(), dict[int, float]()
+        read_typed_codes(draft)
         # A bare number is a code, unless the column is seen to hold labels.
-        worded = any(folded(word) in self._labelled for word in tally.words().values())
-        known = {}
-        for k in np.flatnonzero(
-            tally.live if self.variable.levels else np.isnan(tally.numbers) & tally.live
-        ).tolist():
-            number = float(tally.numbers[k])
-            text = tally.texts[k] if tally.texts else spelt_number(number)
-            label = labels.get(text if np.isnan(number) else number)
-            if label and number in self.variable.missing_codes and [*labels.values()].count(label) > 1:
+        worded = variable.text or any(folded(word) in self._labelled for word in words.values())
+        for k in np.flatnonzero(tally.live).tolist() if variable.levels else words:
+            text, label = draft.spelling(k)
+            if tally.numbers[k] in variable.missing_codes and [*draft.labels.values()].count(label) > 1:
                 continue
-            if label:
-                words = [
-                    f"{label} ({text})",
-                    label,
-                    *([text] if self.variable.text and np.isnan(number) else []),
-                ]
-            elif np.isnan(number):
-                words = [text, self._typed(text)[1] or text]
-            else:
-                words = [text] if worded or self.variable.text else []
-            if found := [self._labelled[word] for word in map(folded, words) if word in self._labelled]:
+            keys = [f"{label} ({text})", label] if label else []
+            keys += [text] if k in words or (worded and not label) else []
+            if found := [self._labelled[key] for key in map(folded, keys) if key in self._labelled]:
                 known[k] = found[0]
+            elif "" in variable.spellings and (is_ticked := yes_or_no(text)) is not None:
+                known[k] = float(is_ticked)
         return known
 
-    def _level(self, number: float, label: str | None, renumbered: bool) -> float | None:
-        """The code of a value that no label identifies, unless the files disagree on what codes mean."""
-        if self.variable.text or renumbered or np.isnan(number):
-            return None
-        if level := self._levels.get(_rounded(number)):
-            return None if label and level[1] else level[0]
+    def _by_number(self, draft: Draft) -> tuple[Floats, dict[int, str]]:
+        """The values that no word identifies, and the reason for each one that is refused."""
+        variable, name, tally, reasons = self.variable, self.variable.name, draft.tally, dict[int, str]()
+        values, uses = tally.numbers.copy(), Counter(draft.labels.values())
+        if self._is_named(self.study.numeric) and (words := tally.words()):
+            values[list(words)] = days_since_1970(list(words.values()))
+        renumbered = any(
+            self._labelled.get(folded(t), c) != c for c, t in draft.labels.items() if uses[t] == 1
+        )
+        low, high = variable.span or (-LARGEST_VALUE, LARGEST_VALUE)
+        is_plain = (values >= low) & (values <= high) & (not variable.levels and not draft.labels)
+        for k in np.flatnonzero(tally.live & ~is_plain).tolist():
+            text, label = draft.spelling(k)
+            shown = _quoted(label or text)
+            if variable.levels:
+                values[k] = np.nan if variable.text or renumbered else self._level(values[k], label)
+                reasons |= {k: f"{name} has the unseen category {shown}"} if np.isnan(values[k]) else {}
+            elif not abs(values[k]) <= LARGEST_VALUE:
+                reasons[k] = f"{name} holds {shown}, not a usable number"
+            elif variable.span and self._is_off_scale(values[k], label):
+                reasons[k] = f"{name} holds {shown}, which is off its scale of {low:.15g} to {high:.15g}"
+        if not variable.levels and (reason := self._other_unit(tally)):
+            return values, dict.fromkeys(
+                np.flatnonzero(tally.live & (values != 0)).tolist(), reason
+            ) | reasons
+        return values, reasons
+
+    def _level(self, number: float, label: str) -> float:
+        """The code of a level or a step; NaN if there is none, or if the files label it differently."""
+        for level in self.variable.levels:
+            if number in (level.code, float(np.float32(level.code)) if level.code % 1 else None):
+                return np.nan if label and level.label != spelt_number(level.code) else level.code
         steps = self.variable.ends or self.variable.levels
-        return (
-            number if self.variable.kind == "ordered" and steps[0].code <= number <= steps[-1].code else None
-        )
+        is_step = self.variable.kind == "ordered" and steps[0].code <= number <= steps[-1].code
+        return number if is_step else np.nan
 
-    def _number(self, number: float, text: str) -> float | None:
-        if is_moment(text) and self._is_named(self.study.numeric):
-            try:
-                return days_since_1970(self.variable.name, [text])[0]
-            except InputError:
-                return None
-        return number if abs(number) <= LARGEST_VALUE else None
+    def _is_off_scale(self, number: float, label: str) -> bool:
+        """Whether a number would have stood apart among the training rows, or is the code of a band."""
+        low, high = [end.code for end in self.variable.ends] or self.variable.span
+        is_new = bool(label) and folded(label) not in self._labelled
+        if low <= number <= high:
+            return bool(is_new and (band := amount_in(label)) and band.side == 0.5 and band.size > number)
+        if self.variable.ends or is_new:
+            return True
+        if self.variable.whole and -apart.SHORT_SCALE <= low <= 2 and high <= apart.SHORT_SCALE:
+            is_code = number < 0 <= low or (high + 1 < number and apart.may_be_code(number))
+            return is_code or apart.lengths_away(number, low, high) >= 5
+        far = max(low - number, number - high) / (high - low or 1)
+        is_code = (apart.is_usual(number) or apart.is_aside(number)) and (number < 0 <= low or far > 0.5)
+        return bool(is_code or far > (2 if number == 0 else 100))
 
-    def _refusal(self, text: str) -> str:
+    def _other_unit(self, tally: Tally) -> str | None:
+        """Why none of a column's numbers can be used, as when a workbook gives 0.86 for 86%."""
+        name, unit, numbers = self.variable.name, self.variable.unit, tally.numbers[tally.live]
+        low, high = self.variable.span or (np.nan, np.nan)
+        if unit == "%" and not tally.units and high > 2 and not (numbers > 1).any():
+            return f"{name} holds fractions, but the model was fitted on percentages"
+        if high > low > MAX_BANDS and np.isin(numbers, range(1, MAX_BANDS + 1)).all():
+            return f"{name} holds codes, perhaps of bands, but the model was fitted on larger amounts"
+        if (other := min(tally.units - {unit}, default="")) and (unit or other.islower() or high <= 2):
+            return f"{name} is in {other}, but the model was fitted on {unit or 'plain numbers'}"
+        return None
+
+    @cached_property
+    def _labelled(self) -> dict[str, float]:
+        """The code that each word stands for."""
+        variable = self.variable
+        pairs = [*variable.spellings.items(), *((level.label, level.code) for level in variable.levels)]
+        return {folded(word): code for word, code in pairs if variable.text or word != spelt_number(code)}
+
+    def _is_named(self, words: Collection[str]) -> bool:
         name = self.variable.name
-        return (
-            _unseen(name, text)
-            if self.variable.levels
-            else f"{name} holds {_quoted(text)}, not a usable number"
-        )
-
-
-def _rounded(code: float) -> float:
-    return float(np.float32(code)) if abs(code) < 1e6 and code % 1 else code
-
-
-def _unseen(name: str, text: str) -> str:
-    return f"{name} has the unseen category {_quoted(text)}"
+        return any(word.casefold() == name.casefold() or globbed(word, [name]) for word in words)
 
 
 def _quoted(text: str) -> str:
-    return f"'{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '…'}'"
-
-
-def _rows_by_reason(tally: Tally, refused: Mapping[int, str]) -> dict[str, Ints]:
-    if not refused:
-        return {}
-    reasons, which = np.unique(list(refused.values()), return_inverse=True)
-    of_value = np.full(len(tally.numbers) + 1, -1)
-    of_value[list(refused)] = which
-    rows = np.flatnonzero(of_value[tally.index] >= 0)
-    return dict(zip(reasons.tolist(), _grouped(rows, of_value[tally.index[rows]]), strict=True))
-
-
-def _grouped(rows: Ints, groups: Ints) -> list[Ints]:
-    return np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])
+    return f"'{text[:40]}{'…' if text[40:] else ''}'"

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import chain, pairwise, permutations
+from itertools import combinations, pairwise, permutations
 from typing import Any
 
 from surveyml.codebook.amounts import amounts
@@ -14,18 +13,25 @@ MAX_STEPS = 60
 Words = frozenset[str]
 
 
-@dataclass(frozen=True)
 class _Grammar:
     """One language's file, ready for look-ups."""
 
-    ladders: list[dict[str, int]]
-    degrees: dict[Words, int]
-    """From "not at all" (negative) to "extremely" (positive)."""
-    modifiers: Words
-    fillers: Words
-    middle: Words
-    opposites: list[tuple[Words, Words]]
-    prefixes: Words
+    def __init__(self, entries: dict[str, Any]) -> None:
+        keys, denials = ("fillers", "middle", "negative_prefixes"), entries["denials"]
+        self.fillers, self.middle, self.prefixes = (phrases(entries[key]) for key in keys)
+        self.ladders = [
+            {w: k for k, rung in enumerate(each) for w in phrases(rung)} for each in entries["ladders"]
+        ]
+        # From "not at all" (negative) to "extremely" (positive).
+        tiers = [*enumerate(denials, -len(denials)), *enumerate(entries["degrees"], 1)]
+        self.degrees = {_words(each) - self.fillers: tier for tier, words in tiers for each in phrases(words)}
+        self.modifiers = Words().union(*self.degrees)
+        self.opposites = [[*map(_words, pair.split("/"))] for pair in entries["opposites"].split("|")]
+        # All that says how much, but not the bare "not".
+        hints = phrases("|".join([*denials[::2], *entries["degrees"], entries["how_much"]])).union(
+            *self.ladders
+        )
+        self.hints = {hint for hint in hints if hint.replace(" ", "").isalpha()}
 
     def opposed(self, low: Words, high: Words) -> bool:
         lower, higher = low - high, high - low
@@ -34,31 +40,13 @@ class _Grammar:
         return len(lower) == len(higher) == 1 and any(min(lower) == p + min(higher) for p in self.prefixes)
 
 
+def _words(text: str) -> Words:
+    return Words(plain(text).split())
+
+
 @cache
 def _grammars() -> list[_Grammar]:
-    def grammar(entries: dict[str, Any]) -> _Grammar:
-        fillers, denials = phrases(entries["fillers"]), entries["denials"]
-        tiers = [*enumerate(denials, -len(denials)), *enumerate(entries["degrees"], 1)]
-        degrees = {
-            frozenset(each.split()) - fillers: tier for tier, words in tiers for each in phrases(words)
-        }
-        pairs = [
-            [frozenset(plain(w).split()) for w in pair.split("/")] for pair in entries["opposites"].split("|")
-        ]
-        return _Grammar(
-            [
-                {w: rung for rung, words in enumerate(each) for w in phrases(words)}
-                for each in entries["ladders"]
-            ],
-            degrees,
-            frozenset[str]().union(*degrees),
-            fillers,
-            phrases(entries["middle"]),
-            [(low, high) for low, high in pairs],
-            phrases(entries["negative_prefixes"]),
-        )
-
-    return list(map(grammar, languages()))
+    return list(map(_Grammar, languages()))
 
 
 @lru_cache(maxsize=4096)
@@ -95,12 +83,15 @@ def reads_as_scale(labels: tuple[str, ...]) -> bool:
     is_middle = starts_with(texts[middle], known("middle")) and words[middle] & words[middle + 1]
     if is_plain and len(texts) % 2 and (is_middle or texts[middle] in known("middle")):
         return True
-    for degrees in _words_of_degree():
-        graded = [bool(degrees.search(text)) for text in texts]
-        if graded[0] and graded[-1] and 2 * sum(graded) > len(graded):
+    parts = [
+        {" ".join(t.split()[a:b]) for a, b in combinations(range(t.count(" ") + 2)[:30], 2)} for t in texts
+    ]
+    for grammar in _grammars():
+        graded = [each & grammar.hints for each in parts]
+        if graded[0] and graded[-1] and 2 * sum(map(bool, graded)) > len(graded):
             return True
         # "Coping on my pay", "Difficult on my pay", "Very difficult on my pay"
-        first, last = (set(degrees.sub("", texts[end]).split()) for end in (0, -1))
+        first, last = (words[end].difference(*map(str.split, graded[end])) for end in (0, -1))
         if is_plain and set.intersection(*words) and (first == words[1] or last == words[-2]):
             return True
     return False
@@ -115,17 +106,6 @@ def rungs() -> Words:
     return frozenset(word for grammar in _grammars() for ladder in grammar.ladders for word in ladder)
 
 
-@cache
-def _words_of_degree() -> list[re.Pattern[str]]:
-    """For each language, its degrees, rungs and words for how much, but not its bare "not"."""
-    lists = [
-        [*each["denials"][::2], *each["degrees"], *chain(*each["ladders"]), each["how_much"]]
-        for each in languages()
-    ]
-    words = [[word for word in phrases("|".join(each)) if word.replace(" ", "").isalpha()] for each in lists]
-    return [re.compile(rf"\b(?:{'|'.join(each)})\b") for each in words]
-
-
 def _ranks(places: Sequence[Any], steps: Sequence[Any] = ()) -> tuple[float, ...] | None:
     order = sorted({*places, *steps})
     return tuple(order.index(place) + 1.0 for place in places) if len(set(places)) == len(places) else None
@@ -133,24 +113,17 @@ def _ranks(places: Sequence[Any], steps: Sequence[Any] = ()) -> tuple[float, ...
 
 def _graded(texts: Sequence[str], grammar: _Grammar) -> tuple[float, ...] | None:
     """One word or two opposites, with degrees. A step whose mirror was chosen keeps its place."""
-    words = {t: frozenset(t.split()) - grammar.fillers for t in texts if not starts_with(t, grammar.middle)}
-    if not 1 < len(words) <= 12:
+    words = {t: Words(t.split()) - grammar.fillers for t in texts if not starts_with(t, grammar.middle)}
+    if len(words) < 2 or len({own - grammar.modifiers for own in words.values()}) > 2:
         return None
     modifiers = grammar.modifiers - frozenset.intersection(*words.values())
     tiers = {text: grammar.degrees.get(own & modifiers, 0) for text, own in words.items()}
     stems = {own - modifiers for own in words.values()}
-    low = (
-        next((a for a, b in permutations(stems, 2) if grammar.opposed(a, b)), None)
-        if len(stems) < 3
-        else None
-    )
-    if not (all(tiers.values()) and all(stems)) or (len(stems) > 1 and not low):
+    low = next((a for a, b in permutations(stems, 2) if len(stems) == 2 and grammar.opposed(a, b)), None)
+    if not (all(tiers.values()) and all(stems)) or (min(tiers.values()) < 0 if low else len(stems) > 1):
         return None
-    if low and min(tiers.values()) < 0:
-        return None
-    places = [
-        tiers.get(text, 0) * (-1 if words.get(text, modifiers) - modifiers == low else 1) for text in texts
-    ]
+    signed = {text: -tier if words[text] - modifiers == low else tier for text, tier in tiers.items()}
+    places = [signed.get(text, 0) for text in texts]
     sides = [{abs(place) for place in places if place * sign > 0} for sign in (-1, 1)]
     mirrored = low and (sides[0] <= sides[1] or sides[1] <= sides[0])
     return _ranks(places, [-place for place in places] if mirrored else [])

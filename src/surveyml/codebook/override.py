@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from surveyml.codebook.names import find_column, find_columns
+from surveyml.codebook.usable import ROLES
 from surveyml.errors import InputError, listed
 from surveyml.files.spelling import folded
 from surveyml.study import Study
 
-LISTS = ("categorical", "numeric", "keep_codes")
-ROLES = ("weights", "strata", "cluster", "fpc", "split")
+FILE_OPTIONS = ("sheet", "encoding", "header_row")
+_LISTS = ("categorical", "numeric", "keep_codes")
 
 
 @dataclass(frozen=True)
@@ -35,28 +36,27 @@ class Override:
         return not (self.keep_codes or self.role)
 
 
-def variable_options(study: Study, names: Collection[str]) -> dict[str, Any]:
-    """The study's options that name variables, with globs spelt out."""
+def reading_options(study: Study, names: Collection[str]) -> dict[str, Any]:
+    """The study's options for reading, with globs spelt out."""
 
     def columns(words: Sequence[str], option: str) -> list[str]:
-        return find_columns(
-            [w for w in words if w in names or w not in {*study.scale, *study.derive}], names, option
-        )
+        computed = {*study.scale, *study.derive}
+        return find_columns([word for word in words if word in names or word not in computed], names, option)
 
     codes: dict[str, tuple[float | str, ...]] = {}
     for word, given in study.missing_codes.items():
         for name in columns([word], "missing_codes"):
             codes[name] = codes.get(name, ()) + given
-    options: dict[str, Any] = {option: columns(getattr(study, option), option) for option in LISTS}
+    options: dict[str, Any] = {option: columns(getattr(study, option), option) for option in _LISTS}
     for option in ("levels", "label"):
         given_for = sorted(getattr(study, option).items(), key=lambda pair: pair[0] in names)
         options[option] = {name: given for word, given in given_for for name in columns([word], option)}
-    return options | {"missing_codes": codes}
+    return options | {"missing_codes": codes} | {o: getattr(study, o) for o in (*FILE_OPTIONS, "decimal")}
 
 
 def overrides_of(study: Study, names: Collection[str]) -> dict[str, Override]:
-    options = variable_options(study, names)
-    categorical, numeric, kept = (set(options[option]) for option in LISTS)
+    options = reading_options(study, names)
+    categorical, numeric, kept = (set(options[option]) for option in _LISTS)
     # A name wins over a glob, so that `--categorical 'q*' --numeric q7` can be said.
     categorical -= set(study.numeric) - set(study.categorical)
     numeric -= set(study.categorical) - set(study.numeric)

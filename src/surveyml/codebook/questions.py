@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from surveyml.codebook.survey import Variable
+from surveyml.codebook.tally import in_order
 from surveyml.errors import Answer, OpenQuestions, Question, listed
 from surveyml.files.spelling import spelt
 from surveyml.study import Study, as_arguments
@@ -16,7 +17,6 @@ MAX_QUESTIONS = 8
 class Doubt(Question):
     """A question about one variable that can be asked together with others of its pattern."""
 
-    pattern: str = ""
     codes: tuple[float | str, ...] = ()
 
 
@@ -24,7 +24,9 @@ def by_pattern(questions: Iterable[Question]) -> list[list[Question]]:
     """Variables with the same codes go together. If those are too many, so do codes of one kind."""
     kinds: dict[object, dict[object, list[Question]]] = {}
     for place, each in enumerate(questions):
-        kind, codes = (each.pattern, each.codes) if isinstance(each, Doubt) else (place, ())
+        # A pattern is a kind of question with one suggested answer.
+        pattern = (each.code, each.answers[0].meaning, each.guessable)
+        kind, codes = (pattern, each.codes) if isinstance(each, Doubt) else (place, ())
         kinds.setdefault(kind, {}).setdefault(codes, []).append(each)
     groups = [list(kind.values()) for kind in kinds.values()]
     while sum(map(len, groups)) > MAX_QUESTIONS and len(most := max(groups, key=len)) > 1:
@@ -37,11 +39,9 @@ def as_one(group: Sequence[Question]) -> Question:
     first, names = group[0], [question.variable or "" for question in group]
     if len(group) == 1:
         return first
-    codes = {code for question in group if isinstance(question, Doubt) for code in question.codes}
-    shown = listed([spelt(code) for code in sorted(codes, key=lambda code: (isinstance(code, str), code))])
-    text = f"In {len(names)} variables, {shown} may stand for no answer: {listed(names)}."
-    if not codes:
-        text = f"{first.text} So it is in {listed(names[1:])}."
+    codes = in_order(code for question in group if isinstance(question, Doubt) for code in question.codes)
+    text = f"In {len(names)} variables, {listed([*map(spelt, codes)])} may stand for no answer"
+    text = f"{text}: {listed(names)}." if codes else f"{first.text} So it is in {listed(names[1:])}."
     answers = [
         Answer(each[0].meaning, together(each)) for each in zip(*(q.answers for q in group), strict=True)
     ]

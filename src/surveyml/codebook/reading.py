@@ -9,7 +9,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from surveyml.codebook import read_variable
@@ -17,10 +16,11 @@ from surveyml.codebook.conventions import Conventions
 from surveyml.codebook.edited import Edited
 from surveyml.codebook.exports import REPEAT, box_of, list_separator, options_of, split_columns, with_baseline
 from surveyml.codebook.names import BOX, column_named, find_column
-from surveyml.codebook.override import LISTS, overrides_of, variable_options
-from surveyml.codebook.survey import Origin, Survey
+from surveyml.codebook.override import FILE_OPTIONS, overrides_of, reading_options
+from surveyml.codebook.questions import with_decisions
+from surveyml.codebook.survey import Origin, Survey, Variable
 from surveyml.codebook.tally import tally_of
-from surveyml.codebook.usable import design_role, may_be_weights, platform_columns, role_of_numbers
+from surveyml.codebook.usable import ROLES, claims, design_role, platform_columns
 from surveyml.errors import InputError
 from surveyml.files import failing_clearly, open_file
 from surveyml.files.cells import Cells, RawTable
@@ -28,7 +28,7 @@ from surveyml.files.frames import Frame
 from surveyml.runtime import workers
 from surveyml.study import Study, flag
 
-_FILE_OPTIONS = ("sheet", "encoding", "header_row")
+_OVERRULED_BY = {"categorical": "numeric", "numeric": "categorical", "levels": "levels", "label": "label"}
 HEAD_ROWS, HEAD_CELLS = 2000, 2_000_000
 """The size of the sample from which a file's conventions are learnt."""
 
@@ -56,28 +56,22 @@ class Source:
 
     def read(self, columns: Sequence[str] | None = None, *, remember: bool = True) -> Survey:
         """Some columns, or all. Row i is the file's i-th row of data."""
-        names, overrides = self._named(columns), overrides_of(self.study, dict.fromkeys(self.names))
-        cells, platform = self.cells(names, remember), platform_columns(self.table.names)
+        if columns is None:  # before the names, so that the file's first rows need no pass of their own
+            self._cells |= self._whole([name for name in self.table.names if name not in self._cells])
+        names, options = self._named(columns), reading_options(self.study, dict.fromkeys(self.names))
+        cells, overrides = self.cells(names, remember), overrides_of(self.study, dict.fromkeys(self.names))
         self._conventions = known = self._conventions or Conventions(self._sample)
         variables, values, numbers, answers = {}, {}, {}, {}
         for name in names:
             workers.check()
             variable, numbers[name], column = read_variable(name, cells[name], overrides[name], known)
-            if (
-                name in self._split
-                and (variable.text or self._split[name] == BOX)
-                and not overrides[name].role
-            ):
-                variable = replace(variable, left_out="ticked list", questions=())
-            elif not variable.left_out and (name in platform or name == self.table.weighted_by):
-                variable = replace(variable, left_out="metadata" if name in platform else "weights")
-            variables[name] = replace(variable, ticked_in=self._boxes.get(name, ()))
+            variables[name] = variable if overrides[name].role else self._as_exported(variable)
             values[name] = pd.array(column, "str") if variable.text else column
             if variable.text:
-                codes, first = np.unique(numbers[name], return_index=True)
-                answers[name] = dict(zip(column[first].tolist(), codes.tolist(), strict=True))
+                first = ~pd.Index(numbers[name]).duplicated()
+                answers[name] = dict(zip(column[first].tolist(), numbers[name][first].tolist(), strict=True))
         data, whole = pd.DataFrame(values, copy=False), names == self.names
-        origin = Origin(self.path if whole else None, cells, self._options(), data.copy(deep=False), whole)
+        origin = Origin(self.path if whole else None, cells, options, data.copy(deep=False), whole)
         return Survey(data, variables, tuple(self.table.notes), origin, numbers, answers)
 
     def cells(self, names: Sequence[str], remember: bool = True) -> dict[str, Cells]:
@@ -113,9 +107,9 @@ class Source:
     def design_columns(self) -> dict[str, list[str]]:
         """The columns that look like weights, strata and clusters. A role with none is left out."""
         labels, own = self.table.labels, self.table.weighted_by
-        named = [n for n in self.table.names if may_be_weights(n) or design_role(n, labels.get(n, ""))]
+        named = [n for n in self.table.names if claims(n, labels.get(n, "")) & {*ROLES, "weights if scaled"}]
         tallies = {name: tally_of(cells).distinct() for name, cells in self.head(named).items()}
-        roles = {name: role_of_numbers(name, labels.get(name, ""), *tallies[name]) for name in named}
+        roles = {name: design_role(name, labels.get(name, ""), *tallies[name]) for name in named}
         roles |= {own: "weights"} if own else {}
         best = sorted(roles, key=lambda n: (n != own, not re.search("final|fnl|psp|post|comb", n.lower())))
         found = {role: [n for n in best if roles[n] == role] for role in ("weights", "strata", "cluster")}
@@ -136,14 +130,23 @@ class Source:
         }
         lists = {name: mark for name, mark in marks.items() if mark}
         self._cells |= self._whole([name for name in lists if name not in self._cells])
-        options = [
-            (name, mark, each) for name, mark in lists.items() for each in options_of(self._cells[name], mark)
-        ]
-        return {name + BOX + option: (name, mark, option) for name, mark, option in options}
+        return {
+            name + BOX + option: (name, mark, option)
+            for name, mark in lists.items()
+            for option in options_of(self._cells[name], mark)
+        }
 
     @cached_property
-    def _split(self) -> dict[str, str]:
-        return split_columns(self.names)
+    def _export(self) -> tuple[dict[str, str], set[str]]:
+        return split_columns(self.names), platform_columns(self.table.names)
+
+    def _as_exported(self, variable: Variable) -> Variable:
+        """A variable with what the file as a whole shows it to be."""
+        name, (split, platform) = variable.name, self._export
+        if name in split and (variable.text or split[name] == BOX):
+            return replace(variable, left_out="ticked list", questions=())
+        reason = "metadata" if name in platform else "weights" if name == self.table.weighted_by else None
+        return replace(variable, left_out=variable.left_out or reason, ticked_in=self._boxes.get(name, ()))
 
     def _whole(self, names: list[str]) -> dict[str, Cells]:
         cells, outcome = self._load(names), column_named(self.study.outcome or "", self.table.positions)
@@ -152,10 +155,8 @@ class Source:
         return cells
 
     def _named(self, columns: Sequence[str] | None) -> list[str]:
-        if columns is None:
-            return self.names
         known = dict.fromkeys(self.names)
-        return list(dict.fromkeys(find_column(name, known) for name in columns))
+        return list(known if columns is None else dict.fromkeys(find_column(name, known) for name in columns))
 
     def _load(self, names: list[str], limit: int | None = None, verbatim: bool = False) -> dict[str, Cells]:
         if not names:
@@ -166,19 +167,13 @@ class Source:
             raise InputError(f"{self.table.title} has column names but no rows of data under them.")
         return cells
 
-    def _options(self) -> dict[str, Any]:
-        """The study's reading options, with globs spelt out."""
-        options = {name: getattr(self.study, name) for name in (*_FILE_OPTIONS, "decimal")}
-        return options | variable_options(self.study, dict.fromkeys(self.names))
-
 
 def open_source(data: Any, study: Study) -> Source:
     """Open a path, a frame or a `Survey`, and learn its column names."""
     if isinstance(data, Survey):
         table = Edited(data)
-        return Source(
-            table, _on_top(table, study), data.origin.path if data.origin and table.untouched else None
-        )
+        path = data.origin.path if data.origin and table.untouched else None
+        return Source(table, _on_top(table, study), path)
     if isinstance(data, str | os.PathLike):
         path = Path(os.path.expanduser(data))  # noqa: PTH111  (Path.expanduser fails on a file named ~$a.xlsx)
         return Source(open_file(path, study), study, path)
@@ -189,26 +184,19 @@ def _on_top(table: RawTable, study: Study) -> Study:
     """A study with the options that its survey was read with, where it does not say otherwise."""
     if not isinstance(table, Edited) or table.origin is None:
         return study
-    before, now = table.origin.options, variable_options(study, table.positions)
-    for option in _FILE_OPTIONS:
-        if getattr(study, option) not in (None, before[option]):
+    before, now = table.origin.options, reading_options(study, table.positions)
+    for option in FILE_OPTIONS:
+        if now[option] not in (None, before[option]):
             raise InputError(f"{flag(option)} applies when a file is read. Give it to surveyml.read.", option)
-    retyped = {*now["categorical"], *now["numeric"]}
-    options: dict[str, Any] = {
-        option: [
-            n for n in before[option] if n in table.positions and (option == "keep_codes" or n not in retyped)
+    options = {option: before[option] for option in (*FILE_OPTIONS, "decimal") if not now[option]}
+    for option in ("categorical", "numeric", "keep_codes", "levels", "label", "missing_codes"):
+        kept = [
+            n
+            for n in before[option]
+            if n in table.positions and n not in now.get(_OVERRULED_BY.get(option, ""), ())
         ]
-        for option in LISTS
-    }
+        options[option] = kept if isinstance(before[option], list) else {n: before[option][n] for n in kept}
     # Codes that were found in the whole file stay missing in a subset too small to show them up.
-    is_subset = not (table.untouched and table.origin.is_whole)
-    codes = {name: v.decided_codes for name, v in table.survey.variables.items() if is_subset}
-    codes = {name: found for name, found in codes.items() if found and name not in now["keep_codes"]}
-    codes |= {name: given + codes.get(name, ()) for name, given in before["missing_codes"].items()}
-    options["missing_codes"] = {name: found for name, found in codes.items() if name in table.positions}
-    for option in ("levels", "label"):
-        options[option] = {
-            n: v for n, v in before[option].items() if n in table.positions and n not in now[option]
-        }
-    options |= {n: before[n] for n in (*_FILE_OPTIONS, "decimal") if before[n] and not getattr(study, n)}
-    return study.plus(options)
+    variables = () if table.untouched and table.origin.is_whole else table.survey.variables.values()
+    found = [v for v in variables if v.name in table.positions and v.name not in now["keep_codes"]]
+    return with_decisions(study.plus({option: value for option, value in options.items() if value}), found)

@@ -1,7 +1,7 @@
 """A column as its distinct values, so that every rule costs the same however many rows there are."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -12,17 +12,9 @@ from numpy.typing import NDArray
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.codebook.amounts import amount_in
+from surveyml.files import spelling
 from surveyml.files.cells import Cells, objects
-from surveyml.files.spelling import (
-    decimal_shown,
-    is_code_list,
-    is_empty,
-    is_number,
-    number_in,
-    spelt,
-    unit_in,
-)
-from surveyml.files.words import yes_or_no
+from surveyml.files.spelling import is_code_list, is_empty, number_in, spelt
 
 Code = float | str
 
@@ -63,10 +55,8 @@ class Tally:
 
     def words(self) -> dict[int, str]:
         """The values that are neither missing nor numbers, by position."""
-        return {k: self.texts[k] for k in np.flatnonzero(self.live & np.isnan(self.numbers)).tolist()}
-
-    def has_words(self) -> bool:
-        return bool((self.live & np.isnan(self.numbers)).any())
+        places = np.flatnonzero(self.live & np.isnan(self.numbers)).tolist() if self.texts else []
+        return {k: self.texts[k] for k in places}
 
     def distinct(self) -> tuple[Floats, Ints]:
         """The numbers that are not missing, in rising order, and their counts."""
@@ -103,12 +93,9 @@ def tally_of(cells: Cells, decimal: str | None = None) -> Tally:
     long = [k for k, text in enumerate(texts) if len(text) > _EXACT_DIGITS and text.isdecimal()]
     if len(set(numbers[long].tolist())) < len({texts[k] for k in long}):
         numbers[long] = np.nan  # ids, which floats would run together
-    words = tally.words()
-    answers = {"-", "--", "---"} if "+" in texts or "++" in texts else set()
-    if "NA" in texts and np.isnan(numbers).all() and are_initials(words.values()):
-        answers.add("NA")
+    steps = {"-", "--", "---"} if "+" in texts or "++" in texts else set()
     tally.live[
-        [k for k, word in words.items() if (word == "-" or is_empty(word)) and word not in answers]
+        [k for k, word in tally.words().items() if (word == "-" or is_empty(word)) and word not in steps]
     ] = 0
     return tally
 
@@ -119,19 +106,20 @@ def _with_zeros(numbers: Floats) -> Floats:
 
 
 def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: str | None) -> None:
-    numbers, texts, marked, pointed = tally.numbers, tally.texts, list[int](), list[int]()
+    numbers, texts, marked, decimal = tally.numbers, tally.texts, list[int](), given or of_file
+    is_point = decimal == "point" and not any("," in text for text in texts)
     for k, (value, text) in enumerate(zip(values, texts, strict=True)):
         is_plain = text.removeprefix("-").replace(".", "", 1).isdecimal()
-        if text.isdecimal() or isinstance(value, float) or (is_plain and not isinstance(value, str)):
+        if (
+            text.isdecimal()
+            or isinstance(value, float)
+            or (is_plain and (is_point or not isinstance(value, str)))
+        ):
             numbers[k] = float(text)
-        elif is_plain or is_number(text):
-            (pointed if is_plain else marked).append(k)
-    decimal, commas = given or of_file, [texts[k] for k in marked if "," in texts[k]]
-    if decimal == "point" and not commas:
-        numbers[pointed] = [float(texts[k]) for k in pointed]
-    else:
-        marked += pointed
-    own = decimal_shown(texts[k] for k in marked)
+        elif is_plain or spelling.is_number(text):
+            marked.append(k)
+    commas = [texts[k] for k in marked if "," in texts[k]]
+    own = spelling.decimal_shown(texts[k] for k in marked)
     tally.decimal = own or (None if decimal == "either" else decimal)
     # Decimals would not all rise as the codes of ticked boxes do, unless all are halves.
     if decimal != "comma" and all(map(is_code_list, commas)) and any(text[-2:] != ",5" for text in commas):
@@ -140,7 +128,7 @@ def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: s
     mark, other = ("comma", "point") if tally.decimal == "comma" else ("point", "comma")
     for k in marked:
         number, otherwise = number_in(texts[k], mark), number_in(texts[k], other)
-        numbers[k], unit = otherwise if number is None else number, unit_in(texts[k])
+        numbers[k], unit = otherwise if number is None else number, spelling.unit_in(texts[k])
         tally.units |= {unit} - {""}
         # Prices seldom have three decimals, whatever the rest of the file does.
         is_price = unit not in ("", "%") and not (own or given) and mark == "point" and "." in texts[k]
@@ -149,10 +137,9 @@ def _read_numbers(tally: Tally, values: list[Any], given: str | None, of_file: s
             tally.unclear = tally.unclear or texts[k]
 
 
-def are_initials(words: Collection[str]) -> bool:
-    """Whether most answers are like EMEA or SE, among which NA and DK may be places."""
-    initials = [word for word in words if 1 < len(word) < 6 and word.isupper() and word not in ("NA", "DK")]
-    return len(initials) >= max(2, len(words) / 2 - 1) and not all(yes_or_no(w) is not None for w in initials)
+def in_order(codes: Iterable[Code]) -> tuple[Code, ...]:
+    """Distinct codes, numbers first."""
+    return tuple(sorted(set(codes), key=lambda code: (isinstance(code, str), code)))
 
 
 def value_labels(cells: Cells) -> dict[Code, str]:
@@ -169,7 +156,7 @@ def _without_code(label: str, code: float | None) -> str:
     label = spelt(label)
     if code is None or not any(map(str.isdigit, label)):
         return label
-    if number_in(label.strip(".()[] "), "point") == code:
+    if label == spelt(code) or number_in(label.strip(".()[] "), "point") == code:
         return ""
     split = code_and_label(label)
     return split[1] if split and split[0] == code else label

@@ -8,21 +8,20 @@ import numpy as np
 from surveyml.arrays import Floats
 from surveyml.codebook.amounts import amount_in
 from surveyml.codebook.apart import SHORT_SCALE, is_usual
-from surveyml.codebook.draft import Draft
-from surveyml.codebook.missing_values import MAX_WORDS
+from surveyml.codebook.draft import MAX_WORDS, Draft
 from surveyml.codebook.order import scale_codes
 from surveyml.codebook.questions import Doubt
 from surveyml.codebook.tally import code_and_label
 from surveyml.codebook.usable import words_left_out
 from surveyml.errors import Answer, Question, listed
-from surveyml.files.spelling import folded, is_code_list, number_in, spelt_number, unit_in
+from surveyml.files.spelling import folded, is_code_list, spelt_number, unit_in
 from surveyml.files.words import is_non_answer
 
 STRAY_SHARE = 0.1
 """`--accept-guesses` reads words among numbers as missing in up to this share of the rows."""
 
 _TRUTHS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
-MEASURE = re.compile(
+_MEASURE = re.compile(
     r"(?P<number>-?\d+(?:[.,]\d\d?)?) ?(?P<unit>second|min|hour|hr|day|week|month|year|yr|kg|lb|cm|mm|km"
     r"|mile|inch|time|euro|dollar)(?:ute)?e?s?( old)?"
 )
@@ -31,13 +30,13 @@ MEASURE = re.compile(
 def read_typed_codes(draft: Draft) -> None:
     """Turn "4 - Agree", and True and False, into labelled codes, and "170 cm" into numbers."""
     tally, words = draft.tally, draft.tally.words()
-    commonest_last = (
-        sorted(words, key=lambda k: (tally.counts[k], words[k])) if len(words) <= MAX_WORDS else []
-    )
-    if not (answers := [words[k] for k in commonest_last if not is_non_answer(words[k])]):
+    commonest_last = sorted(words, key=lambda k: (tally.counts[k], words[k]))
+    if len(words) > MAX_WORDS or not (
+        answers := [words[k] for k in commonest_last if not is_non_answer(words[k])]
+    ):
         return
     bare, counts = tally.distinct()
-    measures = {word: found for word in answers if (found := MEASURE.fullmatch(word.lower()))}
+    measures = {word: found for word in answers if (found := _MEASURE.fullmatch(word.lower()))}
     units = {found["unit"] for found in measures.values()}
     if len(measures) == len(answers) and (len(units) == 1 or not scale_codes(tuple(answers))):
         # A few "6 months" among bare ages are not in the unit of the rest.
@@ -68,9 +67,8 @@ def settle_mixture(draft: Draft) -> None:
     if not len(values) or draft.questions:
         return
     if len(words) > 1 and all(map(is_usual, values)):
-        draft.decide(
-            values.tolist() if draft.override.guessing else [], "missing_codes", "a code among words"
-        )
+        if draft.override.guessing:
+            draft.decide(values.tolist(), "missing_codes", "a code among words")
         return
     ends = _ends(values, words) if len(words) <= MAX_WORDS else {}
     if ends and (len(ends) == len(words) or len(values) > SHORT_SCALE):
@@ -90,14 +88,11 @@ def ask_about_spelling(draft: Draft) -> None:
     """Ask about a number that reads in two ways, or numbers in different units."""
     name, tally = draft.name, draft.tally
     if example := tally.unclear:
-        readings = {mark: spelt_number(number_in(example, mark) or 0) for mark in ("point", "comma")}
-        answers = [Answer(f"It is {number}", {"decimal": mark}) for mark, number in readings.items()]
+        answers = [Answer(f"The decimal mark is a {mark}", {"decimal": mark}) for mark in ("point", "comma")]
         if is_code_list(example):
             answers[0] = Answer("It lists ticked boxes", {"categorical": [name]})
         text = f"In {name}, {example} can be read in two ways."
-        draft.questions.append(
-            Doubt("decimal_mark", name, text, tuple(answers), False, answers[0].meaning[:5])
-        )
+        draft.questions.append(Doubt("decimal_mark", name, text, tuple(answers), False))
     units = tally.units
     if units == {"%"}:
         bare = tally.numbers[tally.live & [not unit_in(text) for text in tally.texts]]
@@ -144,17 +139,13 @@ def _settle_strays(draft: Draft, words: list[str]) -> None:
     rows = int(tally.counts[strays].sum())
     few = bool(rows <= STRAY_SHARE * (rows + counts.sum()))
     mostly_numbers = counts.sum() > rows and len(values) > (2 if few else max(2, len(words)))
-    is_id = (
-        words_left_out(name, "", tally.texts, tally.counts) == "id" and not (values != np.floor(values)).any()
-    )
+    is_id = words_left_out(name, "", tally.texts, tally.counts) == "id" and (values == values.round()).all()
     if mostly_numbers and not is_id and not any(word.isdecimal() or is_code_list(word) for word in words):
-        first = np.isin(tally.index, strays).argmax() + 1
-        text = (
-            f"In {name}, words stand among the numbers: {draft.quoted(words)}, first in data row {first:,}."
-        )
+        where = f"first in data row {np.isin(tally.index, strays).argmax() + 1:,}"
+        text = f"In {name}, words stand among the numbers: {draft.quoted(words)}, {where}."
         answers = (
             Answer("Numbers, with the words as missing", {"numeric": [name]}),
             Answer("Categories", {"categorical": [name]}),
         )
-        draft.questions.append(Doubt("words_among_numbers", name, text, answers, few, f"words, few: {few}"))
+        draft.questions.append(Doubt("words_among_numbers", name, text, answers, few))
         tally.live[strays] = False

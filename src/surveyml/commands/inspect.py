@@ -13,22 +13,25 @@ from surveyml.codebook.survey import Survey, Variable
 from surveyml.codebook.usable import PERSONAL
 from surveyml.errors import Question, counted
 from surveyml.sections.codebook.report import document as document
-from surveyml.sections.derived.compute import derived_findings
-from surveyml.sections.result import Result, notes_table
+from surveyml.sections.result import Findings, Result, notes_table
 from surveyml.study import Study, as_arguments
 
 
 def analyse(study: Study, data: Any) -> Result:
     source = open_source(data, study)
     words = [word for word in study.columns if word not in {*study.derive, *study.scale}]
-    columns = find_columns(words, source.names, "columns") or None
+    columns = find_columns(words, source.names, "columns") if words else None
     survey = source.read(columns)
     if study.accept_guesses and (guessable := [q for q in _questions(survey) if q.guessable]):
         source = source.under(settle(source.study, guessable))
         survey = source.read(columns)
     variables, groups = list(survey.variables.values()), by_pattern(_questions(survey))
     questions = list(map(as_one, groups))
-    derived = derived_findings(source)
+    derived = Findings()
+    if study.derive or study.scale:  # its imports take a tenth of the time of a whole run
+        from surveyml.sections.derived.compute import derived_findings
+
+        derived = derived_findings(source)
     notes = [*survey.notes, *(note for variable in variables for note in variable.notes), *derived.notes]
     records = [variable_record(v, survey, "left out" if v.left_out else "usable") for v in variables]
     size = f"{counted(len(survey.data), 'row')} and {counted(len(source.names), 'variable')}"

@@ -1,12 +1,12 @@
 """Readers for every kind of data file. A file's first bytes choose its reader, since names mislead."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from surveyml.errors import Cancelled, InputError, did_you_mean
 from surveyml.files.cells import RawTable
-from surveyml.files.encoding import check_encoding
 from surveyml.study import Study
 
 _SIGNATURES = {
@@ -27,8 +27,11 @@ _UNREAD |= {".spv", ".sps", ".do", ".toml", ".pkl"}
 
 
 def open_file(path: Path, study: Study) -> RawTable:
-    if study.encoding:
-        check_encoding(study.encoding)
+    try:
+        "a".encode(study.encoding or "utf-8")
+    except (LookupError, ValueError):
+        text = f"There is no text encoding {study.encoding!r}. Try utf-8 or cp1252."
+        raise InputError(text, "encoding") from None
     with failing_clearly(str(path)):
         start = _first_bytes(path)
         kind = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
@@ -47,8 +50,9 @@ def open_file(path: Path, study: Study) -> RawTable:
             return read_arrow(path, kind)
         from surveyml.files.labelled import Labelled
 
-        old_stata = kind == "dta" and (b"<release>117" in start or not start.startswith(b"<"))
-        return Labelled(path, kind, study, names_encoding=not (old_stata or kind == "xport"))
+        # Stata names its encoding from version 14 on, and SAS transport files never do.
+        is_old = kind == "xport" or (kind == "dta" and not re.search(b"<release>1(1[89]|2)", start))
+        return Labelled(path, kind, study.encoding, names_encoding=not is_old)
 
 
 @contextmanager
@@ -59,9 +63,8 @@ def failing_clearly(title: str) -> Iterator[None]:
     except (InputError, Cancelled, MemoryError):
         raise
     except PermissionError:
-        raise InputError(
-            f"{title} cannot be opened. Close any program that is using it, and check that you may read it."
-        ) from None
+        remedy = "Close any program that is using it, and check that you may read it."
+        raise InputError(f"{title} cannot be opened. {remedy}") from None
     except Exception as error:
         reason = " ".join(str(error).split())[:120].rstrip(".") or type(error).__name__
         raise InputError(
@@ -75,12 +78,8 @@ def _first_bytes(path: Path) -> bytes:
         beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
         raise InputError(f"There is no file {path}.{did_you_mean(path.name, beside) or ' Check the path.'}")
     if not path.is_file():
-        raise InputError(
-            f"{path} is {'a folder' if path.is_dir() else 'no ordinary file'}. Name a data file."
-        )
+        raise InputError(f"{path} is {'a folder' if path.is_dir() else 'no ordinary file'}. Name a file.")
     if path.suffix.lower() in _UNREAD:
-        raise InputError(
-            f"surveyml does not read {path.suffix} files. Give the data as CSV, Excel, SPSS, Stata or SAS."
-        )
+        raise InputError(f"surveyml does not read {path.suffix} files. Use CSV, Excel, SPSS, Stata or SAS.")
     with path.open("rb") as file:
         return file.read(64)

@@ -49,6 +49,8 @@ class Cells:
     """Whether those are declared to be ordered; None where the frame says so of every labelled column."""
     decimal: str | None = None
     """The decimal mark that the file shows, if any; "either" where even 1.234 is in doubt."""
+    writes_na: bool = False
+    """Whether the file has NA among numbers, and so for an empty cell."""
     format: str = ""
     """The display format of an SPSS, Stata or SAS variable."""
     epoch: Epoch | None = None

@@ -28,23 +28,20 @@ class Frame(RawTable):
         elif hasattr(data, "column_names") or hasattr(data, "get_column"):
             names = data.column_names if hasattr(data, "column_names") else data.columns
         else:
-            raise InputError(
-                f"The data must be a file's path, a DataFrame or a Survey, not {type(data).__name__}."
-            )
+            raise InputError(f"The data must be a path, a DataFrame or a Survey, not {type(data).__name__}.")
         self.data = data
         super().__init__(title, names)
-        self.from_stata = isinstance(data, pd.DataFrame) and _may_be_from_stata(list(data.dtypes))
+        self.types = list(data.dtypes) if isinstance(data, pd.DataFrame) else []
 
     def may_hold_words(self, name: str) -> bool:
-        return bool(self._column(self.positions[name]).dtype.kind == "O")
+        return not self.types or self.types[self.positions[name]].kind == "O"
 
     def read(
         self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
     ) -> dict[str, Cells]:
         self.check_size(limit or len(self.data), len(names))
-        return {
-            name: cells_of(self._column(self.positions[name]).iloc[:limit], self.from_stata) for name in names
-        }
+        from_stata = _may_be_from_stata(self.types)
+        return {name: cells_of(self._column(self.positions[name]).iloc[:limit], from_stata) for name in names}
 
     def _column(self, position: int) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):

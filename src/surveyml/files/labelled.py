@@ -1,11 +1,12 @@
 """SPSS, Stata and SAS files, with their labels and declared missing values."""
 
+import codecs
 import math
 import re
 import struct
+from collections import ChainMap
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,7 @@ from numpy.typing import NDArray
 
 from surveyml.errors import InputError
 from surveyml.files.cells import Cells, Epoch, RawTable, objects
-from surveyml.files.encoding import detected_encoding, iconv_name
 from surveyml.runtime import workers
-from surveyml.study import Study
 
 WEIGHT_SLOT_AT = 76
 """Where the header of an SPSS file says which variable weights it."""
@@ -34,19 +33,23 @@ _DATES = {"sav": _SPSS_DATES, "por": _SPSS_DATES, "dta": _STATA_DATES}
 
 
 class Labelled(RawTable):
-    def __init__(self, path: Path, kind: str, study: Study, names_encoding: bool = True) -> None:
+    def __init__(self, path: Path, kind: str, encoding: str | None, names_encoding: bool) -> None:
         self.path, self.kind, self.title = path, kind, path.name
-        self.encoding = study.encoding
-        if not (names_encoding or study.encoding):
-            self.encoding = detected_encoding(self._texts())
+        self.may_be_latin = not (encoding or names_encoding)
+        # The reader knows encodings by iconv's names.
+        name = (
+            codecs.lookup(encoding).name.replace("_", "-")
+            if encoding
+            else None
+            if names_encoding
+            else "utf-8"
+        )
+        self.encoding = {"mac-roman": "macintosh", "utf-8-sig": "utf-8"}.get(name or "", name)
         try:
             self.meta = meta = self._load(metadataonly=True)[1]
         except _UNREADABLE as error:
-            raise InputError(
-                f"{self.title} cannot be read ({str(error)[:120]}). If it opens in the program that made it, "
-                "give the encoding of its labels, such as --encoding cp1252. If not, it is damaged.",
-                "encoding",
-            ) from None
+            text = f"{self.title} cannot be read ({str(error)[:120]}). It is damaged, unless its labels need"
+            raise InputError(f"{text} another encoding, such as --encoding cp1252.", "encoding") from None
         self.stored, self.rows = list(meta.column_names), meta.number_rows or 0
         super().__init__(path.name, self.stored, meta.column_labels)
         self.catalog = self._catalog()
@@ -59,21 +62,17 @@ class Labelled(RawTable):
         try:
             return self._cells(names, limit or 0)
         except _UNREADABLE:
-            texts = [name for name in names if self.may_hold_words(name)]
-            if not texts:
+            if not (texts := list(filter(self.may_hold_words, names))):
                 raise
-        # A broken letter in one column of text must not cost the other columns.
-        cells = self._cells(others, limit or 0) if (others := [n for n in names if n not in texts]) else {}
-        for name in texts:
-            try:
-                cells |= self._cells([name], limit or 0)
-            except _UNREADABLE:
-                text = f"The text in {name} is not in the file's encoding. To use it, give --encoding."
-                if verbatim or not self.rows:
-                    raise InputError(text, "encoding") from None
-                self.note("unreadable_text", text)
-                cells[name] = Cells(np.full(min(limit or self.rows, self.rows), np.nan), self.labels[name])
-        return {name: cells[name] for name in names}
+        if len(names) > 1:  # a broken letter in one column of text must not cost the others
+            parts = filter(None, [[name for name in names if name not in texts], *([name] for name in texts)])
+            cells = ChainMap(*(self.read(part, limit, verbatim) for part in parts))
+            return {name: cells[name] for name in names}
+        text = f"The text in {names[0]} is not in the file's encoding. To use it, give --encoding."
+        if verbatim or not self.rows:
+            raise InputError(text, "encoding")
+        self.note("unreadable_text", text)
+        return {names[0]: Cells(np.full(min(limit or self.rows, self.rows), np.nan), self.labels[names[0]])}
 
     def blocks(
         self, names: Sequence[str], verbatim: Collection[str], rows: int
@@ -90,6 +89,8 @@ class Labelled(RawTable):
         # Lists are quicker to make than a frame of many columns, but four times as large.
         output = "dict" if 0 < (limit or self.rows) < 10_000 else "pandas"
         columns, meta = self._load(output, usecols=wanted, row_limit=limit, row_offset=offset)
+        if self.encoding == "iso-8859-1":
+            self.note("encoding", "The text was read as Latin-1. If wrong, give --encoding.")
         cells, dates = {}, _DATES.get(self.kind, _SAS_DATES)
         for name, key in zip(names, stored, strict=True):
             workers.check()
@@ -118,15 +119,15 @@ class Labelled(RawTable):
         if self.kind in ("sav", "dta", "sas7bdat"):
             options["user_missing"] = True
         if self.encoding and self.kind != "por":
-            options["encoding"] = iconv_name(self.encoding)
+            options["encoding"] = self.encoding
         read = getattr(pyreadstat, f"read_{self.kind}")
-        return read(str(self.path), output_format=output, disable_datetime_conversion=True, **options)
-
-    def _texts(self) -> Iterator[bytes]:
-        """The labels and first cells of a file that names no encoding. Latin-1 gives them byte for byte."""
-        columns, meta = self._load(row_limit=1000, encoding="iso-8859-1")
-        texts = chain(meta.column_labels, *map(dict.values, meta.value_labels.values()), *columns.values())
-        return (text.encode("iso-8859-1") for text in dict.fromkeys(texts) if isinstance(text, str))
+        try:
+            return read(str(self.path), output_format=output, disable_datetime_conversion=True, **options)
+        except _UNREADABLE:
+            if not self.may_be_latin:
+                raise
+        self.encoding, self.may_be_latin = "iso-8859-1", False  # what an old file is if it is not UTF-8
+        return self._load(output, **options)
 
     def _weighted_by(self) -> str | None:
         """The variable of SPSS's WEIGHT BY. The header counts 8-byte slots, and text takes several."""
@@ -146,9 +147,8 @@ class Labelled(RawTable):
         found = next((path for path in beside if self.kind == "sas7bdat" and path.is_file()), None)
         if found is None:
             return {}
-        encoding = self.encoding and iconv_name(self.encoding)
         try:
-            labels = pyreadstat.read_sas7bcat(str(found), encoding=encoding)[1].value_labels
+            labels = pyreadstat.read_sas7bcat(str(found), encoding=self.encoding)[1].value_labels
         except _UNREADABLE:
             self.note("catalog", f"{found.name} cannot be read, so the values have no labels.", caution=True)
             return {}

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from surveyml.errors import InputError, counted
 from surveyml.files.cells import RawTable
@@ -21,88 +21,84 @@ _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|means?|averages?|
 _MONKEY = {"Response", "Open-Ended Response"}
 
 
-@dataclass(frozen=True)
-class Layout:
-    header: int
-    """The row of names, from 0."""
-    start: int
-    """The first row of data."""
-    columns: list[int]
-    """The columns that have a name or some data."""
-    names: list[str]
-    labels: list[str]
-    measured: frozenset[int]
-    """The columns that hold numbers or dates."""
+class Grid(RawTable):
+    """A table in a sheet or text file. Its layout is judged from its first rows."""
 
-    def describe(self, table: RawTable, head: Sequence[Row]) -> None:
-        """Note the rows that were not taken as data."""
-        if above := sum(map(any, head[: self.header])):
-            table.note(
-                "header_row",
-                f"The column names were found in row {self.header + 1}, under {counted(above, 'row')} of "
-                "titles. --header-row chooses another.",
-            )
-        if extra := sum(map(any, head[self.header + 1 : self.start])):
-            table.note("label_rows", f"The header has {counted(extra, 'more row')}, which holds no data.")
+    def __init__(self, title: str, head: Sequence[Row], header_row: int | None) -> None:
+        if not any(map(any, head)):
+            super().__init__(title, [])  # which refuses it
+        width = max(map(len, head))
+        rows = [[*row, *[""] * (width - len(row))] for row in head]
+        self.measured = _measured(rows[header_row or 0 :])
+        if header_row and not (header_row <= len(rows) and any(rows[header_row - 1])):
+            raise InputError(f"Row {header_row} of {title} is empty, so it holds no names.", "header_row")
+        at = header_row - 1 if header_row else _header(rows, self.measured, title)
+        names, labels, self.start = _headings(rows, at, self.measured)
+        self.header, body = list(head[at]), [row for row in head[self.start :] if any(row)]
+        if _has_row_names(self.header, body):
+            names = ["", *names[:-1]]
+        elif not names[0].strip("# "):
+            names = ["", *names[1:]]
+        reach = max(len(self.header), min(map(len, body), default=0))
+        self.columns = [j for j in range(reach) if names[j] or any(row[j] for row in rows[self.start :])]
+        self.width = max(len(self.header), self.columns[-1] + 1)
+        super().__init__(title, [names[j] for j in self.columns], [labels[j] for j in self.columns])
+        if above := sum(map(any, head[:at])):
+            text = f"The column names were found in row {at + 1}, under {counted(above, 'row')} of titles."
+            self.note("header_row", f"{text} --header-row chooses another.")
+        if extra := sum(map(any, head[at + 1 : self.start])):
+            self.note("label_rows", f"The header has {counted(extra, 'more row')}, which holds no data.")
 
+    def repeats_header(self, row: Row) -> bool:
+        if repeats := row == self.header:
+            self.note("repeated_header", "Rows that repeat the column names were left out.")
+        return repeats
 
-def find_layout(head: Sequence[Row], title: str, header_row: int | None) -> Layout:
-    """The layout of a table from its first rows."""
-    if not any(map(any, head)):
-        raise InputError(f"{title} is empty. It needs a row of column names and a row for each case.")
-    width = max(map(len, head))
-    rows = [[*row, *[""] * (width - len(row))] for row in head]
-    measured = _measured(rows[header_row or 0 :])
-    if header_row and not (header_row <= len(rows) and any(rows[header_row - 1])):
-        raise InputError(f"Row {header_row} of {title} is empty, so it holds no column names.", "header_row")
-    header = header_row - 1 if header_row else _header(rows, measured, title)
-    names, labels, start = rows[header], [""] * width, header + 1
-    if start < len(rows) and _MONKEY & set(rows[start]) and not rows[start][0]:
-        names, start = _joined_names(names, rows[start]), start + 1
-    elif start < len(rows) and any(rows[start]) and all(cell[0] == "#" for cell in rows[start] if cell):
-        start += 1  # the tags that KoboToolbox puts under the names
-    elif _holds_labels(rows, start, measured):
-        labels, start = rows[start], start + 1
-    if (imports := _import_row(rows)) > header:
-        filled = [row for row in rows[header + 1 : imports] if any(row)]
-        labels, start = (filled[0] if filled else labels), imports + 1
-    body = [row for row in head[start:] if any(row)]
-    if _has_row_names(head[header], body):
-        names = ["", *names[:-1]]
-    elif not names[0].strip("# "):
-        names = ["", *names[1:]]
-    reach = max(len(head[header]), min(map(len, body), default=0))
-    columns = [j for j in range(reach) if names[j] or any(row[j] for row in rows[start:])]
-    return Layout(header, start, columns, [names[j] for j in columns], [labels[j] for j in columns], measured)
+    def without_footer(self, tail: Sequence[Row]) -> int:
+        """How many of the table's last rows are data, before any totals and notes under it."""
+        end = len(tail)
+        while end and (not any(tail[end - 1]) or _is_footer(tail, end - 1, self)):
+            end -= 1
+        if dropped := [next(filter(None, row)) for row in tail[end:] if any(row)]:
+            rows = counted(len(dropped), "row")
+            self.note("footer", f"Left out {rows} under the table, from {dropped[0][:40]!r} on.")
+        return end
 
 
-def without_footer(tail: Sequence[Row], layout: Layout, table: RawTable) -> int:
-    """How many of a table's last rows are data, before any totals and notes under it."""
-    end = len(tail)
-    while end and (not any(tail[end - 1]) or _is_footer(tail, end - 1, layout)):
-        end -= 1
-    if dropped := [next(filter(None, row)) for row in tail[end:] if any(row)]:
-        table.note(
-            "footer", f"Left out {counted(len(dropped), 'row')} under the table, from {dropped[0][:40]!r} on."
-        )
-    return end
+def _headings(rows: Sequence[Row], at: int, measured: frozenset[int]) -> tuple[Row, Row, int]:
+    """The names, the labels and the first row of data, where the names are in row `at`."""
+    names, under, unlabelled = rows[at], rows[min(at + 1, len(rows) - 1)], [""] * len(rows[at])
+    if (imports := _import_row(rows)) > at:
+        return names, next(filter(any, rows[at + 1 : imports]), unlabelled), imports + 1
+    if _are_options(under):
+        # SurveyMonkey puts a question over its first column, and an option under it in each column.
+        questions: list[str] = list(accumulate(names, lambda before, name: name or before))
+        names = [q if o in ("", *_MONKEY) else f"{q} - {o}" for q, o in zip(questions, under, strict=True)]
+        return names, unlabelled, at + 2
+    if any(under) and all(cell[0] == "#" for cell in under if cell):
+        return names, unlabelled, at + 2  # the tags that KoboToolbox puts under the names
+    return (names, under, at + 2) if _holds_labels(rows, at + 1, measured) else (names, unlabelled, at + 1)
 
 
-def _is_footer(tail: Sequence[Row], at: int, layout: Layout) -> bool:
+def _are_options(row: Row) -> bool:
+    return not (row[0] or _MONKEY.isdisjoint(row))
+
+
+def _is_footer(tail: Sequence[Row], at: int, table: Grid) -> bool:
     filled = [(j, cell) for j, cell in enumerate(tail[at]) if cell]
     column, first = filled[0]
     above = [row[column] for row in tail[:at] if len(row) > column]
     after_gap = any(not any(row) for row in tail[max(at - 3, 0) : at])
-    if not _is_word(first) or is_non_answer(first) or first in above or column > layout.columns[0]:
+    if not _is_word(first) or is_non_answer(first) or first in above or column > table.columns[0]:
         return False
     if _SUMMARY.fullmatch(first):
         # "Average" is also an answer.
-        apart = first.lower() != "average" or after_gap or column in layout.measured
+        apart = first.lower() != "average" or after_gap or column in table.measured
         return apart and not any(_is_word(cell) for _, cell in filled[1:])
-    if len(filled) > max(1, len(layout.columns) // 3) or len(layout.columns) == 1:
+    if len(filled) > max(1, len(table.columns) // 3) or len(table.columns) == 1:
         return False
     is_remark = first.startswith(("#", "```")) or (" " in first and (after_gap or ":" in first))
-    return is_remark or column in layout.measured
+    return is_remark or column in table.measured
 
 
 @lru_cache(maxsize=1024)
@@ -119,9 +115,7 @@ def _measured(rows: Sequence[Row]) -> frozenset[int]:
     filled = [row for row in rows if any(row)]
     sample = filled[min(len(filled) // 2, 30) :][:20]
     columns = ([cell for cell in column if not is_empty(cell)] for column in zip(*sample, strict=True))
-    return frozenset(
-        j for j, cells in enumerate(columns) if cells and sum(map(_is_value, cells)) > 0.7 * len(cells)
-    )
+    return frozenset(j for j, cells in enumerate(columns) if sum(map(_is_value, cells)) > 0.7 * len(cells))
 
 
 def _header(rows: Sequence[Row], measured: frozenset[int], title: str) -> int:
@@ -132,7 +126,7 @@ def _header(rows: Sequence[Row], measured: frozenset[int], title: str) -> int:
     if len(above := [i for i in range(_import_row(rows)) if filled[i]]) > 1:
         return above[-2]
     for i, row in enumerate(rows[1:5]):
-        if _MONKEY & set(row) and not row[0] and rows[i][0]:
+        if _are_options(row) and rows[i][0]:
             return i
     first_data = next((i for i in wide if _mostly(rows[i], measured)), 0)
     words = [sum(map(_is_word, row)) for row in rows[:first_data]]
@@ -182,15 +176,6 @@ def _holds_labels(rows: Sequence[Row], at: int, measured: frozenset[int]) -> boo
     # One word in a column of numbers may be a respondent's slip, unless the whole row reads like labels.
     telling = in_measured > 1 or in_measured == len(words) or all(" " in row[j] for j in words)
     return telling and in_measured >= max(1, len(measured) / 2)
-
-
-def _joined_names(questions: Row, options: Row) -> list[str]:
-    """SurveyMonkey's header: a question over its first column, and an option under it in each column."""
-    names, question = [], ""
-    for above, option in zip(questions, options, strict=True):
-        question = above or question
-        names.append(above if option in _MONKEY or not option else f"{question} - {option}")
-    return names
 
 
 def _has_row_names(header: Row, body: Sequence[Row]) -> bool:

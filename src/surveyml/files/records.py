@@ -14,16 +14,13 @@ from functools import cached_property
 from itertools import chain
 from typing import TextIO
 
-import numpy as np
-
 from surveyml.errors import InputError, counted
-from surveyml.files.cells import RawTable
-from surveyml.files.layout import TAIL, Layout, without_footer
+from surveyml.files.layout import TAIL, Grid
 from surveyml.files.spelling import spelt
 from surveyml.runtime import workers
 
 LONGEST_LINE = 1 << 24
-_BLOCK = 1 << 18
+_BLOCK = 1 << 17
 _BYTES = bytes(range(256))
 
 Run = tuple[str, int]
@@ -55,11 +52,8 @@ class Records:
     """One pass over a file."""
 
     file: TextIO
-    table: RawTable
-    layout: Layout
+    table: Grid
     dialect: Dialect
-    header: list[str]
-    width: int
     _line: int = 0
     _short: list[int] = field(default_factory=list)
 
@@ -77,12 +71,12 @@ class Records:
             last[:0] = io.StringIO(text) if rows > 1 else [text]
         yield from tail
         cells = [list(map(spelt, next(self.dialect.rows([record]), []))) for record in last[-TAIL:]]
-        end = len(last) - len(cells) + without_footer(cells, self.layout, self.table)
+        end = len(last) - len(cells) + self.table.without_footer(cells)
         yield "".join(last[:end]), sum(map(bool, last[:end]))
 
     def _runs(self) -> Iterator[Run]:
         rest = lines_of(self.file, self.table.title)
-        for _ in range(self.layout.start):
+        for _ in range(self.table.start):
             self._record(next(rest), rest)
         while block := self.file.read(_BLOCK):
             workers.check()
@@ -106,40 +100,42 @@ class Records:
             return 0
         marks = text.encode().translate(None, _BYTES.translate(None, b'"\n' + delimiter))
         rows, first = marks.count(b"\n"), marks[: marks.index(b"\n") + 1]
+        # A delimiter within quotation marks does not count.
         marks = (first if marks == first * rows else marks).replace(b'""', b"")
-        full = (delimiter * (self.width - 1) + b"\n") * marks.count(b"\n")
-        if b'"' in marks:  # around a delimiter, which then does not count
-            signs = np.frombuffer(marks, np.uint8)
-            quotes = signs == ord('"')
-            marks = signs[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
-        return rows if marks == full else 0
+        marks = re.sub(rb'"[^"\n]*"', b"", marks) if b'"' in marks else marks
+        return rows if marks == (delimiter * (self.table.width - 1) + b"\n") * marks.count(b"\n") else 0
 
     @cached_property
     def _may_be_no_data(self) -> re.Pattern[str]:
         """Finds the start of a line that is empty, or whose first cell is that of the header."""
         blank = rf'[{re.escape(self.dialect.delimiter)}" \t\xa0\x1a\0]'
-        return re.compile(
-            rf"\n{blank}*+(?:\n|{re.escape(next(filter(None, self.header), ''))}(?:{blank}|\n))"
-        )
+        first = re.escape(next(filter(None, self.table.header), ""))
+        return re.compile(rf"\n{blank}*+(?:\n|{first}(?:{blank}|\n))")
 
     def _checked(self, line: str, rest: Iterator[str]) -> Run | None:
         """The record that starts with a line; None for one to pass over."""
-        number = self._line + 1
+        number, width, cells = self._line + 1, self.table.width, list[str]()
         if self._full_rows(line):
-            self._line, cells = number, None
+            self._line = number
         else:
             line, cells = self._record(line, rest)
         if self._may_be_no_data.match(f"\n{line}\n"):
             row = list(map(spelt, next(self.dialect.rows([line.replace("\0", "")]), [])))
             if not any(row):
                 return "", 0
-            if row == self.header:
-                self.table.note("repeated_header", "Rows that repeat the column names were left out.")
+            if self.table.repeats_header(row):
                 return None
-        if cells is not None and line.startswith("#") and len(cells) < self.width:
+        if line.startswith("#") and 0 < len(cells) < width:
             self.table.note("comments", "Lines that start with # were left out as comments.")
             return None
-        self._check_width(number, cells or [])
+        if any(map(spelt, cells[width:])):
+            raise InputError(
+                f"Line {number:,} of {self.table.title} has {len(cells):,} cells, but the header has "
+                f"{width:,}. Put quotation marks around any cell that holds {self.dialect.delimiter!r}, "
+                "or give the row of names with --header-row."
+            )
+        if 1 < len(cells) <= self.table.columns[-1]:
+            self._short.append(number)
         return line.replace("\0", ""), 1
 
     def _record(self, line: str, rest: Iterator[str]) -> tuple[str, list[str]]:
@@ -155,16 +151,6 @@ class Records:
 
         cells = next(self.dialect.rows(lines()))
         self._line += len(taken)
-        if len(taken) > 2 and all(more.count(self.dialect.delimiter) >= self.width - 1 > 1 for more in taken):
+        if len(taken) > 2 and min(t.count(self.dialect.delimiter) for t in taken) >= self.table.width - 1 > 1:
             raise InputError(f"{mark} swallows the {len(taken) - 1:,} rows under it. Close or remove it.")
         return "".join(taken), cells
-
-    def _check_width(self, number: int, cells: list[str]) -> None:
-        if any(map(spelt, cells[self.width :])):
-            raise InputError(
-                f"Line {number:,} of {self.table.title} has {len(cells):,} cells, but the header has "
-                f"{self.width:,}. Put quotation marks around any cell that holds {self.dialect.delimiter!r}, "
-                "or give the row of names with --header-row."
-            )
-        if 1 < len(cells) <= self.layout.columns[-1]:
-            self._short.append(number)

@@ -8,14 +8,14 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from surveyml.errors import InputError, did_you_mean, listed
-from surveyml.files.cells import Cells, RawTable, objects
-from surveyml.files.layout import HEAD, TAIL, find_layout, without_footer
+from surveyml.files.cells import Cells, objects
+from surveyml.files.layout import HEAD, TAIL, Grid
 from surveyml.files.spelling import decimal_of_table, spelt
 from surveyml.runtime import workers
 from surveyml.study import Study
 
 
-class Workbook(RawTable):
+class Workbook(Grid):
     def __init__(self, path: Path, study: Study) -> None:
         with path.open("rb") as file:
             self.lists_merges = path.suffix.lower() != ".ods" and b"opendocument" not in file.read(100)
@@ -23,24 +23,20 @@ class Workbook(RawTable):
             book = CalamineWorkbook.from_filelike(file)
         self.sheet, others = _sheet(book, study.sheet, path.name, self.lists_merges)
         first = list(islice(self._rows(), HEAD + (study.header_row or 0)))
-        head = [[spelt(cell) for cell in row] for row in first]
         title = f"Sheet {self.sheet.name!r} of {path.name}" if study.sheet else path.name
-        self.layout = layout = find_layout(head, title, study.header_row)
-        super().__init__(title, layout.names, layout.labels)
+        super().__init__(title, [list(map(spelt, row)) for row in first], study.header_row)
         self.check_size(self.sheet.height, 1)
-        self.header = first[layout.header]
-        typed = {cell.strip() for row in first[layout.start :] for cell in row if isinstance(cell, str)}
+        typed = {cell.strip() for row in first[self.start :] for cell in row if isinstance(cell, str)}
         self.decimal = study.decimal or decimal_of_table(typed, may_group_with_points=True)
         if others:
             text = f"Read the sheet {self.sheet.name!r}. --sheet chooses {listed(others, 'or')} instead."
             self.note("sheet", text)
-        layout.describe(self, head)
 
     def read(
         self, names: Sequence[str], limit: int | None = None, verbatim: bool = False
     ) -> dict[str, Cells]:
         self.check_size(min(self.sheet.height, limit or self.sheet.height), len(names))
-        columns = [self.layout.columns[self.positions[name]] for name in names]
+        columns = [self.columns[self.positions[name]] for name in names]
         rows = [[row[j] for j in columns] for row in islice(self._data(), limit)]
         return {
             name: Cells(objects([row[k] for row in rows]), self.labels[name], decimal=self.decimal)
@@ -66,16 +62,16 @@ class Workbook(RawTable):
 
     def _data(self) -> Iterator[list[Any]]:
         tail: list[list[Any]] = []
-        for row in islice(self._rows(), self.layout.start, None):
-            if row == self.header:
-                self.note("repeated_header", "Rows that repeat the column names were left out.")
-            elif any(map(spelt, row)):
+        for row in islice(self._rows(), self.start, None):
+            if spelt(row[self.columns[0]]) in self.header and self.repeats_header(list(map(spelt, row))):
+                continue
+            if any(map(spelt, row)):
                 tail.append(row)
             elif tail and tail[-1]:
                 tail.append([])
             if len(tail) > TAIL and (row := tail.pop(0)):
                 yield row
-        end = without_footer([[spelt(cell) for cell in row] for row in tail], self.layout, self)
+        end = self.without_footer([list(map(spelt, row)) for row in tail])
         yield from filter(None, tail[:end])
 
 

@@ -1,6 +1,7 @@
 """The report of `inspect`: each variable as it will be read, what was decided, and what is still open."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from surveyml.errors import counted, listed
@@ -18,8 +19,8 @@ from surveyml.render.blocks import (
     under,
 )
 from surveyml.render.numbers import count
-from surveyml.sample.sample import Records
 from surveyml.sections.derived.report import DERIVED
+from surveyml.sections.records import Record
 from surveyml.sections.result import Result
 from surveyml.study import as_arguments
 
@@ -53,7 +54,7 @@ def document(result: Result) -> Document:
     )
 
 
-def _variables(variables: Records) -> Table:
+def _variables(variables: Sequence[Record]) -> Table:
     rows = [
         [
             row["variable"],
@@ -76,7 +77,7 @@ def _variables(variables: Records) -> Table:
     )
 
 
-def _answers(values: Records) -> list[Block]:
+def _answers(values: Sequence[Record]) -> list[Block]:
     rows = []
     for name, own in itertools.groupby(values, lambda row: row["variable"]):
         rows += under(
@@ -85,7 +86,7 @@ def _answers(values: Records) -> list[Block]:
     return [Table("values", "Answers", ["Answer", "Code", "Rows"], rows)] if rows else []
 
 
-def _notes(notes: Records) -> list[Block]:
+def _notes(notes: Sequence[Record]) -> list[Block]:
     blocks: list[Block] = [(Caution if note["caution"] else Paragraph)(note["text"]) for note in notes]
     if len(blocks) <= MAX_NOTES:
         return blocks

@@ -3,7 +3,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from surveyml.codebook import apart, missing_values
+from surveyml.codebook import apart, missing_codes
 from surveyml.files.words import is_non_answer
 from tests.codebook import corpus
 from tests.codebook.reading_support import asked, cells, column, labelled, labels, read
@@ -15,10 +15,10 @@ def test_the_corpus_is_read_right():
     assert corpus.misreads() == []
 
 
-@pytest.mark.parametrize("rule", list(missing_values.RULES), ids=lambda rule: rule.__name__)
+@pytest.mark.parametrize("rule", list(missing_codes.RULES), ids=lambda rule: rule.__name__)
 def test_each_rule_changes_some_case_of_the_corpus(rule, monkeypatch):
     monkeypatch.setattr(
-        missing_values, "RULES", {r: why for r, why in missing_values.RULES.items() if r != rule}
+        missing_codes, "RULES", {r: why for r, why in missing_codes.RULES.items() if r != rule}
     )
     assert corpus.misreads()
 
@@ -26,6 +26,12 @@ def test_each_rule_changes_some_case_of_the_corpus(rule, monkeypatch):
 @pytest.mark.parametrize("shape", apart.SHAPES, ids=lambda shape: shape.__name__)
 def test_each_way_of_standing_apart_changes_some_case_of_the_corpus(shape, monkeypatch):
     monkeypatch.setattr(apart, "SHAPES", [other for other in apart.SHAPES if other != shape])
+    assert corpus.misreads()
+
+
+@pytest.mark.parametrize("search", missing_codes.SEARCHES, ids=lambda search: search.__name__)
+def test_each_search_changes_some_case_of_the_corpus(search, monkeypatch):
+    monkeypatch.setattr(missing_codes, "SEARCHES", [s for s in missing_codes.SEARCHES if s != search])
     assert corpus.misreads()
 
 
@@ -74,13 +80,33 @@ def test_an_answer_that_sounds_like_none_is_kept(answers):
     assert (labels(variable), variable.questions) == (answers.split("|"), ())
 
 
-@pytest.mark.parametrize("answers", ["NA|EMEA|APAC", "Declined|Accepted|Pending"])
+@pytest.mark.parametrize("answers", ["NA|EMEA|APAC", "NA|Europe|Asia", "Declined|Accepted|Pending"])
 def test_a_word_that_its_neighbours_leave_open_is_asked_about(answers):
     words = answers.split("|") * 9
     variable, values = column(words)
     assert (asked(variable), values) == (words[:1], words)
     assert column(words, keep_codes=["x"])[1] == words
     assert column(words, missing_codes={"x": words[:1]})[1][:2] == [None, words[1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age,town\n30,Oslo\nNA,Bern\n41,NA\n52,Oslo",
+        "town,pet,job\nOslo,NA,cook\nBern,cat,NA\nNA,dog,clerk\nOslo,cat,cook",
+        "town\nYes\nNo\nNA\nYes",
+    ],
+    ids=["among numbers", "in many columns", "beside yes and no"],
+)
+def test_na_is_an_empty_cell_where_the_file_shows_it(text, tmp_path):
+    (path := tmp_path / "r.csv").write_text(text)
+    for survey in (read(path, ["town"]), read(read(path))):
+        assert (cells(survey, "town")[2], survey.variables["town"].questions) == (None, ())
+
+
+def test_na_among_initials_is_asked_about_even_in_an_export_from_r(tmp_path):
+    (path := tmp_path / "r.csv").write_text("age,area\n30,EMEA\nNA,APAC\n41,NA\n52,EMEA")
+    assert asked(read(path).variables["area"]) == ["NA"]
 
 
 def test_keeping_doubtful_codes_does_not_bring_back_certain_ones():
@@ -102,7 +128,7 @@ def test_declared_design_columns_are_not_second_guessed(role):
 
 
 def test_marks_for_an_empty_cell_are_missing_but_none_is_an_answer():
-    _, values = column(["None", "Some", "", "NA", "?", ".", " n/a ", None, "Lots"])
+    _, values = column(["None", "Some", "", "#N/A", "?", ".", " n/a ", None, "Lots"])
     assert values == ["None", "Some", *[None] * 6, "Lots"]
     assert column(["1", "NA", "?", "#DIV/0!", "2.5"])[1] == [1, None, None, None, 2.5]
     assert column(["+", "-", "+"])[1] == ["+", "-", "+"]
