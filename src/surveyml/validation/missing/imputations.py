@@ -64,5 +64,5 @@ class Imputations:
 def default_draws(chain: Chain) -> int:
     """One for each per cent of incomplete rows, within limits, and fewer where each takes long."""
     wanted = np.clip(round(100 * chain.gaps.any(axis=1).mean()), USUAL_DRAWS, MAX_DRAWS)
-    work = chain.cycles * len(chain.rows) * sum(len(columns) + 20 for columns in chain.inputs.values())
+    work = chain.refits * len(chain.rows) * sum(len(columns) + 20 for columns in chain.inputs.values())
     return int(np.clip(_BUDGET // max(work, 1), MIN_DRAWS, wanted))
