@@ -47,7 +47,7 @@ def every_chart():
         "bars": charts.bars(one, "Share", percent=True),
         "roc": charts.lines(curves, "1 − specificity", "Sensitivity", diagonal=True, x_range=(0, 1)),
         "band": charts.lines(banded, "C", LONG, dots=True, log_x=True, y_references={0.5: "half"}),
-        "scatter": charts.scatter(cloud, "Predicted", "Observed", diagonal=True, line=banded),
+        "scatter": charts.scatter(cloud, "Predicted", "Observed", diagonal=True),
         "heat": charts.heat_grid(tiles, "C", "Row", "Held-out error"),
         "panels": charts.panels(small),
     }

@@ -1,6 +1,5 @@
 """Would machine learning predict this outcome better than the regression, and what did it find?"""
 
-from dataclasses import replace
 from typing import Any
 
 from surveyml.errors import InputError
@@ -24,7 +23,7 @@ from surveyml.sections.measurement_error.reliabilities import reliabilities_of
 from surveyml.sections.measurement_error.report import MEASUREMENT_ERROR
 from surveyml.sections.performance.report import PERFORMANCE
 from surveyml.sections.quantiles.report import QUANTILES
-from surveyml.sections.result import Result, gather
+from surveyml.sections.result import Result, answered, gather
 from surveyml.sections.sample.report import RECORD, SAMPLE, subtitle
 from surveyml.sections.section import Section, findings_of, report_from
 from surveyml.sections.svm_planes.report import SVM_PLANES
@@ -80,11 +79,8 @@ def analyse(study: Study, data: Any) -> Result:
     run = Comparison(sample, plan, recipes, fits, failures)
     found = findings_of(SECTIONS, run)
     default = STACK if found.summary["verdict"] == "ml_better" else BASELINE
-    result = gather(
-        sample, [found], {name: run.models[name].final.pipeline for name in [default, *run.models]}
-    )
-    summary = {**result.summary, "text": answer(result)}
-    return replace(result, summary=summary, live={"plan": plan, "fits": run.models})
+    pipelines = {name: run.models[name].final.pipeline for name in [default, *run.models]}
+    return answered(gather(sample, [found], pipelines), answer, plan=plan, fits=run.models)
 
 
 def document(result: Result) -> Document:

@@ -1,6 +1,5 @@
 """Weights that make the respondents resemble the whole sample, from estimated response propensities."""
 
-from dataclasses import replace
 from typing import Any
 
 from surveyml.codebook.reading import open_source
@@ -15,7 +14,7 @@ from surveyml.sections.propensity.candidates import ResponseModels
 from surveyml.sections.propensity.estimates import flag_gaps
 from surveyml.sections.propensity.report import PROPENSITIES, answer, headline
 from surveyml.sections.propensity.response import weighting_study
-from surveyml.sections.result import Findings, Result, gather
+from surveyml.sections.result import Findings, Result, answered, gather
 from surveyml.sections.sample.report import RECORD, SAMPLE, subtitle
 from surveyml.sections.section import Section, findings_of, report_from
 from surveyml.sections.weights.file import WeightsFile, weights_table
@@ -50,8 +49,7 @@ def analyse(study: Study, data: Any) -> Result:
         draft.losses, draft.declared.weights, best.adjustment.factors, "nonrespondent", **columns
     )
     file.write(table)
-    summary = {**result.summary, "text": answer(result)}
-    return replace(result, summary=summary, live={"weights": file.frame(table, data)})
+    return answered(result, answer, weights=file.frame(table, data))
 
 
 def document(result: Result) -> Document:

@@ -70,7 +70,8 @@ class _ExcelWriter:
                 sheet.write_url(line, 0, f"internal:'{self.sheet_names.get(id(entry), 'Figures')}'!A1")
                 write_text(sheet, line, 0, one_line(entry.title), self.book.get_default_url_format())
                 continue
-            text = entry if isinstance(entry, str) else "Caution. " * isinstance(entry, Caution) + entry.text
+            text = entry if isinstance(entry, str) else entry.text
+            text = f"Caution. {text}" if isinstance(entry, Caution) else text
             look = self.look(text_wrap=True, bold=isinstance(entry, str) and line != 1)
             write_text(sheet, line, 0, printable(text), look)
             _make_room(sheet, line, [text], _PROSE_WIDTH)

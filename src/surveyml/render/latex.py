@@ -60,7 +60,7 @@ class _LatexWriter:
             code = self.text(block.text).replace("'", r"\textquotesingle{}")
             yield rf"{{\small\ttfamily\raggedright {code}\par}}"
         else:
-            yield r"\textbf{Caution.} " * isinstance(block, Caution) + self.prose(block.text)
+            yield (r"\textbf{Caution.} " if isinstance(block, Caution) else "") + self.prose(block.text)
 
     def note(self, text: str) -> str:
         return rf"{{\footnotesize\raggedright\textit{{Note.}} {self.prose(text)}\par}}" if text else "%"
@@ -95,7 +95,7 @@ class _LatexWriter:
                 yield from [r"\end{tabular}\par\smallskip", note, r"\end{table}"]
                 continue
             continued = rf"\multicolumn{{{len(shares)}}}{{@{{}}l}}{{{_CONTINUED}}} \\"
-            yield rf"\begingroup{_SIZES[layout.size]}" + r"\addtocounter{table}{-1}" * bool(index)
+            yield rf"\begingroup{_SIZES[layout.size]}" + (r"\addtocounter{table}{-1}" if index else "")
             yield rf"\begin{{longtable}}{{{columns}}}"
             yield continued if index else self.caption(table) + r" \\"
             yield from [rf"{head} \endfirsthead", rf"{continued} {head} \endhead", r"\bottomrule \endfoot"]
@@ -114,4 +114,4 @@ class _LatexWriter:
             cells = [rf"\textbf{{{cell}}}" for cell in cells]
         elif row.style == "indented":
             cells[0] = rf"\leftskip=1em {cells[0]}"
-        return " & ".join(cells) + r" \\" + "*" * (row.style == "heading")
+        return " & ".join(cells) + (r" \\*" if row.style == "heading" else r" \\")

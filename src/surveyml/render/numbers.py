@@ -106,5 +106,5 @@ def _cell(value: Any, write: Callable[[float], str], signed: bool) -> Number:
     if math.isnan(number := _float(value)):
         return _ABSENT
     text = write(abs(number)) if math.isfinite(number) else "∞"
-    sign = "" if not text.strip("0.%") else MINUS if number < 0 else "+" * signed
+    sign = "" if not text.strip("0.%") else MINUS if number < 0 else "+" if signed else ""
     return Number(finite(number), sign + text)

@@ -8,6 +8,7 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -141,15 +142,17 @@ def _fill(grid: Any, table: Table, shares: Mapping[int, float], style_id: str, w
     for place, row in enumerate([Row(table.columns), *table.rows]):
         line, texts, last = grid.add_row(), table.filled(row), place == len(table.rows)
         line._tr.get_or_add_trPr().extend(
-            _element(name) for name in ["cantSplit", *["tblHeader"] * (place == 0)]
+            map(_element, ["cantSplit"] if place else ["cantSplit", "tblHeader"])
         )
         cells = [line.cells[0].merge(line.cells[-1])] if row.spans else line.cells
-        rules = ["top"] * (place == 0) + ["bottom"] * (place == 0 or last)
+        rules = ["top", "bottom"] if place == 0 else ["bottom"] if last else []
         held = place == 0 or row.style == "heading" or whole
         for cell, column in zip(cells, shares, strict=False):
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style_id  # By name, python-docx would search all styles for every cell.
             _write(paragraph, one_line(texts[column]), bold=row.style == "strong", symbols=not place)
+            for run in () if place else paragraph.runs:  # A heading must not break within "n = 120".
+                run.text = run.text.replace(" = ", "\xa0=\xa0")
             form = paragraph.paragraph_format
             form.keep_with_next = bool(table.note) if last else held
             form.alignment = WD_ALIGN_PARAGRAPH.RIGHT if numeric[column] and not row.spans else None
@@ -161,7 +164,9 @@ def _rule(cell: Any, sides: list[str], at_foot: bool) -> None:
     if sides:
         borders = _element("tcBorders")
         borders.extend(_element(side, val="single", sz="6", color="000000") for side in sides)
-        cell._tc.get_or_add_tcPr().extend([borders, *[_element("vAlign", val="bottom")] * at_foot])
+        cell._tc.get_or_add_tcPr().append(borders)
+    if at_foot:
+        cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
 
 
 def _write(paragraph: Any, text: str, *, bold: bool = False, symbols: bool = True) -> None:

@@ -12,6 +12,9 @@ from surveyml.validation.challengers import with_article
 
 Record = Mapping[str, Any]
 
+LEVEL = 0.05
+"""A paper's sentences call a result clear below this p-value."""
+
 
 def records(result: Result, table: str, **where: Any) -> Records:
     """The rows of a table, which may be absent, whose columns have these values. A missing cell is None."""

@@ -1,6 +1,6 @@
 """What every analysis gives back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +30,10 @@ class Findings:
     summary: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, Records] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+
+    def marked(self, **columns: Any) -> "Findings":
+        """With every row of every table led by the same `columns`."""
+        return replace(self, tables={name: marked(rows, **columns) for name, rows in self.tables.items()})
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,11 @@ def gather(sample: Sample, pieces: Iterable[Findings], models: Mapping[str, "Pip
     """One result from the sample's own facts and these pieces."""
     found = joined([Findings(sample.facts, sample.tables, sample.notes), *pieces])
     return replace(result_of(sample.study, found), pipelines=models, sample=sample)
+
+
+def answered(result: Result, answer: Callable[[Result], str], **live: Any) -> Result:
+    """With its answer as the summary's `text`, and with what it keeps in memory."""
+    return replace(result, summary={**result.summary, "text": answer(result)}, live=live)
 
 
 def result_of(study: Study, found: Findings) -> Result:

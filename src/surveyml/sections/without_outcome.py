@@ -1,13 +1,12 @@
 """The result of a command that models no outcome, and so takes its rows straight from a draft."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from surveyml.errors import InputError, counted
 from surveyml.sample.declared import describe_design
 from surveyml.sample.draft import DraftSample
 from surveyml.sections.derived.report import derived_sentences
-from surveyml.sections.result import Findings, Result, joined, result_of
+from surveyml.sections.result import Findings, Result, answered, joined, result_of
 from surveyml.sections.sample.paper import rows_sentence
 from surveyml.sections.section import Section
 
@@ -33,5 +32,4 @@ def drafted_result(draft: DraftSample, found: Findings, answer: Callable[[Result
         "design": describe_design(draft.roles.design, draft.declared.design.take(kept)),
     }
     own = Findings(facts, draft.tables() | {"lost_rows": draft.losses.records()}, tuple(draft.notes))
-    result = result_of(draft.recorded_study, joined([own, found]))
-    return replace(result, summary={**result.summary, "text": answer(result)})
+    return answered(result_of(draft.recorded_study, joined([own, found])), answer)

@@ -43,14 +43,6 @@ def bins_of(scores: Floats, weights: Floats, most: int) -> Ints:
     return np.searchsorted(far_enough_apart(ends, len(bins)), ends)[bins]
 
 
-def calibration_curve(
-    targets: Floats, predictions: Floats, weights: Floats, bins: int = 10
-) -> tuple[Floats, Floats]:
-    """The mean prediction and the mean outcome in bins of equal weight."""
-    groups = bins_of(predictions, weights, bins)
-    return group_means(groups, predictions, weights), group_means(groups, targets, weights)
-
-
 def predicted_against_observed(
     observed: Floats, predicted: Floats, weights: Floats
 ) -> list[dict[str, float]]:

@@ -132,10 +132,8 @@ def lines(
     return _drawn(frame(values, width, height) | {"config": theme}, layers + rings(values, place))
 
 
-def scatter(
-    points: Iterable[Point], x_title: str, y_title: str, *, line: Iterable[Point] = (), diagonal: bool = False
-) -> Spec:
-    """Dots, thinned evenly beyond `MAX_DOTS`, with an optional `line` through them."""
+def scatter(points: Iterable[Point], x_title: str, y_title: str, *, diagonal: bool = False) -> Spec:
+    """Dots, thinned evenly beyond `MAX_DOTS`."""
     values, series = _points(points)
     step = -(-len(values) // MAX_DOTS)
     values = [value for index, value in enumerate(values) if index % step == 0 or value["marked"]]
@@ -146,10 +144,6 @@ def scatter(
     layers = [diagonal_line(values, None)] if diagonal and values else []
     dot = {"type": "point" if len(series) > 1 else "circle", "filled": True, "size": size, "opacity": opacity}
     layers.append({"mark": dot, "encoding": place | look})
-    if through := _points(line)[0]:
-        layers.append(
-            {"data": {"values": through}, "mark": {"type": "line", "color": INK}, "encoding": place}
-        )
     return _drawn(frame(values, width, height), layers + rings(values, place))
 
 

@@ -9,6 +9,7 @@ from surveyml.sections.blocks import TABLES
 from surveyml.sections.blocks.compute import findings
 from surveyml.sections.coefficients.wording import (
     errors_prefix,
+    fit_statistics,
     significance_cells,
     symbol_of,
 )
@@ -30,6 +31,8 @@ def _lead(result: Result) -> Iterator[Table]:
         "Each block against the model before it, and the first against the overall mean. The change is in "
         f"{family_of(result).r2_title} on the rows that were fitted, and the gain in R² on held-out rows."
     )
+    fit = fit_statistics(result, "regression")
+    note += " Likelihood-ratio tests." if "chi_squared" in fit and "penalised" not in fit else " Wald tests."
     columns = ["", "Change", symbol_of(blocks[0], prefix), "df", "p", "Gain", "95% interval"]
     yield Table("blocks", "What each block adds", columns, rows, note, for_paper=True)
 
@@ -57,7 +60,8 @@ def _method(result: Result) -> Iterator[str]:
 def _results(result: Result) -> Iterator[str]:
     for row in records(result, "blocks")[1:]:
         p = row[f"{errors_prefix(result)}p"]
-        text = f"Block {row['block']} raised {family_of(result).r2_title} by {bounded(row['r2_change'])}"
+        change = bounded(row["r2_change"], signed=True)
+        text = f"Block {row['block']} changed {family_of(result).r2_title} by {change}"
         text += "" if p is None else f" ({p_phrase(p)})"
         if row["gain"] is not None:
             ends = interval(row["low"], row["high"], bounded)

@@ -30,8 +30,7 @@ def coefficient_findings(regression: PooledRegression, model: str = "regression"
         "term_tests": _term_tests(regression),
         "fit": fit_table(statistics),
     }
-    marked_tables = {name: marked(rows, model=model) for name, rows in tables.items()}
-    return Findings(tables=marked_tables, notes=regression_notes(regression, model))
+    return Findings(tables=tables, notes=regression_notes(regression, model)).marked(model=model)
 
 
 def regression_findings(

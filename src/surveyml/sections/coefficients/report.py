@@ -33,7 +33,7 @@ from surveyml.sections.coefficients.wording import (
     term_rows,
 )
 from surveyml.sections.comparison import Comparison
-from surveyml.sections.records import Record, capitalised, family_of, records
+from surveyml.sections.records import Record, capitalised, family_of, in_prose, records
 from surveyml.sections.result import Findings, Result
 from surveyml.sections.section import Section
 
@@ -47,8 +47,10 @@ _FIT: dict[str, tuple[str, Style]] = {
     "mcfadden_r2": ("McFadden's R²", bounded),
     "cox_snell_r2": ("Cox and Snell's R²", bounded),
     "nagelkerke_r2": ("Nagelkerke's R²", bounded),
-    "deviance_r2": ("Share of the deviance explained", bounded),
+    "deviance_r2": ("Deviance R²", bounded),
     "dispersion": ("Dispersion (Pearson χ²/df)", fixed),
+}
+_LIKELIHOOD: dict[str, tuple[str, Style]] = {
     "log_likelihood": ("Log-likelihood", fixed),
     "aic": ("AIC", fixed),
     "bic": ("BIC", fixed),
@@ -132,10 +134,10 @@ def _tests_table(result: Result, key: str, tests: Records, prefix: str, kind: st
 
 
 def _fit_table(key: str, family: Family, fit: Record, prefix: str, kind: str) -> Table:
-    rows = [Row([label, style(fit[name])]) for name, (label, style) in _FIT.items() if name in fit]
-    rows += [
-        Row([title, significant(fit[name])]) for name, title in family.statistic_titles.items() if name in fit
-    ]
+    shown = (
+        _FIT | {name: (title, significant) for name, title in family.statistic_titles.items()} | _LIKELIHOOD
+    )
+    rows = [Row([label, style(fit[name])]) for name, (label, style) in shown.items() if name in fit]
     if f"{prefix}f" in fit:
         df = fit.get(f"{prefix}df_residual", fit.get("df_residual"))
         rows.append(Row([f"{kind}F({fit['df_model']:.0f}, {df:.0f})", fixed(fit[f"{prefix}f"])]))
@@ -150,7 +152,7 @@ def _fit_table(key: str, family: Family, fit: Record, prefix: str, kind: str) ->
 def regression_method(result: Result) -> list[str]:
     family, plain = family_of(result), {row["variable"] for row in records(result, "variables")}
     slopes = records(result, "coefficients", model="regression", role="slope")
-    shaped = list(dict.fromkeys(row["whole_term"] for row in slopes if row["whole_term"] not in plain))
+    shaped = list(dict.fromkeys(in_prose(row["label"]) for row in slopes if row["whole_term"] not in plain))
     terms = f", including {listed(shaped, most=20)}" if shaped else " on the main effects"
     origin = ", through the origin" if result.study.no_intercept else ""
     sentences = [f"The baseline was {family.title}{terms}{origin}."]

@@ -11,7 +11,7 @@ from surveyml.runtime import workers
 from surveyml.sample.sample import Records, Sample
 from surveyml.sections.descriptives.population import Described, Population
 from surveyml.sections.descriptives.summaries import Summary, summarise
-from surveyml.sections.result import Findings
+from surveyml.sections.result import Findings, as_records, marked
 from surveyml.stats.association import expected_counts, pairwise_correlations
 from surveyml.stats.disclosure import MIN_ROWS_SHOWN, varies_in_few_rows
 
@@ -115,16 +115,8 @@ def _groups(population: Population) -> Records:
         return []
     column, count = population.by[0], len(population.group_labels)
     sizes, totals = population.sizes[1:], np.bincount(population.groups, population.weights, count)[:count]
-    return [
-        {
-            "variable": column.name,
-            "label": column.title,
-            "group": group,
-            "n": int(size),
-            "share": float(share),
-        }
-        for group, size, share in zip(column.levels, sizes, totals / totals.sum(), strict=True)
-    ]
+    groups = as_records({"group": column.levels, "n": sizes.astype(int), "share": totals / totals.sum()})
+    return marked(groups, variable=column.name, label=column.title)
 
 
 def _correlations(variables: Sequence[Described], population: Population) -> Records:

@@ -13,6 +13,7 @@ from surveyml.render.numbers import (
     count,
     degrees_of_freedom,
     fixed,
+    p_phrase,
     p_value,
     percent,
     significant,
@@ -24,7 +25,7 @@ from surveyml.sections.descriptives.compute import (
     population_findings,
     sample_findings,
 )
-from surveyml.sections.records import Record, records
+from surveyml.sections.records import LEVEL, Record, in_prose, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 from surveyml.stats.disclosure import MIN_ROWS_SHOWN
@@ -35,8 +36,8 @@ _MAX_STEPS_SHOWN = 7
 _TESTS = {
     "welch": "Welch's test of means",
     "pearson": "Pearson's χ² test of percentages",
-    "wald": "a design-based Wald test",
-    "rao_scott": "Pearson's test with the second-order correction (Rao & Scott, 1984)",
+    "wald": "a design-based Wald test of means",
+    "rao_scott": "Pearson's test of percentages with the second-order correction (Rao & Scott, 1984)",
 }
 
 
@@ -52,17 +53,15 @@ def table_one(result: Result) -> Table:
         closing = [count(first["missing"])] if gaps else []
         if groups:
             closing.append(p_value(tests.get(name, {}).get("p")))
+        lines = [
+            Row([level, *_cells(each)], "indented") for level, each in levels.items() if level is not None
+        ]
         if None in levels:
             label = f"{first['label']} ({first['direction']})" if first["direction"] else first["label"]
             rows.append(Row([label, *_cells(levels[None]), *closing]))
+            rows += lines if len(lines) <= _MAX_STEPS_SHOWN else []
         else:
-            rows.append(
-                Row([first["label"], *[""] * len(_cells(levels[first["level"]])), *closing], "heading")
-            )
-        if None not in levels or len(levels) - 1 <= _MAX_STEPS_SHOWN:
-            rows += [
-                Row([level, *_cells(each)], "indented") for level, each in levels.items() if level is not None
-            ]
+            rows += [Row([first["label"], *("" for _ in lines[0].cells[1:]), *closing], "heading"), *lines]
     columns = ["", "M/n", "SD/%"]
     if groups:
         columns = ["", f"All (n = {count(result.summary['rows'])})"]
@@ -108,11 +107,10 @@ def _measure(value: Any, spread: float | None) -> Number:
 
 def _table_notes(result: Result) -> Iterator[str]:
     groups, rows = records(result, "descriptive_groups"), records(result, "descriptives")
-    yield (
-        "M (SD), or n (%) of those who answered."
-        if groups
-        else f"N = {count(result.summary['rows'])}. Percentages are of those who answered."
-    )
+    if groups:
+        yield "M (SD), or n (%) of those who answered."
+    else:
+        yield f"N = {count(result.summary['rows'])}. Percentages are of those who answered."
     if result.study.weights or result.study.fpc:
         yield "Counts are unweighted, and the other figures weighted."
     if result.study.plausible:
@@ -127,7 +125,7 @@ def _table_notes(result: Result) -> Iterator[str]:
 
 def _tests_used(result: Result) -> str:
     used = {row["test"] for row in records(result, "descriptive_tests")}
-    return listed([words for test, words in _TESTS.items() if test in used], "or")
+    return listed([words for test, words in _TESTS.items() if test in used])
 
 
 def _correlations(result: Result) -> list[Table]:
@@ -141,11 +139,7 @@ def _correlations(result: Result) -> list[Table]:
     numbers = {name: number for number, name in enumerate(dict.fromkeys(row["variable"] for row in pairs), 1)}
     below = [row for row in pairs if numbers[row["other"]] < numbers[row["variable"]]]
     least, most = min(row["n"] for row in below), max(row["n"] for row in below)
-    note = (
-        "Weighted Pearson correlations"
-        if result.study.weights or result.study.fpc
-        else "Pearson correlations"
-    )
+    note = f"{'Weighted ' if result.study.weights or result.study.fpc else ''}Pearson correlations"
     note += (
         f", n = {count(most)}."
         if least == most
@@ -167,20 +161,31 @@ def _correlations(result: Result) -> list[Table]:
     return [Table("correlations", "Correlations", ["", *map(str, range(1, len(numbers)))], rows, note)]
 
 
-def _tests_table(result: Result) -> list[Block]:
+def _tests(result: Result) -> Records:
     labels = {row["variable"]: row["label"] for row in records(result, "descriptives")}
+    return [row | {"label": labels[row["variable"]]} for row in records(result, "descriptive_tests")]
+
+
+def _detail(result: Result) -> Iterator[Chapter]:
     rows = []
-    for row in records(result, "descriptive_tests"):
-        df = degrees_of_freedom(row["df"], None if row["test"] == "pearson" else row["df_residual"], 2)
-        kind = "χ²" if row["test"] == "pearson" else "F"
-        rows.append(Row([labels[row["variable"]], kind, fixed(row["statistic"]), df, p_value(row["p"])]))
-    note = "No p-value is adjusted for the number of tests."
-    columns = ["", "Test", "Statistic", "df", "p"]
-    return (
-        [Table("descriptive_tests", "Tests of differences between groups", columns, rows, note)]
-        if rows
-        else []
-    )
+    for row in _tests(result):
+        kind, residual = ("χ²", None) if row["test"] == "pearson" else ("F", row["df_residual"])
+        df = degrees_of_freedom(row["df"], residual, 2)
+        rows.append(Row([row["label"], kind, fixed(row["statistic"]), df, p_value(row["p"])]))
+    if rows:
+        columns, note = (
+            ["", "Test", "Statistic", "df", "p"],
+            "No p-value is adjusted for the number of tests.",
+        )
+        table = Table("descriptive_tests", "Tests of differences between groups", columns, rows, note)
+        yield Chapter("Tests", [table], "statistics and degrees of freedom")
+
+
+def _results(result: Result) -> Iterator[str]:
+    if tests := sorted((row for row in _tests(result) if row["p"] is not None), key=lambda row: row["p"]):
+        clear = [f"{in_prose(row['label'])} ({p_phrase(row['p'])})" for row in tests if row["p"] < LEVEL]
+        found = f"differed in {listed(clear, most=8)}" if clear else "did not clearly differ"
+        yield f"The groups {found}, in {counted(len(tests), 'unadjusted test')}."
 
 
 def _method(result: Result) -> list[str]:
@@ -203,8 +208,6 @@ def answer(result: Result) -> str:
 
 
 def _beside_a_model(result: Result) -> list[Chapter]:
-    if "descriptives" not in result.tables:
-        return []
     return [Chapter("Descriptive statistics", [table_one(result), *_correlations(result)], "correlations")]
 
 
@@ -212,11 +215,9 @@ def _lead(result: Result) -> list[Block]:
     return [table_one(result), *(replace(table, for_paper=True) for table in _correlations(result))]
 
 
-def _detail(result: Result) -> list[Chapter]:
-    return [Chapter("Tests", _tests_table(result), "statistics and degrees of freedom")]
-
-
-DESCRIPTIVES = Section(TABLES, sample_findings, chapters=_beside_a_model, method=_method)
+DESCRIPTIVES = Section(
+    TABLES, sample_findings, chapters=_beside_a_model, method=_method, needs="descriptives"
+)
 """Opens the paper of a model with the rows that it used."""
-DESCRIPTION = Section(TABLES, population_findings, _lead, _detail, _described)
+DESCRIPTION = Section(TABLES, population_findings, _lead, _detail, _described, _results)
 """The answer of `describe`."""

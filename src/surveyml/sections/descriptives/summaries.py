@@ -84,7 +84,7 @@ def _means(values: Floats, population: Population, estimate: _Ratios) -> _DrawSu
         np.bincount(groups, each, width) for each in (known, weights, weighted, weighted * centred)
     )
     scores = _in_cells([(groups, weighted), (groups + width, weights)], 2 * width)
-    above, below = np.kron([1, 0], members), np.kron([0, 1], members)
+    above, below = np.hstack([members, 0 * members]), np.hstack([0 * members, members])
     estimates = estimate(scores, np.concatenate([sums, total]), above, below)
     with np.errstate(invalid="ignore", divide="ignore"):
         variances = (members @ squares) / (members @ total) - estimates.values**2

@@ -4,7 +4,8 @@ import numpy as np
 
 from surveyml.models.regression.score_tests import score_tests
 from surveyml.sections.diagnostics.check import LARGE_SHARE, Check, CheckedModel, binned, judged
-from surveyml.sections.diagnostics.statistics import bin_means, hosmer_lemeshow, quantile_bins
+from surveyml.sections.diagnostics.statistics import hosmer_lemeshow, quantile_bins
+from surveyml.solvers.univariate import group_means
 from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 _GROUPS = 10
@@ -16,8 +17,6 @@ def calibration(model: CheckedModel) -> Check:
     bins = quantile_bins(predicted.round(12), _GROUPS)
     if bins.max() < 2:
         return Check("unchecked", "The regression gives too few distinct probabilities to compare.")
-    observed = bin_means(bins, rows.outcome, rows.weights)
-    expected = bin_means(bins, predicted, rows.weights).means
     if rows.design_based:
         groups = np.arange(bins.max() + 1)
         (found,) = score_tests(model.fit, (bins[:, None] == groups).astype(float), [groups])
@@ -25,7 +24,10 @@ def calibration(model: CheckedModel) -> Check:
     else:
         name, test = "Hosmer–Lemeshow", hosmer_lemeshow(bins, rows.outcome, predicted)
         share = test.statistic / len(rows)
-    status, gap = judged(test.p, share >= LARGE_SHARE), float(np.abs(observed.means - expected).max())
+    status, gap = (
+        judged(test.p, share >= LARGE_SHARE),
+        float(np.abs(group_means(bins, rows.outcome - predicted, rows.weights)).max()),
+    )
     off = f"differ from the observed rates by up to {100 * gap:.1f} percentage points"
     text = {
         "failed": f"The fitted probabilities {off}. Look for a missing curve or interaction before "

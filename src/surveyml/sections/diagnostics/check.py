@@ -6,14 +6,16 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
 from surveyml.arrays import Floats, Ints
 from surveyml.inference.estimates import Estimates
 from surveyml.inference.wald import Test
 from surveyml.models.regression import Regression
 from surveyml.sample.sample import Records, Rows, Schema
-from surveyml.sections.diagnostics.statistics import bin_means, quantile_bins
+from surveyml.sections.diagnostics.statistics import quantile_bins
 from surveyml.sections.result import as_records, marked
+from surveyml.solvers.univariate import group_means
 from surveyml.stats.disclosure import MIN_ROWS_SHOWN
 
 Status = Literal["ok", "minor", "failed", "handled", "unchecked"]
@@ -87,6 +89,8 @@ def binned(rows: Rows, x: Floats, y: Floats, panel: str = "", series: str = "", 
     A bin of few rows is left out, since it would give their values away.
     """
     bins = quantile_bins(x, count or int(np.clip(np.sqrt(len(x)) / 2, 4, 20)))
-    heights = bin_means(bins, y, rows.weights, rows.design)
-    across, shown = bin_means(bins, x, rows.weights).means, np.bincount(bins) >= MIN_ROWS_SHOWN
-    return points(across[shown], heights.means[shown], 1.96 * heights.errors[shown], panel, series)
+    across, means = group_means(bins, x, rows.weights), group_means(bins, y, rows.weights)
+    by_unit = sparse.csr_array((rows.weights * (y - means[bins]), (rows.design.units, bins)))
+    errors = np.sqrt(by_unit.power(2).sum(axis=0)) / np.bincount(bins, rows.weights)
+    shown = np.bincount(bins) >= MIN_ROWS_SHOWN
+    return points(across[shown], means[shown], 1.96 * errors[shown], panel, series)

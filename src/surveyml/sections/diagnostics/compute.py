@@ -6,7 +6,6 @@ import numpy as np
 
 from surveyml.arrays import Ints
 from surveyml.errors import Note
-from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.compute import as_row
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.diagnostics.calibration import calibration
@@ -19,7 +18,7 @@ from surveyml.sections.diagnostics.linearity import linearity
 from surveyml.sections.diagnostics.proportional_odds import proportional_odds
 from surveyml.sections.diagnostics.residuals import constant_variance, normal_residuals
 from surveyml.sections.found_terms.compute import deferring_to_search
-from surveyml.sections.result import Findings, marked
+from surveyml.sections.result import Findings, joined, marked
 from surveyml.validation.pooled_regression import PooledRegression
 
 CHECKS = {
@@ -50,26 +49,19 @@ def assumption_findings(
     positions = np.arange(len(rows)) if positions is None else positions
     model = CheckedModel(regression.schema, fit, errors, positions, with_rows)
     names = ("linearity", *fit.family.checks, "independence", "collinearity", "influential_rows")
-    checks = {name: CHECKS[name](model) for name in names}
-    tables: dict[str, Records] = {}
-    for name, check in checks.items():
-        for table, records in _tables(name, check):
-            tables.setdefault(table, []).extend(marked(records, model="regression"))
-    notes = tuple(
-        Note(name, check.text, check.variable, caution=True)
-        for name, check in checks.items()
-        if check.status == "failed"
-    )
-    return Findings(tables=tables, notes=notes)
+    return joined(_findings(name, CHECKS[name](model)) for name in names)
 
 
-def _tables(name: str, check: Check) -> Iterator[tuple[str, Records]]:
-    named = {"check": name}
-    yield "assumptions", [named | {"status": check.status, "variable": check.variable, "text": check.text}]
-    yield "assumption_tests", [named | {"name": title} | as_row(test) for title, test in check.tests.items()]
-    yield "assumption_figures", [named | {"name": k, "value": float(v)} for k, v in check.figures.items()]
-    yield "assumption_plots", [named | point for point in check.points]
-    yield from check.tables.items()
+def _findings(name: str, check: Check) -> Findings:
+    own = {
+        "assumptions": [{"status": check.status, "variable": check.variable, "text": check.text}],
+        "assumption_tests": [{"name": title} | as_row(test) for title, test in check.tests.items()],
+        "assumption_figures": [{"name": title, "value": float(x)} for title, x in check.figures.items()],
+        "assumption_plots": check.points,
+    }
+    tables = {table: marked(rows, check=name) for table, rows in own.items()} | dict(check.tables)
+    notes = (Note(name, check.text, check.variable, caution=True),) if check.status == "failed" else ()
+    return Findings(tables=tables, notes=notes).marked(model="regression")
 
 
 def findings(run: Comparison, found: Findings) -> Iterator[Findings]:

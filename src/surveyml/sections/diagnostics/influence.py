@@ -44,8 +44,8 @@ def _one_digit(value: float) -> float:
 
 def _numeric_slopes(fit: Regression) -> Ints:
     """Any row of a rare category moves that category's coefficient, as its wide interval already says."""
-    is_numeric = np.array([all(coding.kind != "lookup" for coding in block) for block in fit.basis.blocks])
-    return np.flatnonzero(np.append(is_numeric[fit.basis.owners], False)[fit.positions])
+    has_no_levels = np.array([all(coding.kind != "lookup" for coding in block) for block in fit.basis.blocks])
+    return np.flatnonzero(np.append(has_no_levels[fit.basis.owners], False)[fit.positions])
 
 
 def _largest(values: Floats, count: int) -> Ints:

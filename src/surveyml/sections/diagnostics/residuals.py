@@ -11,7 +11,6 @@ from surveyml.sections.diagnostics.check import Check, CheckedModel, Status, bin
 from surveyml.sections.diagnostics.linearity import numeric_lines
 from surveyml.sections.diagnostics.statistics import (
     association,
-    bin_means,
     jarque_bera,
     quantile_bins,
     skewness_and_kurtosis,
@@ -36,7 +35,7 @@ def constant_variance(model: CheckedModel) -> Check:
         text = "Design-based standard errors do not assume a constant variance. Nothing needs doing."
         return Check("handled", text, {"Squared residuals on fitted values": test}, points=plotted)
     tests, expected = _variance_regressions(model, squares)
-    spreads = np.sqrt(bin_means(quantile_bins(expected, 5), squares, rows.weights).means)
+    spreads = np.sqrt(group_means(quantile_bins(expected, 5), squares, rows.weights))
     ratio = spreads[-1] / max(spreads[0], 1e-6 * spreads.max())
     ratios = model.errors["robust_"].se / model.errors[""].se
     change = np.abs(ratios[fit.positions >= 0] - 1).max()

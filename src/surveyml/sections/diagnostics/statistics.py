@@ -1,13 +1,10 @@
 """The statistics behind the checks of a regression's assumptions."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import sparse
 
 from surveyml.arrays import Floats, Ints
 from surveyml.inference.wald import Test
-from surveyml.solvers.univariate import group_means, standard_scores
+from surveyml.solvers.univariate import standard_scores
 from surveyml.stats.design import Design
 
 
@@ -49,23 +46,6 @@ def quantile_bins(values: Floats, count: int) -> Ints:
             ordered[np.ceil(np.arange(1, count) * (len(values) - 1) / count + 1e-9).astype(int)]
         )
     return np.searchsorted(edges[edges > ordered[0]], values, side="right")
-
-
-@dataclass(frozen=True)
-class Means:
-    means: Floats
-    errors: Floats
-
-
-def bin_means(bins: Ints, values: Floats, weights: Floats, design: Design | None = None) -> Means:
-    """Weighted means by bin, with standard errors that allow for weights and for a design's clusters."""
-    means = group_means(bins, values, weights)
-    deviations = weights * (values - means[bins])
-    if design is not None and design.clustered:
-        squares = sparse.csr_array((deviations, (design.units, bins))).power(2).sum(axis=0)
-    else:
-        squares = np.bincount(bins, deviations**2)
-    return Means(means, np.sqrt(squares) / np.bincount(bins, weights))
 
 
 def hosmer_lemeshow(bins: Ints, outcome: Floats, probabilities: Floats) -> Test:

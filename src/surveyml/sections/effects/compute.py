@@ -9,7 +9,7 @@ from surveyml.sample.sample import Records, Schema
 from surveyml.sections.comparison import Comparison
 from surveyml.sections.effects.averaging import Effects, Mean, model_effects, regression_effects
 from surveyml.sections.effects.scenarios import CURVE_POINTS, curve_points
-from surveyml.sections.result import Findings, marked
+from surveyml.sections.result import Findings
 from surveyml.validation.challengers import BASELINE
 
 MAX_CURVES_COMPUTED = 24
@@ -40,7 +40,7 @@ def _tables(model: str, effects: Effects[Mean], curved: Collection[int]) -> list
             row | averaged for words, mean in contrasts for row in effects.records(words, mean, "estimate")
         ]
         tables = {"marginal_effects": rows, "effect_curves": effects.curve(position, points, means)}
-        return Findings(tables={name: marked(table, model=model) for name, table in tables.items()})
+        return Findings(tables=tables).marked(model=model)
 
     return workers.threaded(of_variable, range(len(effects.schema.predictors)))
 

@@ -8,6 +8,7 @@ from surveyml.render.numbers import interval, significant
 from surveyml.sections.coefficients.wording import errors_prefix
 from surveyml.sections.effects.wording import prediction_phrase
 from surveyml.sections.records import (
+    LEVEL,
     Record,
     capitalised,
     family_of,
@@ -19,7 +20,6 @@ from surveyml.sections.records import (
 from surveyml.sections.result import Result
 
 MAX_EFFECTS_STATED = 5
-_LEVEL = 0.05
 
 
 def effect_sentences(result: Result) -> Iterator[str]:
@@ -29,7 +29,7 @@ def effect_sentences(result: Result) -> Iterator[str]:
     clearest: dict[str, dict[str, Any]] = {}
     for row in sorted(known, key=lambda row: -abs(row["estimate"]) / row[f"{prefix}se"]):
         clearest.setdefault(row["variable"], row)
-    clear = [row for row in clearest.values() if row[f"{prefix}p"] is not None and row[f"{prefix}p"] < _LEVEL]
+    clear = [row for row in clearest.values() if row[f"{prefix}p"] is not None and row[f"{prefix}p"] < LEVEL]
     for place, row in enumerate(clear[:MAX_EFFECTS_STATED]):
         text = f"{_step(result, row)} went with {_change(result, row, prefix, first=place == 0)}."
         yield f"With the other predictors held constant, {text}" if place == 0 else capitalised(text)

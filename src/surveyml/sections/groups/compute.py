@@ -31,7 +31,7 @@ def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
     for group, rows in groups.items():
         if (own := rows[plan.scored]).sum() >= MIN_GROUP_ROWS:
             tables = {"scores_by": _scores(run, own), "gains_by": _gains(run, paired.within(own))}
-            yield Findings(tables={name: marked(table, group=group) for name, table in tables.items()})
+            yield Findings(tables=tables).marked(group=group)
 
 
 def _scores(run: Comparison, own: Flags) -> Records:

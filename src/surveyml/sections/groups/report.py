@@ -11,11 +11,9 @@ from surveyml.sections.groups import TABLES
 from surveyml.sections.groups.compute import findings
 from surveyml.sections.model_columns import model_columns
 from surveyml.sections.performance.metric_names import METRICS
-from surveyml.sections.records import Record, capitalised, family_of, in_prose, records
+from surveyml.sections.records import LEVEL, Record, capitalised, family_of, in_prose, records
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
-
-_LEVEL = 0.05
 
 
 def _lead(result: Result) -> Iterator[Block]:
@@ -89,9 +87,7 @@ def _results(result: Result) -> Iterator[str]:
         (row["term"], row.get("class")): row for row in records(result, "coefficients_by", role="slope")
     }
     differing = sorted(
-        (p, in_prose(term_name(slopes[key])))
-        for key, p in differences.items()
-        if key in slopes and p < _LEVEL
+        (p, in_prose(term_name(slopes[key]))) for key, p in differences.items() if key in slopes and p < LEVEL
     )
     if differing:
         named = listed([f"{name} ({p_phrase(p)})" for p, name in differing], most=5)

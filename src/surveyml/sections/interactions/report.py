@@ -1,7 +1,7 @@
 """A plot of each interaction, and the simple slopes of the regression's own."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -80,13 +80,13 @@ def _plot(result: Result, rows: Records, along: str, by: str) -> Spec:
     return prediction_plot(result, rows, series, along, predicted(result, rows[0]["class"]))
 
 
-def _slope_sets(result: Result) -> Iterator[tuple[str, str, Records]]:
+def _slope_sets(result: Result, quoted: Callable[[str], str] = str) -> Iterator[tuple[str, str, Records]]:
     """Each effect, the variable that it may depend on, and its rows, with `at` as text in `shown`."""
     titles, sets = variable_titles(result), dict[tuple[str, str, str | None], Records]()
     for row in records(result, "slopes"):
-        effect = in_prose(titles[row["variable"]])
+        effect = quoted(titles[row["variable"]])
         effect += f" ({row['level']} against {row['reference']})" if row["level"] else ""
-        sets.setdefault((effect, in_prose(titles[row["by"]]), row["class"]), []).append(row)
+        sets.setdefault((effect, quoted(titles[row["by"]]), row["class"]), []).append(row)
     for (effect, by, _), rows in sets.items():
         shown = _shown([row["at"] for row in rows])
         yield effect, by, [row | {"shown": text} for row, text in zip(rows, shown, strict=True)]
@@ -112,7 +112,10 @@ def _slopes_table(result: Result) -> Iterator[Table]:
 def _results(result: Result) -> Iterator[str]:
     """For the first interactions, the slopes in the direction that the plot shows."""
     plotted = {(row["variable"], row["by"]) for row in records(result, "interaction_curves")}
-    stated = [each for each in _slope_sets(result) if (each[2][0]["variable"], each[2][0]["by"]) in plotted]
+    sets = _slope_sets(result, in_prose)
+    stated = [
+        (effect, by, rows) for effect, by, rows in sets if (rows[0]["variable"], rows[0]["by"]) in plotted
+    ]
     for effect, by, rows in stated[:MAX_SLOPES_STATED]:
         where = "for" if isinstance(rows[0]["at"], str) else "at"
         slopes = listed([f"{significant(row['estimate'], 2)} {where} {row['shown']}" for row in rows], most=6)

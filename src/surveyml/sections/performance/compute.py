@@ -1,6 +1,7 @@
 """How each model scored, how it was tuned and how long it took."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,34 +30,18 @@ def model_findings(plan: Plan, crossed: CrossFit) -> Findings:
     def parts(of_training: Records, of_held_out: Records) -> Records:
         return marked(of_training, part="train") + marked(of_held_out, part=plan.part)
 
+    setting = {name: value for name, value in final.fit.setting.items() if "." not in name}
+    model: dict[str, Any] = {"title": learner.title, "setting": spelled(setting)}
+    model["threshold"] = final.pipeline.threshold if schema.family.has_event else None
+    model |= {"train_r2": train_r2, "held_out_r2": held_out_r2, "gap": train_r2 - held_out_r2, "reason": None}
+    in_folds = sum(fold.seconds for fold in crossed.folds if fold is not final)
     tables = {
         "scores": parts(train_scores, held_out_scores),
-        "models": [
-            {
-                "title": learner.title,
-                "setting": spelled(
-                    {key: value for key, value in final.fit.setting.items() if "." not in key}
-                ),
-                "threshold": final.pipeline.threshold if schema.family.has_event else None,
-                "train_r2": train_r2,
-                "held_out_r2": held_out_r2,
-                "gap": train_r2 - held_out_r2,
-                "reason": None,
-            }
-        ],
-        "timing": [
-            {
-                "seconds": final.seconds,
-                "all_folds_seconds": final.seconds + sum(f.seconds for f in crossed.folds if f is not final),
-            }
-        ],
+        "models": [model],
+        "timing": [{"seconds": final.seconds, "all_folds_seconds": final.seconds + in_folds}],
         "tuning": [
-            {
-                "setting": spelled(trial.setting),
-                "score": trial.loss,
-                "chosen": _same(trial.setting, final.fit.setting),
-            }
-            for trial in final.fit.trials
+            {"setting": spelled(t.setting), "score": t.loss, "chosen": _same(t.setting, final.fit.setting)}
+            for t in final.fit.trials
         ],
         "calibration": held_out.calibration(),
         **final.fit.tables,
@@ -68,9 +53,7 @@ def model_findings(plan: Plan, crossed: CrossFit) -> Findings:
         tables["predicted"] = held_out.points()
     if schema.family.has_event:
         tables |= {"roc": held_out.roc(), "thresholds": held_out.by_threshold()}
-    return Findings(
-        {}, {name: marked(rows, model=learner.name) for name, rows in tables.items()}, final.fit.notes
-    )
+    return Findings(tables=tables, notes=final.fit.notes).marked(model=learner.name)
 
 
 def failure_findings(plan: Plan, recipes: Sequence[Recipe], failures: Mapping[str, str]) -> Findings:

@@ -1,5 +1,6 @@
 """The tables that describe one model's predictions on one part of the rows."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +10,11 @@ from surveyml.inference.pooling import pool
 from surveyml.inference.ratios import linearised
 from surveyml.sample.sample import Records, Rows, Schema
 from surveyml.sections.result import as_records
+from surveyml.solvers.univariate import group_means
 from surveyml.stats import curves
 from surveyml.stats.metrics import one_class_metrics, predicted_classes
 
+_CLASS_SCORES = {"precision": "precision", "recall": "sensitivity", "f1": "f1"}
 _UNDEFINED = {
     "precision": "the model never predicts the event",
     "correlation": "the predictions or the outcome do not vary",
@@ -53,27 +56,17 @@ class Scored:
         counts, totals = (
             np.bincount(cells, weights, len(levels) ** 2) for weights in (None, self.rows.weights)
         )
-        pairs = [(actual, predicted) for actual in levels for predicted in levels]
-        return [
-            {"actual": actual, "predicted": predicted, "count": int(count), "weighted": float(total)}
-            for (actual, predicted), count, total in zip(pairs, counts, totals, strict=True)
-        ]
+        actual, predicted = zip(*itertools.product(levels, levels), strict=True)
+        return as_records({"actual": actual, "predicted": predicted, "count": counts, "weighted": totals})
 
     def per_class(self) -> Records:
-        records, predicted = [], self.predicted
+        records, predicted, weights = Records(), self.predicted, self.rows.weights
         for index, level in enumerate(self.schema.outcome.levels):
             actual = self.rows.outcome == index
-            metrics = one_class_metrics(actual, predicted == index, self.rows.weights)
-            records.append(
-                {
-                    "class": level,
-                    "precision": metrics["precision"].value,
-                    "recall": metrics["sensitivity"].value,
-                    "f1": metrics["f1"].value,
-                    "support": int(actual.sum()),
-                    "share": float(np.average(actual, weights=self.rows.weights)),
-                }
-            )
+            metrics = one_class_metrics(actual, predicted == index, weights)
+            scores = {name: metrics[metric].value for name, metric in _CLASS_SCORES.items()}
+            size = {"support": int(actual.sum()), "share": float(np.average(actual, weights=weights))}
+            records.append({"class": level, **scores, **size})
         return records
 
     def roc(self) -> Records:
@@ -87,8 +80,9 @@ class Scored:
         """Beyond two classes, every class's probability is pooled."""
         targets = self.schema.targets(self.rows.outcome)
         weights = np.repeat(self.rows.weights, targets.shape[1])
-        means = curves.calibration_curve(targets.ravel(), self.predictions.ravel(), weights)
-        return [{"predicted": x, "observed": y} for x, y in zip(*means, strict=True)]
+        groups = curves.bins_of(predictions := self.predictions.ravel(), weights, 10)
+        pair = {"predicted": predictions, "observed": targets.ravel()}
+        return as_records({name: group_means(groups, values, weights) for name, values in pair.items()})
 
     def by_threshold(self) -> Records:
         """The weighted confusion matrix at each hundredth."""

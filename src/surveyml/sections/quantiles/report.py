@@ -50,9 +50,11 @@ def _table(result: Result, fits: Sequence[Records], start: int) -> Table:
             cells += [significant(row["estimate"]), interval(row["low"], row["high"])]
         body.append(Row(cells))
     note = "B is in the variables' own units. Intervals are from Powell's kernel sandwich"
-    note += ", pooled by Rubin's rules as the regression is." if "missing_information" in fits[0][0] else "."
+    is_pooled = "missing_information" in fits[0][0]
+    note += ", pooled by Rubin's rules as the regression is." if is_pooled else "."
     if design := result.summary.get("design"):
-        note += f" They are design-based ({design})."
+        note += f" They are design-based ({design})"
+        note += "." if is_pooled else f", on {count(fits[0][0]['df'])} degrees of freedom."
     note = " ".join([note, *outcome_note(result, fits[0][0])])
     key, more = (f"quantiles_{start // _PER_TABLE + 1}", ", continued") if start else ("quantiles", "")
     title = f"Quantile regressions of {result.summary['outcome_label']}{more}"

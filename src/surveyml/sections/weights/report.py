@@ -1,5 +1,6 @@
 """The spread of the weights, its cost, and where the weights were written."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from surveyml.errors import counted
@@ -8,15 +9,19 @@ from surveyml.render.numbers import count, fixed, significant
 from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
+_KISH = "Design effects are Kish's, from unequal weights alone."
+_PRODUCT = "A respondent's weight is the base weight times the adjustment."
 
-def _file(result: Result) -> list[Paragraph]:
-    if not (to := result.study.to):
-        return [
-            Paragraph("No file of weights was written: add --to weights.csv. In Python they are in .weights.")
-        ]
-    return [
-        Paragraph(f"{Path(to).name} has every row of the input, in order. Analyse with its column “weight”.")
-    ]
+
+def _file(result: Result) -> Iterator[Paragraph]:
+    if to := result.study.to:
+        yield Paragraph(
+            f"{Path(to).name} has every row of the input, in order. Analyse with its column “weight”."
+        )
+    else:
+        yield Paragraph(
+            "No file of weights was written: add --to weights.csv. In Python they are in .weights."
+        )
 
 
 def _chapters(result: Result) -> list[Chapter]:
@@ -29,25 +34,11 @@ def _chapters(result: Result) -> list[Chapter]:
         ("Effective sample size", count(summary["effective_rows"])),
     ]
     spreads = {"adjustments": "Adjustment", "relative_weights": "Weight, over the mean weight"}
+    quartiles = ["", "Smallest", "Lower quartile", "Median", "Upper quartile", "Largest"]
+    rows = [Row([title, *map(significant, summary[key])]) for key, title in spreads.items() if key in summary]
     blocks = [
-        Table(
-            "weights",
-            "What the weights cost",
-            ["", "Value"],
-            [Row(cells) for cells in costs],
-            "Design effects are Kish's, from unequal weights alone.",
-        ),
-        Table(
-            "weight_spread",
-            "The spread of the weights",
-            ["", "Smallest", "Lower quartile", "Median", "Upper quartile", "Largest"],
-            [
-                Row([title, *map(significant, summary[key])])
-                for key, title in spreads.items()
-                if key in summary
-            ],
-            "A respondent's weight is the base weight times the adjustment.",
-        ),
+        Table("weights", "What the weights cost", ["", "Value"], list(map(Row, costs)), _KISH),
+        Table("weight_spread", "The spread of the weights", quartiles, rows, _PRODUCT),
     ]
     return [Chapter("The weights", blocks, f"design effect {fixed(summary['design_effect'])}")]
 
