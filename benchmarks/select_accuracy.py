@@ -11,13 +11,13 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from surveyml.sections.subsets.search.deadline import Deadline
+from surveyml.sections.subsets.search.preparation import SearchSetup
 from timing import outcome, print_header, print_row
 
 import surveyml
 from surveyml.sections.subsets.checks.null_test import null_test
 from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.deadline import Deadline
-from surveyml.sections.subsets.search.preparation import SearchSetup
 from surveyml.study import Study
 
 ROWS = 1000

@@ -15,7 +15,8 @@ from surveyml.sections.subsets.answer import ANSWER, headline
 from surveyml.sections.subsets.checks.report import CHANCE, HELD_OUT, STABILITY
 from surveyml.sections.subsets.chosen.report import AVERAGING, CHOSEN
 from surveyml.sections.subsets.ranking.report import RANKING
-from surveyml.sections.subsets.search.selection import Selection
+from surveyml.sections.subsets.search.selection import Selection, select
+from surveyml.solvers.subsets.work import NO_DEADLINE
 from surveyml.study import Study
 from surveyml.validation.pipeline import Pipeline
 
@@ -36,12 +37,12 @@ SECTIONS: tuple[Section[Selection], ...] = (
 
 
 def analyse(study: Study, data: Any) -> Result:
-    run = Selection.of(study, data)
+    run = select(study, data)
     searched = run.spec.data
     model = fit_regression(run.sample.schema, searched.rows, searched.candidates.terms_of(run.winner)).model
-    pipeline = Pipeline(model, run.setup.plan.final.filling)
+    pipeline = Pipeline(model, run.plan.final.filling)
     result = gather(run.sample, [findings_of(SECTIONS, run)], {SELECTED: pipeline})
-    return replace(result, live={"setup": run.setup, "table": run.searched.table})
+    return replace(result, live={"setup": replace(run, deadline=NO_DEADLINE)})
 
 
 def document(result: Result) -> Document:

@@ -14,11 +14,8 @@ from surveyml.language.terms import Term
 from surveyml.models.regression import fit_regression
 from surveyml.runtime.workers import Workers
 from surveyml.sample.sample import Column, Rows, Schema
-from surveyml.sections.subsets.search.candidates import candidates_of
-from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.notes import nothing_qualifies
 from surveyml.sections.subsets.search.requirements import adjusted_r2
-from surveyml.sections.subsets.search.searching import search
+from surveyml.sections.subsets.search.searching import best_models
 from surveyml.sections.subsets.search.spec import SearchSpec
 from surveyml.study import Study
 
@@ -42,27 +39,22 @@ class _BestSubset(BaseEstimator):  # type: ignore[misc]
 
     def _select(self, X: Floats, y: Floats, outcome: Column) -> None:
         names = [f"x{place}" for place in range(X.shape[1])]
-        schema = Schema(
-            outcome, tuple(Column(name, "", "numeric") for name in names), tuple(map(Term.of, names))
-        )
+        columns = tuple(Column(name, "", "numeric") for name in names)
+        schema = Schema(outcome, columns, tuple(map(Term.of, names)))
         options = {name: getattr(self, name) for name in ("criterion", "top", "max_size", "time_limit")}
         method = "all" if self.criterion == "accuracy" else self.search
         study = Study("select", keep=self._kept(names), search=method, checks="none", **options)
         rows = Rows.plain(X, y)
         with Workers(self.n_jobs):
-            candidates = candidates_of(study, schema, rows)
-            spec = SearchSpec.of(SearchData.of(candidates, schema.family, rows), study)
-            searched = search(spec)
-            if not len(searched.listed):
-                raise nothing_qualifies(spec, searched)
-            models = [candidates.terms_of(mask) for mask in searched.listed.masks]
+            spec = SearchSpec.on(study, schema, rows)
+            searched = best_models(spec)
+            models = [spec.data.candidates.terms_of(mask) for mask in searched.listed.masks]
             fit = fit_regression(schema, rows, models[0])
         self.subsets_ = np.array([np.isin(names, [term.name for term in terms]) for terms in models])
         self.support_, self.exact_ = self.subsets_[0], searched.exact
-        figures = searched.listed.figures
         self.criteria_ = spec.criterion.values(spec.data.problem, searched.listed)
         if self.criterion in ("accuracy", "deviance"):
-            self.criteria_ = figures[self.criterion].copy()
+            self.criteria_ = searched.listed.figures[self.criterion].copy()
         elif self.criterion == "adjusted_r2":
             self.criteria_ = adjusted_r2(spec.data, searched.listed)
         self.coef_, self.intercept_ = np.zeros(len(names)), fit.estimates[0]
@@ -70,8 +62,8 @@ class _BestSubset(BaseEstimator):  # type: ignore[misc]
 
     def _kept(self, names: list[str]) -> tuple[str, ...]:
         given = [] if self.keep is None else np.ravel(np.array(self.keep, dtype=object)).tolist()
-        known = dict(enumerate(names)) | dict(
-            zip(getattr(self, "feature_names_in_", ()), names, strict=False)
+        known = dict(zip(getattr(self, "feature_names_in_", ()), names, strict=False)) | dict(
+            enumerate(names)
         )
         if unknown := [each for each in given if each not in known or isinstance(each, bool)]:
             raise InputError(

@@ -12,8 +12,8 @@ from surveyml.sample.sample import Rows
 from surveyml.sections.subsets.checks import null_test as null_module
 from surveyml.sections.subsets.checks.repeating import draw_groups
 from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.deadline import Deadline
-from surveyml.sections.subsets.search.preparation import SearchSetup
+from surveyml.sections.subsets.search.selection import SearchSetup
+from surveyml.solvers.subsets.work import Deadline
 from surveyml.stats.design import Design
 from surveyml.stats.folds import deal_folds
 from surveyml.study import Study

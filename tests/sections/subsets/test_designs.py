@@ -10,7 +10,7 @@ import statsmodels.api as sm
 
 import surveyml
 from surveyml.sections.subsets.search import searching
-from surveyml.sections.subsets.search.preparation import SearchSetup
+from surveyml.sections.subsets.search.selection import SearchSetup
 from surveyml.study import Study
 from tests.sections.subsets.brute import columns, survey
 
@@ -105,7 +105,7 @@ def test_the_kernels_variance_is_the_designs_in_a_subpopulation_with_lonely_unit
     study = Study("select", outcome="y", where="x0 > 0.3", **options)
     data = SearchSetup.of(study, frame.drop(columns=[] if "cluster" in options else "school")).spec.data
     form, scores = data.scored_problem.design, data.rows.outcome
-    totals = np.bincount(form.units, scores)
+    totals = np.bincount(form.units[: len(scores)].astype(int), scores)
     runs = zip(form.firsts, np.split(form.values, form.starts[1:-1]), strict=True)
     contrasts = np.array([totals[first : first + len(values)] @ values for first, values in runs])
     variance = form.diagonal @ totals**2 + form.signs @ contrasts**2

@@ -46,7 +46,7 @@ def significant(row):
 def test_a_filter_gives_the_best_of_all_the_models_that_pass(search, filters, passes):
     wanted = models()[models().apply(passes, axis=1)].nsmallest(5, filters.get("criterion", "aic"))
     found = refine(selection(search), top=5, **filters)
-    assert (selection(search).live["table"] is not None) == (search == "all")
+    assert (selection(search).live["setup"].searched.table is not None) == (search == "all")
     assert sets(found.tables["subsets"]) == sets(wanted) and found.summary["exact"]
     np.testing.assert_allclose(found.tables["subsets"]["aic"], wanted["aic"], atol=1e-5, rtol=0)
 

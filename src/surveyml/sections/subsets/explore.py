@@ -15,23 +15,15 @@ from surveyml.sections.subsets.checks.repeating import likely_checks_work
 from surveyml.sections.subsets.chosen.compute import model_findings
 from surveyml.sections.subsets.ranking import CRITERIA
 from surveyml.sections.subsets.ranking.compute import ranking_findings
+from surveyml.sections.subsets.search import searching
 from surveyml.sections.subsets.search.full_model import full_model_tests
-from surveyml.sections.subsets.search.preparation import SearchSetup
 from surveyml.sections.subsets.search.requirements import FLAGS
-from surveyml.sections.subsets.search.searching import (
-    Searched,
-    likely_work,
-    polished,
-    ranked,
-    refusal,
-    search,
-)
-from surveyml.sections.subsets.search.selection import Selection
+from surveyml.sections.subsets.search.selection import SearchSetup, Selection
 from surveyml.sections.subsets.search.spec import MAX_SEARCH_WORK, SearchSpec
-from surveyml.solvers.subsets.exhaustive import TOLERANCE
-from surveyml.solvers.subsets.found import Averages, Models
+from surveyml.solvers.subsets.exhaustive import Digest
+from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.records import FIXED, FREE, OUT
-from surveyml.solvers.subsets.subtrees import SECOND
+from surveyml.solvers.subsets.work import SECOND
 from surveyml.study import Study
 
 
@@ -52,7 +44,7 @@ class SearchSize:
 def search_size(study: Study, data: Any) -> SearchSize:
     """How large a study's search is, from at most a short trial of it."""
     spec = SearchSetup.of(study, data).spec
-    candidates, work = spec.data.candidates, likely_work(spec)
+    candidates, work = spec.data.candidates, searching.likely_work(spec)
     checks = likely_checks_work(spec, work) if study.checks == "all" else 0.0
     return SearchSize(
         rows=len(spec.data.rows),
@@ -61,17 +53,17 @@ def search_size(study: Study, data: Any) -> SearchSize:
         models=spec.models,
         method=spec.method,
         seconds=min((work + checks) / SECOND, study.time_limit or math.inf),
-        refusal=str(refusal(spec)) if work > MAX_SEARCH_WORK and study.time_limit is None else None,
+        refusal=str(searching.refusal(spec)) if work > MAX_SEARCH_WORK and study.time_limit is None else None,
     )
 
 
 def usable_options(result: Result) -> dict[str, list[str]]:
     """The values of `criterion` and of `require` that `refine` can take for this result."""
-    spec = _live(result)[0].spec
+    spec = _live(result).spec
 
     def works(**options: Any) -> bool:
         try:
-            SearchSpec.of(spec.data, replace(spec.study, search="auto", **options))
+            SearchSpec.of(spec.data, replace(spec.study, search="auto", **options), spec.root)
         except InputError:
             return False
         return True
@@ -104,8 +96,8 @@ def refine(
     search. It has the tables `subsets`, `best_by_size` and `pareto`, which are absent if no model passes, and
     its `text` says what it covers. The search is not checked again.
     """
-    setup, table = _live(result)
-    first, kept = setup.spec, len(setup.spec.data.candidates.kept)
+    run = _live(result)
+    first, table, kept = run.spec, run.searched.table, len(run.spec.data.candidates.kept)
     root, least = _states(first, include, exclude), max((min_size or 0) - kept, 0)
     held, offered = int((root == FIXED).sum()), int((root != OUT).sum())
     most = max(first.max_size, least, held) if max_size is None else max_size - kept
@@ -117,24 +109,22 @@ def refine(
     given = {"criterion": criterion, "top": top, "require": require, "time_limit": time_limit}
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     study = replace(first.study, **options, max_size=max(min(most, offered), 1), search="auto", checks="none")
-    sample, searched = replace(setup.sample, study=study), None
+    sample, searched = replace(run.sample, study=study), None
     if max(held, least) <= min(most, offered):
         spec = SearchSpec.of(first.data, study, root, least)
-        searched = (
-            search(spec) if table is None or spec.max_size > first.max_size else _from_table(spec, table)
-        )
+        is_wider = spec.max_size > first.max_size
+        searched = searching.search(spec) if table is None or is_wider else _from_table(spec, table)
     if searched is None or not len(searched.listed):
         exact = searched is None or searched.exact
         text = f"There is no model {scope}." if exact else "No model was found in the time allowed."
         return gather(sample, [Findings({"exact": exact, "terms": None, "text": text})], {})
+    every = "the models" if searched.qualified is None else counted(searched.qualified, "model")
+    text = f"The best of all {every} {scope}."
     if not searched.exact:
         text = (
             f"These are the best models that a new search found {scope}. They are not proved to be the best."
         )
-    else:
-        every = "the models" if searched.qualified is None else counted(searched.qualified, "model")
-        text = f"The best of all {every} {scope}."
-    found = ranking_findings(Selection(replace(setup, spec=spec), searched))
+    found = ranking_findings(replace(run, spec=spec, searched=searched))
     return replace(gather(sample, [found, Findings({"text": text})], {}), live=result.live)
 
 
@@ -143,20 +133,21 @@ def model_detail(result: Result, terms: Sequence[str]) -> Result:
 
     Its row of `subsets` is there too, unless a term of it adds nothing to the others.
     """
-    setup = _live(result)[0]
-    mask, data, request = _states(setup.spec, terms, ()) == FIXED, setup.spec.data, setup.spec.request()
-    pieces = [model_findings(data, setup.plan, mask, full_model_tests(data, mask))]
-    if len(alone := polished(request, mask[None])):
-        rows = ranking_findings(Selection(setup, ranked(request, alone, "all", 1, 0.0))).tables["subsets"]
+    run = _live(result)
+    mask, data, request = _states(run.spec, terms, ()) == FIXED, run.spec.data, run.spec.request()
+    pieces = [model_findings(data, run.plan, mask, full_model_tests(data, mask))]
+    if len(alone := searching.polished(request, mask[None])):
+        rows = ranking_findings(replace(run, searched=searching.ranked(request, alone))).tables["subsets"]
         pieces.append(Findings(tables={"subsets": rows}))
     named = Findings({"terms": [term.name for term in data.candidates.terms_of(mask)]})
-    return gather(replace(setup.sample, notes=()), [*pieces, named], {})
+    return gather(replace(run.sample, notes=()), [*pieces, named], {})
 
 
-def _live(result: Result) -> tuple[SearchSetup, Models | None]:
+def _live(result: Result) -> Selection:
     if "setup" not in result.live:
         raise InputError("Saved results do not hold the data. Run the selection again to explore it.")
-    return result.live["setup"], result.live["table"]
+    run: Selection = result.live["setup"]
+    return run
 
 
 def _states(spec: SearchSpec, include: Iterable[str], exclude: Iterable[str]) -> Ints:
@@ -171,39 +162,27 @@ def _states(spec: SearchSpec, include: Iterable[str], exclude: Iterable[str]) ->
     def is_out(term: Term) -> bool:
         return term.name in exclude or not (exclude - names).isdisjoint(term.variables)
 
+    def is_in(term: Term) -> bool:
+        return term.name in include or (len(term.parts) == 1 and term.variables[0] in include - names)
+
     for term in filter(is_out, candidates.kept):
         raise InputError(f"{term.name} is kept in every model, so it cannot be left out.", "keep")
-    inside = np.array(
-        [
-            term.name in include or (len(term.parts) == 1 and term.variables[0] in include - names)
-            for term in candidates.terms
-        ]
-    )
-    outside = np.array(list(map(is_out, candidates.terms)))
+    inside, outside = (np.array(list(map(test, candidates.terms))) for test in (is_in, is_out))
     inside, outside = inside | needs[inside].any(axis=0), outside | needs[:, outside].any(axis=1)
     for place in np.flatnonzero(inside & outside):
         raise InputError(f"{candidates.terms[place].name} cannot be both in and out.")
     return np.where(inside, FIXED, np.where(outside, OUT, FREE)).astype(np.int8)
 
 
-def _from_table(spec: SearchSpec, table: Models) -> Searched:
+def _from_table(spec: SearchSpec, table: Models) -> searching.Searched:
     request, held = spec.request(), np.packbits(spec.root != FREE)
     matching = ((table.bits & held) == np.packbits(spec.root == FIXED)).all(axis=1)
     models = table.take(matching & (table.figures["size"] <= spec.max_size))
     models = models.take(spec.requirements.at_sight(models))
-    values, front = request.values(models), models.on_front()
-    all_tested = "significant" not in spec.study.require
-    if not all_tested:
-        models = _tested_where_it_matters(spec, models, values)
-        values, front = request.values(models), models.on_front()
-    pool = polished(request, models.shortlist(values, request.top, 4 * TOLERANCE).masks)
-    found = ranked(request, pool, "all", 0, 0.0)
-    found = replace(found, front=polished(request, models.take(front).masks), complete=True)
-    if not all_tested:
-        return found
-    evidence = spec.criterion.information.values(request.problem, models)
-    averages = Averages.of(evidence, models.masks, np.empty((len(models), 0)))
-    return replace(found, averages=averages, qualified=len(models))
+    if untested := "significant" in spec.study.require:
+        models = _tested_where_it_matters(spec, models, request.values(models))
+    found = searching.ranked_among_all(request, Digest.of(request, models, np.empty((len(models), 0))))
+    return replace(found, averages=None, qualified=None) if untested else found
 
 
 def _tested_where_it_matters(spec: SearchSpec, models: Models, values: Floats) -> Models:
@@ -212,9 +191,7 @@ def _tested_where_it_matters(spec: SearchSpec, models: Models, values: Floats) -
     while alive.any():
         places = np.flatnonzero(alive)
         left, own = models.take(places), values[places]
-        shown = np.concatenate(
-            [left.ranking(own, 2 * spec.study.top), left.best_by_size(own), left.on_front()]
-        )
+        shown = np.r_[left.ranking(own, 2 * spec.study.top), left.best_by_size(own), left.on_front()]
         if not untested[places[shown]].any():
             break
         wanted: Flags = np.zeros(len(models), bool)

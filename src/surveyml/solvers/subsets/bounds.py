@@ -8,13 +8,12 @@ import math
 
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.criteria import penalty
-from surveyml.solvers.subsets.dense import apply, invert
-from surveyml.solvers.subsets.records import Goal, NodePath, SubsetProblem
+from surveyml.solvers.subsets.dense import solve
+from surveyml.solvers.subsets.records import FIRST, Goal, NodePath, SubsetProblem
 from surveyml.solvers.subsets.significance import find_hopeless
 
 TIE = 1e-6
 """Values this close to the bar are reported too, so that rounding decides no tie."""
-_FIRST = 1e9
 
 
 @merged_in
@@ -41,40 +40,30 @@ def is_testing(problem: SubsetProblem, goal: Goal) -> bool:
 @merged_in
 def _measure(problem: SubsetProblem, path: NodePath, level: int) -> None:
     """Find each free term's columns and its Wald statistic."""
-    node, terms, inverse, beta = (
-        path.nodes[level],
-        path.terms[level],
-        path.inverse[level],
-        path.beta[level],
-    )
+    node, terms, pull = path.nodes[level], path.terms[level], path.pull[level]
+    inverse, beta = path.inverse[level], path.beta[level]
     for a in range(node.live - 1, -1, -1):
         column = path.columns[level, a]
-        path.pull[level, a] = 0.0
+        pull[a] = 0.0
         if problem.owners[column] >= 0:
             info = terms[problem.owners[column]]
-            info.start, info.width, info.effective = (
-                a,
-                info.width + 1,
-                info.effective + problem.effective[column],
-            )
+            info.start, info.width = a, info.width + 1
+            info.effective += problem.effective[column]
     for place in range(node.free):
         term = path.order[level, place]
         info = terms[term]
         start, width = info.start, info.width
         if node.deficient and problem.tangled[term]:
-            info.key = _FIRST
+            info.key = FIRST
         elif width == 1:
-            path.pull[level, start] = beta[start] / inverse[start, start]
-            info.cost = beta[start] * path.pull[level, start]
+            pull[start] = beta[start] / inverse[start, start]
+            info.cost = beta[start] * pull[start]
         else:
             for a in range(width):
-                path.vectors[1, a] = beta[start + a]
-                for b in range(width):
+                for b in range(a + 1):
                     path.block[a, b] = inverse[start + a, start + b]
-            invert(path.block, width, width, path.vectors[0], width < 0)
-            info.cost = max(apply(path.block, width, path.vectors[1], path.vectors[2]), 0.0)
-            for a in range(width):
-                path.pull[level, start + a] = path.vectors[2, a]
+            cost = solve(path.block, width, beta[start:], pull[start:])
+            info.cost = cost if cost > 0 else 0.0
 
 
 @merged_in
@@ -128,22 +117,19 @@ def arrange(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) -> N
     for place in range(node.free):
         info = terms[order[place]]
         info.cost, info.gain, info.effective, info.key, info.width, info.start = 0.0, 0.0, 0.0, 0.0, 0, 0
-        info.ceiling = math.inf
+        info.hopeless = False
     if node.fitted:
         _measure(problem, path, level)
     unit = 1.0 if problem.known_variance or not node.fitted else node.deviance / problem.rows
     fixed_effective = node.effective
     for place in range(node.free):
         info = terms[order[place]]
-        info.key += min(_FIRST / 2, info.cost / unit) + goal.slope * info.effective
+        info.key += min(FIRST / 2, info.cost / unit) + goal.slope * info.effective
         fixed_effective -= info.effective
-    by_design, barred = len(problem.design.units) > 0, False
+    barred = False
     if is_testing(problem, goal) and not (node.deficient or node.separated):
         allowed = allowance(problem, goal, fixed_effective, node.size - node.free, node.size) + TIE
         barred = find_hopeless(problem, path, level, goal.critical, allowed)
-        for place in range(node.free):
-            info = terms[order[place]]
-            info.key = _FIRST if info.ceiling == -math.inf else info.key
     for place in range(node.free):
         if problem.dependants[order[place]]:
             info = terms[order[place]]
@@ -161,13 +147,13 @@ def arrange(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) -> N
     node.children = 0 if barred else min(node.free, problem.max_size - (node.size - node.free) + 1)
     for place in range(node.free):
         info = terms[order[place]]
-        info.place, info.before = place, 0.0 if by_design else fixed_effective
-        if info.ceiling == -math.inf:
+        info.place, info.before = place, 0.0 if problem.by_trace else fixed_effective
+        if info.hopeless:
             node.children = min(node.children, place + 1)
         if info.cost < unit * goal.slope * info.effective and problem.dependants[order[place]] == 0:
             node.first_weak = min(node.first_weak, place)
         fixed_effective += info.effective
-    if not (problem.logistic or goal.every or by_design):
+    if not (problem.logistic or goal.every or problem.by_trace):
         _share_out(path, level, goal.slope * unit)
     node.turn = 0
     path.tally[0].work += 30 * node.free

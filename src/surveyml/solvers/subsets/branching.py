@@ -1,8 +1,7 @@
 """Branch and bound: the best few models, and the best of each size, without fitting the rest."""
 
 import math
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,16 +12,8 @@ from surveyml.solvers.subsets.bounds import TIE
 from surveyml.solvers.subsets.forward import forward_selection
 from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.records import FIXED, FREE, OUT, Goal
-from surveyml.solvers.subsets.subtrees import (
-    SECOND,
-    Request,
-    Subtrees,
-    Walked,
-    WalkTask,
-    fit_models,
-    pass_work,
-    run_round,
-)
+from surveyml.solvers.subsets.subtrees import Request, Subtrees, Walked, fit_models, run_round, walk_subtrees
+from surveyml.solvers.subsets.work import NO_DEADLINE, SECOND, node_work, pass_work, task_work
 
 _CLIMBS = 6
 _PAIRED = 6
@@ -32,50 +23,41 @@ _SHORT = 0.02 * SECOND
 """Work that is done whatever the budget or the time."""
 
 
-@dataclass
 class Branching:
     """A search in progress. `pool` holds the best models so far, and `left` the subtrees still open."""
 
-    request: Request
-    pool: Models
-    left: Subtrees
-    by_size: bool = False
-    fitted: int = 0
-    work: float = 0.0
-    explored: bool = False
-    """Whether the neighbours of the best model have been tried."""
-
-    @classmethod
-    def begin(cls, request: Request) -> "Branching":
-        return cls(request, Models.none(len(request.problem.needs)), Subtrees.of(request.states[None]))
+    def __init__(self, request: Request) -> None:
+        self.request, self.pool, self.left = request, Models.none(len(request.states)), request.whole
+        self.started, self.by_size, self.fitted, self.work = False, False, 0, 0.0
 
     def turn_to_sizes(self) -> None:
         """Start again from the root, now to prove the best model of each size."""
-        self.by_size, self.left = True, Subtrees.of(self.request.states[None])
-        self.explored = True
+        self.started, self.by_size, self.left = True, True, self.request.whole
 
     def run(self, budget: float = math.inf) -> None:
         """Search until nothing is left, the time is up, or about `budget` more work is done."""
         request, until = self.request, self.work + budget
-        if not self.explored:
-            self._start(max(min(budget, request.work_left), _SHORT))
-            self.explored = True
-        while len(self.left) and self.work < until and time.time() < request.deadline:
-            each = request.task_work(self.work)
+        if not self.started:
+            self._start(max(min(budget, request.deadline.work), _SHORT))
+        while len(self.left) and self.work < until and not request.deadline.passed:
+            each = task_work(request.problem, self.work)
             tasks = math.ceil(min(max(self.work / 2, 4 * each), until - self.work) / each)
-            parts, waiting = run_round(_prune, request, self._goal(each), self.left, tasks)
+            parts, waiting = run_round(_prune, (request, self._goal(each)), self.left, tasks)
             self._absorb(parts, [waiting])
 
     def _start(self, budget: float) -> None:
-        """Find good models before the search proper, so that its bars are high from the first."""
-        request = self.request
-        if request.dive_work > _SHORT:
-            forward = np.zeros((2, len(request.states)), bool)
-            forward[0, forward_selection(request.problem, request.criterion.slope)[0]] = True
-            self.offer(forward & (request.states != OUT) | (request.states == FIXED))
-        if request.dive_work <= budget:
-            dive = WalkTask(self._goal(request.dive_work), self.left)
-            self._absorb([_prune(replace(request, deadline=math.inf), dive)], [])
+        """Find good models before the search proper, so that its bars are high from the first.
+
+        A dive is a walk from the full model down to a good one. It finishes a small search.
+        """
+        request, self.started = self.request, True
+        dive = min(request.descent_work, max(0.3 * SECOND, 200 * node_work(request.problem)))
+        if dive > _SHORT:
+            forward = forward_selection(request.problem, request.criterion.slope)[0] & (request.states != OUT)
+            self.offer(np.array([forward, np.zeros_like(forward)]) | (request.states == FIXED))
+        if dive <= budget:
+            goal = self._goal(max(dive, 0.001 * SECOND))
+            self._absorb([_prune((replace(request, deadline=NO_DEADLINE), goal), self.left)], [])
         if len(self.left):
             self._climb(min(budget, SECOND) / 2)
 
@@ -93,13 +75,12 @@ class Branching:
         leaders = np.full(request.top, -np.inf if self.by_size else bar)
         return request.goal(budget, leaders=leaders, records=self.pool.records(values), by_size=self.by_size)
 
-    def offer(self, masks: Flags) -> Walked:
-        """Fit some models, and add to the pool those that belong there."""
-        request = self.request
-        walked = fit_models(request, masks)
-        models = walked.models.take(walked.models.figures["size"] <= request.problem.max_size)
-        self._absorb([_filtered(request, replace(walked, models=models))], [self.left])
-        return walked
+    def offer(self, masks: Flags) -> Models:
+        """Fit some models, and add to the pool those that belong there. Gives them all."""
+        request, walked = self.request, fit_models(self.request.problem, masks)
+        allowed = walked.models.take(walked.models.figures["size"] <= request.problem.max_size)
+        self._absorb([_shortlisted(request, replace(walked, models=allowed))], [self.left])
+        return walked.models
 
     def _climb(self, budget: float) -> None:
         """Move to the best of the best model's neighbours, for as long as that helps and the budget lasts."""
@@ -110,7 +91,9 @@ class Branching:
             centre = self.pool.take(best).masks[0] if len(best) else request.states == FIXED
             columns = np.append(centre, True)[request.problem.owners].sum()
             work = len(free) * (4 * pass_work(request.problem, columns) + 0.2 * columns**3)
-            if work > max(min(until - self.work, request.work_left), _SHORT) or np.array_equal(centre, last):
+            if work > max(min(until - self.work, request.deadline.work), _SHORT) or np.array_equal(
+                centre, last
+            ):
                 break
             own = np.eye(len(centre), dtype=bool)[free]
             flips = np.where(centre[free, None], centre & ~(own | needs.T[free]), centre | own | needs[free])
@@ -122,10 +105,7 @@ class Branching:
                 strongest_first = np.argsort(np.where(centre[free], -rises, rises), kind="stable")
                 nested = np.logical_or.accumulate(own[strongest_first]) | (request.states == FIXED)
                 largest = centre.sum() + _PAIRED if len(last) else _LARGEST_NESTED
-                tried += [
-                    nested[: min(request.problem.max_size, largest)],
-                    request.states[None] == FIXED,
-                ]
+                tried += [nested[: min(request.problem.max_size, largest)], request.states[None] == FIXED]
             masks = np.concatenate(tried)
             self.offer(masks | (masks @ needs))
             last = centre
@@ -133,7 +113,7 @@ class Branching:
     def _rises(self, centre: Flags, flips: Flags) -> Floats:
         """How much worse than `centre` each of its neighbours is."""
         masks = np.vstack([centre, flips & (self.request.states != OUT)])
-        models = self.offer(masks).models
+        models = self.offer(masks)
         values = dict(zip(models.keys, self.request.values(models), strict=True))
         found = np.array([values.get(row.tobytes(), 1e300) for row in np.packbits(masks, axis=1)])
         return np.asarray(np.minimum(found[1:], 1e300) - min(found[0], 1e300))
@@ -154,15 +134,16 @@ class Branching:
     def remaining_work(self, most: float) -> float:
         """An estimate, from following a weighted random sample of the open subtrees down to their leaves. It
         stops once it passes `most`."""
-        random, goal = np.random.default_rng(0), self._goal(30 * self.request.node_work)
+        random, goal = np.random.default_rng(0), self._goal(30 * node_work(self.request.problem))
         subtrees, weights, total = self.left, np.ones(len(self.left)), 0.0
         count = np.clip(0.3 * SECOND / goal.budget, _PROBES / 4, _PROBES)
         while len(subtrees) and total < most:
             chances = weights * 1.3 ** (subtrees.states == FREE).sum(axis=1)
             chances = np.minimum(count * chances / chances.sum(), 1.0)
             drawn = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0) > 0)
-            probes = [WalkTask(goal, subtrees.take(slice(at, at + 1))) for at in drawn.tolist()]
-            parts = workers.threaded(partial(_prune, self.request), probes)
+            parts = workers.threaded(
+                partial(_prune, (self.request, goal)), map(subtrees.take, drawn[:, None])
+            )
             scaled = weights[drawn] / chances[drawn]
             total += float(scaled @ [part.work for part in parts])
             subtrees = Subtrees.joined([part.left for part in parts])
@@ -170,16 +151,17 @@ class Branching:
         return total
 
 
-def _prune(request: Request, task: WalkTask) -> Walked:
-    capacity = 2048 + 8 * request.top
-    return _filtered(request, task.walk(request, capacity))
+def _prune(shared: tuple[Request, Goal], subtrees: Subtrees) -> Walked:
+    request, goal = shared
+    return _shortlisted(request, walk_subtrees(request, goal, subtrees, 2048 + 8 * request.top)[0])
 
 
-def _filtered(request: Request, walked: Walked) -> Walked:
-    models, work = walked.models, walked.work
+def _shortlisted(request: Request, walked: Walked) -> Walked:
+    """With only the models that qualify and could be listed."""
+    models, filtering = walked.models, 0.0
     if request.model_filter and len(models):
         qualifies, filtering = request.model_filter(models)
-        models, work = models.take(qualifies), work + filtering
+        models = models.take(qualifies)
     if len(models) > 2 * (request.top + models.terms):
         models = models.shortlist(request.values(models), request.top)
-    return Walked(models, np.empty((0, 0)), walked.left, walked.fitted, work)
+    return replace(walked, models=models, work=walked.work + filtering)

@@ -81,34 +81,36 @@ def _add_three(row: Floats, at: int, first: float, second: float, third: float) 
 
 
 @routine
-def invert(matrix: Floats, pivots: int, size: int, diagonal: Floats, drop_aliased: bool) -> None:
+def invert(matrix: Floats, pivots: int, size: int, spare: Floats, drop_aliased: bool) -> None:
     """Gauss-Jordan elimination of a positive semi-definite matrix's first `pivots` columns, in place.
 
     That block becomes its inverse. A further column becomes its regression on them, with the residual sum of
     squares on the diagonal. An aliased column is zeroed, or else given the smallest pivot that is safe.
+    `spare` needs room for two rows: loops vectorise only over a pivot row that is outside the matrix.
     """
+    diagonal, pivot_row = spare[size:], spare[:size]
     for j in range(pivots):
         diagonal[j] = matrix[j, j]
     for j in range(pivots):
-        pivot_row = matrix[j]
-        aliased = drop_aliased and not pivot_row[j] > ALIASED * diagonal[j]
-        reciprocal = 0.0 if aliased else 1 / max(pivot_row[j], _SMALLEST_PIVOT * diagonal[j])
-        pivot_row[j] = 1.0
+        aliased = drop_aliased and not matrix[j, j] > ALIASED * diagonal[j]
+        reciprocal = 0.0 if aliased else 1 / max(matrix[j, j], _SMALLEST_PIVOT * diagonal[j])
+        matrix[j, j] = 1.0
         for b in range(size):
-            pivot_row[b] *= reciprocal
+            pivot_row[b] = matrix[j, b] = matrix[j, b] * reciprocal
         for a in range(size):
             if a != j:
                 row = matrix[a]
-                factor, row[j] = row[j], 0.0
+                factor = row[j]
                 for b in range(size):
                     row[b] -= factor * pivot_row[b]
+                row[j] = -factor * reciprocal
 
 
 @routine
 def solve(matrix: Floats, count: int, vector: Floats, out: Floats) -> float:
     """out = matrix⁻¹·vector, for a small positive definite matrix whose lower triangle is overwritten.
 
-    Gives the quadratic form.
+    Gives the quadratic form, and leaves the reciprocals of the pivots on the diagonal.
     """
     form = 0.0
     for a in range(count):
@@ -148,11 +150,12 @@ def eliminate(
 
     Gives the rise in the quadratic loss. The output may be the input where `picks` counts from zero.
     """
-    dropped = inverse[picks[last]]
-    reciprocal, coefficient = 1 / dropped[picks[last]], beta[picks[last]]
+    pivot, dropped = picks[last], new_inverse[last]
+    reciprocal, coefficient = 1 / inverse[pivot, pivot], beta[pivot]
     for a in range(last):
-        row, factor = inverse[picks[a]], dropped[picks[a]] * reciprocal
+        dropped[a] = inverse[pivot, picks[a]]
+        row, factor = inverse[picks[a]], dropped[a] * reciprocal
         new_beta[a] = beta[picks[a]] - factor * coefficient
         for b in range(a + 1):
-            new_inverse[a, b] = new_inverse[b, a] = row[picks[b]] - factor * dropped[picks[b]]
+            new_inverse[a, b] = new_inverse[b, a] = row[picks[b]] - factor * dropped[b]
     return float(coefficient * coefficient * reciprocal)

@@ -8,7 +8,8 @@ from scipy.linalg import eigh
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.solvers.compiled import kernel
-from surveyml.solvers.subsets.records import NO_DESIGN, SubsetProblem
+from surveyml.solvers.subsets.dense import solve
+from surveyml.solvers.subsets.records import SubsetProblem
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class MaximalModel:
         the log determinant of their design effects, and log n for each coefficient that it holds."""
         owners = problem.owners[problem.owners >= 0]
         full = self.misfit + len(problem.owners) * math.log(problem.rows)
-        return full + _changes(self.estimates, self.covariance, self.naive * problem.rows, owners, masks)
+        both = np.array([self.naive * problem.rows, self.covariance])
+        return full + _changes(self.estimates, both, owners, masks)
 
     def bounding_problem(self, problem: SubsetProblem) -> SubsetProblem:
         """A least-squares problem in which no model's BIC is higher than its design-based one.
@@ -36,15 +38,9 @@ class MaximalModel:
         Its sums of squares are the Wald statistics. Holding a column takes its design effect, given the other
         dropped ones, out of the determinant, and each column is priced at the least that this can leave.
         """
-        own, side, per_column = (
-            np.flatnonzero(problem.owners >= 0),
-            len(problem.owners),
-            math.log(problem.rows),
-        )
-        precision, effects = (
-            np.linalg.inv(self.covariance),
-            eigh(self.covariance, self.naive, eigvals_only=True),
-        )
+        own, side = np.flatnonzero(problem.owners >= 0), len(problem.owners)
+        precision, per_column = np.linalg.inv(self.covariance), math.log(problem.rows)
+        effects = eigh(self.covariance, self.naive, eigvals_only=True)
         largest = np.minimum(effects[-1], np.diag(self.covariance) * np.diag(np.linalg.inv(self.naive)))
         prices = per_column - np.log(largest)
         constant = self.misfit + np.log(effects).sum() + np.minimum(prices, 0).sum()
@@ -54,35 +50,25 @@ class MaximalModel:
         # Sums of squares must stay positive, so the constant, which need not be, goes to the intercept.
         gram[-1, -1] = gram[-1, own] @ self.estimates + problem.rows
         effective[0] += (constant - problem.rows) / per_column
-        return problem._replace(
-            logistic=False, known_variance=True, gram=gram, effective=effective, design=NO_DESIGN
-        )
+        return problem._replace(logistic=False, known_variance=True, gram=gram, effective=effective)
 
 
 @kernel
-def _changes(estimates: Floats, covariance: Floats, naive: Floats, owners: Ints, masks: Flags) -> Floats:
-    """b'V⁻¹b + log det V − log det V₀ over the columns that each model drops, by Cholesky's method."""
+def _changes(estimates: Floats, covariances: Floats, owners: Ints, masks: Flags) -> Floats:
+    """b'V⁻¹b + log det V − log det V₀ over the columns that each model drops. `covariances` are V₀ and V."""
     side, changes = len(owners), np.zeros(len(masks))
-    dropped, scores, factors = np.zeros(side, np.int64), np.zeros(side), np.zeros((2, side, side))
+    dropped, vectors, block = np.zeros(side, np.int64), np.zeros((2, side)), np.zeros((side, side))
     for model in range(len(masks)):
         count = 0
         for column in range(side):
-            if masks[model, owners[column]]:
-                continue
-            dropped[count] = column
-            for which in range(2):
-                factor, matrix = factors[which], naive if which else covariance
-                for a in range(count + 1):
-                    left = matrix[column, dropped[a]]
-                    for b in range(a):
-                        left -= factor[count, b] * factor[a, b]
-                    factor[count, a] = left / factor[a, a] if a < count else math.sqrt(left)
-            score = estimates[column]
-            for b in range(count):
-                score -= factors[0, count, b] * scores[b]
-            scores[count] = score / factors[0, count, count]
-            changes[model] += scores[count] ** 2 + 2 * math.log(
-                factors[0, count, count] / factors[1, count, count]
-            )
-            count += 1
+            dropped[count], vectors[0, count] = column, estimates[column]
+            count += not masks[model, owners[column]]
+        for which in range(2):
+            for a in range(count):
+                for b in range(a + 1):
+                    block[a, b] = covariances[which, dropped[a], dropped[b]]
+            wald = solve(block, count, vectors[0], vectors[1])
+            for a in range(count):
+                changes[model] += (1 - 2 * which) * math.log(block[a, a])
+        changes[model] += wald
     return changes

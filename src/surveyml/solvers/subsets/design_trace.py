@@ -6,15 +6,18 @@ child, and at the end for the node's own model.
 
 A model further down has other residuals, and so another T. But T is convex in the scores and the information
 together, and so lies above its tangent Σ wγΔp in the changes Δp of the fitted values. Those changes are paid
-for in deviance, row by row, so that the penalty can fall by little more than the misfit rises.
+for in deviance, row by row, so that the penalty can fall by little more than the misfit rises. Moreover they
+lie in the span of the node's columns, exactly so for a linear model, and very little of γ does.
 """
 
 import math
 
+import numpy as np
+
 from surveyml.arrays import Floats
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.bounds import TIE, allowance, chord_slope
-from surveyml.solvers.subsets.dense import combine, project
+from surveyml.solvers.subsets.dense import apply, combine, project
 from surveyml.solvers.subsets.records import (
     CURVATURE,
     FREE,
@@ -88,20 +91,19 @@ def _apply_variance(design: UnitVariance, totals: Floats, out: Floats) -> None:
 @merged_in
 def _add_column(problem: SubsetProblem, path: NodePath, count: int, column: int) -> tuple[float, float]:
     """Put a column into the basis, after `count` others. Gives its part of the trace, and its information."""
-    own, totals, units, residual = (
-        path.basis[count],
-        path.totals[count],
-        problem.design.units,
-        path.basis[_RESIDUAL],
-    )
+    own, totals, residual = path.basis[count], path.totals[count], path.basis[_RESIDUAL]
+    units, quarter = problem.design.units, len(own) // 4
     information = _net_of_basis(path, count, problem.x[column], own)
     scale = 1 / math.sqrt(information + 1e-300)
     for i in range(len(own)):
         own[i] *= scale
     for unit in range(len(totals)):
         totals[unit] = 0.0
-    for i in range(len(units)):
-        totals[units[i]] += own[i] * residual[i]
+    for first in range(quarter):
+        # Four distant rows at a time, since neighbours in one unit would each wait for the last sum.
+        for part in range(4):
+            i = np.uint64(first + part * quarter)
+            totals[units[i]] += own[i] * residual[i]
     _apply_variance(problem.design, totals, path.totals[-1])
     project(path.totals, path.counting, count + 1, path.totals[-1], path.vectors[1])
     path.tally[0].work += len(own) + 0.3 * len(problem.design.values) + 0.1 * count * len(totals)
@@ -123,13 +125,38 @@ def _extend_tangent(problem: SubsetProblem, path: NodePath, count: int) -> None:
     path.tally[0].work += len(own) * (0.8 + 0.05 * count)
 
 
+@merged_in
+def _project_tangent(problem: SubsetProblem, path: NodePath, level: int) -> float:
+    """Put into _SPARE the part of γ that lies in the span of the node's columns. Gives the most by which the
+    rest of γ can lower the trace, for each unit of a rise in deviance.
+
+    That rest meets only the link's curvature. A row's Δp departs from its linear approximation by between −p
+    and 1 − p times half of its deviance from the node's fit.
+    """
+    tangent, curvature, lean = path.basis[_TANGENT], path.basis[_CURVATURE], path.basis[_LEAN]
+    spare, columns, live, peak = path.basis[_SPARE], path.columns[level], path.nodes[level].live, 0.0
+    for i in range(len(spare)):
+        spare[i] = curvature[i] * tangent[i]
+    project(problem.x, columns, live, spare, path.vectors[0])
+    apply(path.inverse[level], live, path.vectors[0], path.vectors[2])
+    combine(problem.x, columns, live, path.vectors[2], spare)
+    stale = path.rows[level, CURVATURE]  # The node's inverse belongs to these curvatures.
+    for i in range(len(stale)):
+        spare[i] *= stale[i] / (curvature[i] + 1e-300)
+    for i in range(len(stale)):
+        rest = tangent[i] - spare[i]
+        peak = max(peak, abs(rest) - rest * lean[i])
+    path.tally[0].work += len(spare) * (1.5 + 0.1 * live)
+    return peak / 4
+
+
 @routine
-def _largest_fall(basis: Floats, logistic: bool, slope: float, share: float) -> float:
-    """The most by which slope·Σ wγΔp can fall further than `share` of the rise in deviance.
+def _largest_fall(basis: Floats, row: int, logistic: bool, slope: float, share: float) -> float:
+    """The most by which slope·Σ wγΔp can fall further than `share` of the rise in deviance, with γ in `row`.
 
     For a logistic row that is the better of Bernstein's and Pinsker's inequalities.
     """
-    tangent, curvature, lean, fall = basis[_TANGENT], basis[_CURVATURE], basis[_LEAN], 0.0
+    tangent, curvature, lean, fall = basis[row], basis[_CURVATURE], basis[_LEAN], 0.0
     for i in range(len(tangent)):
         pull = tangent[i] * slope / (2 * share)
         room = max(1 - abs(pull), 1 - lean[i] * lean[i]) if logistic else 1.0
@@ -138,20 +165,19 @@ def _largest_fall(basis: Floats, logistic: bool, slope: float, share: float) -> 
 
 
 @merged_in
-def _ceiling(
-    problem: SubsetProblem, path: NodePath, count: int, slope: float, trace: float, bend: float, room: float
+def _largest_rise(
+    problem: SubsetProblem, basis: Floats, row: int, slope: float, trace: float, bend: float, room: float
 ) -> float:
     """The rise in misfit from which a model with the basis's columns has a value of `room` above the node's
-    misfit. Its trace may fall below the tangent by `bend` times the rise."""
-    _net_of_basis(path, count, path.basis[_TANGENT], path.basis[_TANGENT])
+    misfit. Its trace may fall below the tangent in `row` by `bend` times the rise."""
     chord = 1.0 if problem.logistic else chord_slope(room / problem.rows)
     slope = min(slope, _MAX_BEND * chord / (bend + 1e-300))
     share, slack = chord - slope * bend, room - slope * trace
-    fall = _largest_fall(path.basis, problem.logistic, slope, share)
+    fall = _largest_fall(basis, row, problem.logistic, slope, share)
     if slack + fall <= 0 or not fall < math.inf:
         return 0.0 if slack + fall <= 0 else room
     spent = share * min(max(math.sqrt(fall) / (math.sqrt(fall) + math.sqrt(slack + fall)), 0.01), 0.9)
-    rise = chord * (slack + _largest_fall(path.basis, problem.logistic, slope, spent)) / (share - spent)
+    rise = chord * (slack + _largest_fall(basis, row, problem.logistic, slope, spent)) / (share - spent)
     return rise if rise < room else room
 
 
@@ -171,8 +197,8 @@ def _bend(problem: SubsetProblem, trace: float, intercept: float, information: f
 
 @merged_in
 def apply_design(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) -> None:
-    """Set a fitted node's effective parameters, and the ceilings of its children. The sweep stops at the
-    first child whose fixed columns rule it out, as they do all later ones and the node's own model."""
+    """Set a fitted node's effective parameters, and the least that each child pays for. The sweep stops at
+    the first child whose fixed columns rule it out, as they do all later ones and the node's own model."""
     node = path.nodes[level]
     _load_rows(problem, path, level)
     room = allowance(problem, goal, 0.0, node.size - node.free, node.size) + TIE - node.misfit
@@ -203,8 +229,12 @@ def apply_design(problem: SubsetProblem, goal: Goal, path: NodePath, level: int)
         cost = info.cost if problem.logistic else info.cost * problem.rows / node.deviance
         bend = _bend(problem, trace, intercept, information, room)
         if cost + goal.slope * trace > room and bend < math.inf:
-            rise = _ceiling(problem, path, count, goal.slope, trace, bend, room)
-            info.ceiling = node.misfit + rise
+            _net_of_basis(path, count, path.basis[_TANGENT], path.basis[_TANGENT])
+            rise = _largest_rise(problem, path.basis, _TANGENT, goal.slope, trace, bend, room)
+            if rise > 0 and not node.separated:
+                bend += _project_tangent(problem, path, level)
+                rise = min(rise, _largest_rise(problem, path.basis, _SPARE, goal.slope, trace, bend, room))
+            info.before = (room - rise) / goal.slope
             if rise <= 0:
                 node.children = min(node.children, place)
                 return

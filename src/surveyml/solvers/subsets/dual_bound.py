@@ -49,12 +49,8 @@ def _load_anchor(rows: Floats, weights: Floats, bank: Floats) -> tuple[float, fl
     for i in range(len(eta)):
         fitted = weights[i] * probability[i]
         ratio = curvature[i] / (residual[i] * fitted + 1e-300)
-        own_residual[i], fall[i], rise[i], own_shift[i] = (
-            residual[i],
-            ratio * fitted,
-            ratio * residual[i],
-            shift[i],
-        )
+        own_residual[i], own_shift[i] = residual[i], shift[i]
+        fall[i], rise[i] = ratio * fitted, ratio * residual[i]
         tilt += (residual[i] - curvature[i] * shift[i]) * eta[i]
         information += curvature[i]
     return tilt, information
@@ -91,15 +87,6 @@ def _divergence(bank: Floats, picks: Ints, count: int, pulls: Floats, share: flo
         outside += zero if inside | (r + abs(change) < tiny) else one
         total += change * (down + up) * (two + one / ratio) if inside else six * r
     return float(total) / 3 if outside == 0 and total < math.inf else math.inf
-
-
-@merged_in
-def _load(problem: SubsetProblem, path: NodePath, top: int) -> None:
-    anchor = path.nodes[top]
-    if path.tags[anchor.bank, -1] != anchor.serial:
-        tilt, anchor.information = _load_anchor(path.rows[top], problem.weights, path.directions[anchor.bank])
-        path.tilts[anchor.bank, -1], path.tags[anchor.bank, -1] = tilt, anchor.serial
-        path.tally[0].work += 0.8 * len(problem.weights)
 
 
 @merged_in
@@ -149,7 +136,10 @@ def bound_child(
     child.estimate = node.estimate + path.terms[level, term].cost
     if child.estimate < min(child.ceiling, own_limit):
         return
-    _load(problem, path, top)
+    if path.tags[anchor.bank, -1] != anchor.serial:
+        tilt, anchor.information = _load_anchor(path.rows[top], problem.weights, path.directions[anchor.bank])
+        path.tilts[anchor.bank, -1], path.tags[anchor.bank, -1] = tilt, anchor.serial
+        path.tally[0].work += 0.8 * len(problem.weights)
     within_reach = not anchor.deficient and child.ceiling - anchor.estimate < _REACH * anchor.information
     if child.estimate < child.ceiling:
         if not within_reach:

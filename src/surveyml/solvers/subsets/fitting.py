@@ -4,8 +4,7 @@ import math
 
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.dense import combine, eliminate, invert
-from surveyml.solvers.subsets.logit import converge
-from surveyml.solvers.subsets.records import CURVATURE, ETA, FREE, OUT, NodePath, SubsetProblem, Wanted
+from surveyml.solvers.subsets.records import CURVATURE, ETA, FREE, OUT, NodePath, SubsetProblem
 
 PERFECT = 1e-12
 """Residual sums of squares count as at least this share of the outcome's, below which they are rounding."""
@@ -100,20 +99,3 @@ def start_warm(problem: SubsetProblem, path: NodePath, level: int, above: int) -
     combine(problem.x, path.columns[level], path.nodes[level].live, path.beta[level], path.rows[level, ETA])
     for i in range(len(curvature)):
         curvature[i] = inherited[i]
-
-
-@merged_in
-def finish_logistic(problem: SubsetProblem, path: NodePath, level: int, wanted: Wanted, rise: float) -> None:
-    """Converge from a warm start that changed the deviance by about `rise`; from zero if that is negative,
-    or if the warm start fails."""
-    node = path.nodes[level]
-    while True:
-        if rise < 0:
-            start_cold(problem, path, level)
-        if converge(problem, path, level, wanted, 0.0 if rise < 0 else rise + 1e-3) or rise < 0:
-            break
-        gather_columns(problem, path, level)
-        rise = -1.0
-    node.peak = 0.0
-    for a in range(node.live):
-        node.peak = max(node.peak, path.inverse[level, a, a])

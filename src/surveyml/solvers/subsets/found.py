@@ -82,6 +82,9 @@ class Models:
             near = np.union1d(self.ranking(values, top), self.best_by_size(values))
         return self.take(near)
 
+    def front(self) -> Self:
+        return self.take(self.on_front())
+
     def on_front(self) -> Ints:
         """The places of the models that no other matches on deviance, accuracy and size and beats on one."""
         deviance, accuracy = np.round(self.figures["deviance"], 6), np.round(self.figures["accuracy"], 9)
@@ -105,6 +108,8 @@ class Averages:
     """Sums over models, each weighted by exp(−(value − lowest) / 2)."""
 
     lowest: float
+    best: Flags
+    """1 × terms: the model with the lowest value; no row if there is no model."""
     total: float
     terms: Floats
     beta: Floats
@@ -112,17 +117,13 @@ class Averages:
     @classmethod
     def of(cls, values: Floats, masks: Flags, beta: Floats) -> Self:
         lowest = float(values.min(initial=np.inf))
-        counted = np.flatnonzero(values < lowest + 80)
-        weights = np.exp((lowest - values[counted]) / 2)
-        return cls(lowest, float(weights.sum()), weights @ masks[counted], weights @ beta[counted])
+        near = np.flatnonzero(values < lowest + 80)
+        weights, best = np.exp((lowest - values[near]) / 2), masks[np.flatnonzero(values == lowest)[:1]]
+        return cls(lowest, best, float(weights.sum()), weights @ masks[near], weights @ beta[near])
 
     def plus(self, other: "Averages") -> "Averages":
         if other.lowest < self.lowest:
             return other.plus(self)
         scale = np.exp((self.lowest - other.lowest) / 2) if other.total else 0.0
-        return Averages(
-            self.lowest,
-            self.total + scale * other.total,
-            self.terms + scale * other.terms,
-            self.beta + scale * other.beta,
-        )
+        terms, beta = self.terms + scale * other.terms, self.beta + scale * other.beta
+        return Averages(self.lowest, self.best, self.total + scale * other.total, terms, beta)

@@ -21,7 +21,6 @@ from surveyml.solvers.subsets.records import (
     SHIFT,
     NodePath,
     SubsetProblem,
-    Wanted,
 )
 
 FLAT = 1e6
@@ -33,13 +32,16 @@ _SLOW = 0.003
 models, whose Hessians cost more passes, put up with more."""
 _LONG_STRIDE = 6.0
 _GOOD_BOUND = 0.05
+_NEAR = 1e-3
 _MAX_STEPS = 200
 
 
 @routine
 def link(eta: Floats, weights: Floats, residual: Floats, probability: Floats) -> float:
-    """The deviance. Polynomials stand in for exp and log, whose library versions do not vectorise."""
-    loss = 0.0
+    """The deviance. Polynomials stand in for exp and log, whose library versions do not vectorise.
+
+    They have a loop each, since together they need more registers than a processor has.
+    """
     for i in range(len(eta)):
         t = -min(abs(eta[i]), 60.0) / 128
         e = 1 / 24 + t * (1 / 120 + t * (1 / 720 + t * (1 / 5040 + t * (1 / 40320))))
@@ -47,7 +49,10 @@ def link(eta: Floats, weights: Floats, residual: Floats, probability: Floats) ->
         e = (e * e) * (e * e)
         e = (e * e) * (e * e)
         e = (e * e) * (e * e)
-        e *= e
+        residual[i] = e * e
+    loss = 0.0
+    for i in range(len(eta)):
+        e = residual[i]
         shared = 1 / ((1 + e) * (2 + e))
         larger, z = (2 + e) * shared, e * (1 + e) * shared
         s = z * z
@@ -128,8 +133,18 @@ def _is_unbounded(problem: SubsetProblem, path: NodePath, level: int) -> bool:
 
 
 @merged_in
-def converge(problem: SubsetProblem, path: NodePath, level: int, wanted: Wanted, decrement: float) -> bool:
-    """Iterate from a node's coefficients, inverse Hessian, curvatures and η until `wanted` is met.
+def converge(
+    problem: SubsetProblem,
+    path: NodePath,
+    level: int,
+    limit: float,
+    tolerance: float,
+    fresh: bool,
+    decrement: float,
+) -> bool:
+    """Iterate from a node's coefficients, inverse Hessian, curvatures and η, renewing the Hessian first if
+    `fresh`. It ends at a Newton decrement of `tolerance`, or once the deviance is proved to pass the node's
+    ceiling, or the `limit` beyond which the node's own model does not matter.
 
     `decrement` is that of the step that led here. It is 0 for a start from zero coefficients, which always
     succeeds; any other start is given up, with False, at the first step that does not descend.
@@ -137,7 +152,7 @@ def converge(problem: SubsetProblem, path: NodePath, level: int, wanted: Wanted,
     node, rows, beta = path.nodes[level], path.rows[level], path.beta[level]
     x, columns, count = problem.x, path.columns[level], node.live
     gradient, step = path.vectors[1], path.vectors[2]
-    cold, refresh, previous = decrement == 0, wanted.fresh and decrement > 0, problem.total * 1.4
+    cold, refresh, previous = decrement == 0, fresh and decrement > 0, problem.total * 1.4
     slow = min(_SLOW * (1 + count * count / 200), 0.1)
     for _ in range(_MAX_STEPS):
         path.tally[0].work += len(problem.weights) * (1.2 + 0.1 * count)
@@ -155,17 +170,20 @@ def converge(problem: SubsetProblem, path: NodePath, level: int, wanted: Wanted,
         project(x, columns, count, rows[RESIDUAL], gradient)
         last, decrement = decrement, apply(path.inverse[level], count, gradient, step)
         combine(x, columns, count, step, rows[SHIFT])
-        gap, decrement = abs(_dual_gap(rows, problem.weights, problem.rows)), abs(decrement)
+        decrement, gap = abs(decrement), math.inf
+        # The bound costs a pass, and is of no use while it can neither end the fit nor show separation.
+        if refresh or decrement < max(tolerance, _NEAR) or deviance > min(node.ceiling, limit):
+            gap = abs(_dual_gap(rows, problem.weights, problem.rows))
         for a in range(count):
             beta[a] += step[a]
         node.linked, node.deviance = deviance, max(deviance - decrement, 0.0)
         node.floor = max(node.floor, deviance - gap)
         node.estimate = node.deviance
-        if node.floor > wanted.subtree or (node.floor > wanted.model and gap < _GOOD_BOUND):
+        if node.floor > node.ceiling or (node.floor > limit and gap < _GOOD_BOUND):
             node.deviance = math.inf
             return True
         stalled = refresh and decrement < 1e-3 * SETTLED * problem.rows
-        if stalled or (decrement < wanted.tolerance and gap < 2 * wanted.tolerance + 1e-7):
+        if stalled or (decrement < tolerance and gap < 2 * tolerance + 1e-7):
             # The next step should shrink as this one did; rows within several times that could yet flip.
             shrinkage = min(math.sqrt(decrement / (last + 1e-300)), 0.2)
             band = 6 * shrinkage * math.sqrt(decrement / problem.rows)
@@ -182,6 +200,6 @@ def converge(problem: SubsetProblem, path: NodePath, level: int, wanted: Wanted,
         for a in range(count if creeping else 0):
             beta[a] += (stride - 1) * step[a]
             step[a] *= stride
-        previous, refresh = deviance, decrement > slow * last or (gap == math.inf and decrement < 1e-3)
+        previous, refresh = deviance, decrement > slow * last or (gap == math.inf and decrement < _NEAR)
         _move(rows, stride, stride)
     return cold

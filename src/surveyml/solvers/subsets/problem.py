@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
+from surveyml.solvers.matrices import cross_products
 from surveyml.solvers.subsets.bare import aligned
 from surveyml.solvers.subsets.dense import ALIASED
 from surveyml.solvers.subsets.records import NO_DESIGN, SubsetProblem
@@ -22,7 +23,6 @@ class ModelSpace:
     so that where columns are dependent it is the narrow term that is found redundant."""
     needs: Flags
     """Terms × terms: whether the first may enter only with the second. It is transitive."""
-    max_size: int
     signs: Floats
 
 
@@ -48,39 +48,30 @@ def lay_out(space: ModelSpace, data: Observations, rows: float | None = None) ->
         x[side, :count] = 1
     else:
         x[side, :count] = data.outcome - np.average(data.outcome, weights=data.weights)
-    terms = len(space.needs)
-    blank = SubsetProblem(
+    gram = cross_products(x.T, weights)
+    gram[-1, -1] = max(gram[-1, -1], 1e-200)  # A resample may hold one value of the outcome.
+    terms, owners = np.arange(len(space.needs)), space.owners.astype(np.int64)
+    alone = (np.bincount(owners + 1)[1:] == 1) & ~space.needs.any(axis=0)
+    return SubsetProblem(
         logistic=data.logistic,
         known_variance=data.logistic,
         x=x,
         weights=weights,
-        gram=np.empty((0, 0)),
+        gram=gram,
         rows=float(rows or count),
-        total=0.0,
-        owners=space.owners.astype(np.int64),
+        total=float(weights.sum()),
+        owners=owners,
         effective=np.ones(side),
+        by_trace=False,
         design=NO_DESIGN,
+        tested_alone=np.append(alone, False)[owners],
         signs=space.signs,
         needs=np.ascontiguousarray(space.needs),
         dependants=space.needs.sum(axis=0, dtype=np.int64),
-        tangled=np.zeros(terms, bool),
-        max_size=min(space.max_size, terms),
+        tangled=np.isin(terms, owners[dependent_columns(gram[:-1, :-1])], kind="table"),
+        max_size=len(terms),
         stop=np.zeros(1, np.int8),
     )
-    return reweighted(blank, weights)
-
-
-def reweighted(problem: SubsetProblem, weights: Floats) -> SubsetProblem:
-    """The same columns under other row weights, which may be zero."""
-    gram = np.zeros((len(problem.x), len(problem.x)))
-    for start in range(0, len(weights), 2**15):
-        block = problem.x[:, start : start + 2**15] * np.sqrt(weights[start : start + 2**15])
-        gram += block @ block.T
-    gram[-1, -1] = max(gram[-1, -1], 1e-200)  # A resample may hold one value of the outcome.
-    tangled = np.zeros(len(problem.needs), bool)
-    owners = problem.owners[dependent_columns(gram[:-1, :-1])]
-    tangled[owners[owners >= 0]] = True
-    return problem._replace(weights=weights, gram=gram, total=float(weights.sum()), tangled=tangled)
 
 
 def dependent_columns(gram: Floats) -> Flags:

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
-from surveyml.solvers.subsets.bare import aligned, routine
+from surveyml.solvers.subsets.bare import aligned
 
 OUT, FREE, FIXED = 0, 1, 2
 """A term's state at a node: absent, present but droppable, or present throughout the subtree."""
 ETA, RESIDUAL, PROBABILITY, SHIFT, CURVATURE = range(5)
 """What a logistic node holds for each row: its last evaluation, the step since, and the weights of V."""
-
-
+FIRST = 1e9
+"""The key that puts a free term ahead of the others."""
 BANKS = 3
 """How many fitted ancestors keep their directions for `dual_bound` at one time."""
 
@@ -24,7 +24,7 @@ class UnitVariance(NamedTuple):
     """
 
     units: Ints
-    """Each row's unit; empty without a design."""
+    """Each row's unit, as unsigned integers, padded as the rows are."""
     diagonal: Floats
     signs: Floats
     firsts: Ints
@@ -36,8 +36,8 @@ class UnitVariance(NamedTuple):
     """At least the variance of the weighted total of any variable whose weighted sum of squares is 1."""
 
 
-_NO_INTS, _NO_FLOATS = np.empty(0, np.int64), np.empty(0)
-NO_DESIGN = UnitVariance(_NO_INTS, _NO_FLOATS, _NO_FLOATS, _NO_INTS, _NO_INTS, _NO_FLOATS, 0.0)
+_EMPTY, _NO_INTS = np.empty(0), np.empty(0, np.int64)
+NO_DESIGN = UnitVariance(np.empty(0, np.uint32), _EMPTY, _EMPTY, _NO_INTS, _NO_INTS, _EMPTY, 0.0)
 
 
 class SubsetProblem(NamedTuple):
@@ -59,8 +59,12 @@ class SubsetProblem(NamedTuple):
     """Each column's term; −1 for the intercept and the kept terms. A term's columns are neighbours."""
     effective: Floats
     """The effective parameters of each column: 1, or a design effect."""
+    by_trace: bool
+    """Whether each model's effective parameters are its own trace under `design`. `effective` then only
+    guides the walk."""
     design: UnitVariance
-    """With one, each model's effective parameters are its own trace, and `effective` only guides the walk."""
+    tested_alone: Flags
+    """The columns that are the whole of a candidate term which no other term needs."""
     signs: Floats
     """The sign expected of each coefficient; 0 for none."""
     needs: Flags
@@ -95,20 +99,11 @@ class Goal(NamedTuple):
     """The Wald statistic that each one-column term of a model must pass; 0 for no such rule."""
     tolerance: float
     """The Newton decrement at which a fit has converged."""
+    starts: Floats
+    """Where each root is one given model: their coefficients to start from, with NaN for none. Such models
+    are reported even if they are `redundant`."""
     budget: float
     """The work after which subtrees are handed back, in nominal nanoseconds."""
-
-
-class Wanted(NamedTuple):
-    """When a fit may stop."""
-
-    subtree: float
-    """A deviance beyond which nothing below the node matters."""
-    model: float
-    """A deviance beyond which the node's own model does not matter."""
-    tolerance: float
-    fresh: bool
-    """Whether to start by renewing the Hessian."""
 
 
 _NODE = np.dtype(
@@ -125,23 +120,25 @@ columns that it tracks, and `peak` is the largest variance since its inverse was
 the level of the nearest logistic fit to the rows: its own, unless it is `sketched`."""
 
 _TERM = np.dtype(
-    [(name, np.float64) for name in ("cost", "gain", "effective", "key", "before", "ceiling")]
-    + [(name, np.int64) for name in ("start", "width", "place")]
+    [(name, np.float64) for name in ("cost", "gain", "effective", "key", "before")]
+    + [("start", np.int64), ("width", np.int64), ("place", np.int32), ("hopeless", np.bool_)],
+    align=True,
 )
-"""A free term at a node. `cost` is its Wald statistic, and `gain` a part of that which adds up over any set
-of dropped terms. In the child that drops it, the fixed terms have at least `before` effective parameters, and
-under a design nothing matters beyond a misfit of `ceiling`."""
+"""A free term at a node, in one cache line. `cost` is its Wald statistic, and `gain` a part of that which
+adds up over any set of dropped terms. Every model under the child that drops it pays for at least `before`
+effective parameters. A `hopeless` term is significant in no model under the node."""
 
 _TALLY = np.dtype([("work", np.float64), ("fitted", np.int64), ("found", np.int64), ("deferred", np.int64)])
 
 FIGURES = np.dtype(
     [(name, np.float64) for name in ("deviance", "effective", "accuracy")]
-    + [("weakest", np.float32), ("size", np.int16), ("rank", np.int16), ("separated", np.bool_)]
-    + [("wrong_sign", np.bool_)],
+    + [("weakest", np.float32), ("size", np.int16), ("rank", np.int16)]
+    + [(name, np.bool_) for name in ("separated", "wrong_sign", "redundant")],
     align=True,
 )
 """One model. `rank` counts its coefficients. `weakest` is at least the smallest Wald statistic among its
-one-column terms, which spares most models an exact test."""
+one-column terms, which spares most models an exact test. A `redundant` model has a term that adds nothing to
+the others, or as many coefficients as rows."""
 
 
 class NodePath(NamedTuple):
@@ -184,14 +181,6 @@ class WalkOutput(NamedTuple):
     floors: Floats
 
 
-@routine
-def is_tested_alone(owners: Ints, dependants: Ints, column: int) -> bool:
-    """Whether a column is the whole of a candidate term that no other term needs."""
-    at = int(column)
-    owner, last = owners[at], at + 1 == len(owners) or owners[at + 1] != owners[at]
-    return bool(owner >= 0 and last and owners[at - 1] != owner and dependants[owner] == 0)
-
-
 def new_path(problem: SubsetProblem, depth: int) -> NodePath:
     terms, side, rows = len(problem.needs), len(problem.gram), len(problem.weights)
     units = len(problem.design.diagonal)
@@ -207,7 +196,7 @@ def new_path(problem: SubsetProblem, depth: int) -> NodePath:
         inverse=np.empty((depth, side + 1, side + 1)),
         rows=aligned(depth, 5, rows if problem.logistic else 0),
         picks=np.empty(side, np.uint32),
-        vectors=np.empty((3, side)),
+        vectors=np.empty((3, 2 * side)),
         block=np.empty((side, side)),
         tally=np.zeros(1, _TALLY),
         directions=aligned(BANKS, side + 4, rows // 2 if problem.logistic else 0).view(np.float32),

@@ -15,13 +15,13 @@ from surveyml.solvers.subsets.logit import link
 from surveyml.solvers.subsets.records import (
     CURVATURE,
     ETA,
+    FIRST,
     FREE,
     PROBABILITY,
     RESIDUAL,
     SHIFT,
     NodePath,
     SubsetProblem,
-    is_tested_alone,
 )
 
 _MARGIN = 0.01
@@ -56,7 +56,7 @@ def _sweep_free(problem: SubsetProblem, path: NodePath, level: int) -> int:
 def find_hopeless(problem: SubsetProblem, path: NodePath, level: int, critical: float, limit: float) -> bool:
     """True if a fixed term fails its Wald test in every model under the node with a misfit below `limit`.
 
-    A free term that always fails is given a ceiling of −∞, since no child that holds it fixed matters. For a
+    A free term that always fails is marked and put first, since no child that holds it fixed matters. For a
     logistic node the formula only picks a term, a fixed one or else the strongest, for `_is_hopeless`.
     """
     node, free = path.nodes[level], _sweep_free(problem, path, level)
@@ -70,7 +70,7 @@ def find_hopeless(problem: SubsetProblem, path: NodePath, level: int, critical: 
     chosen, chosen_score = -1, -math.inf
     for a in range(node.live):
         at, column = path.picks[a], path.columns[level, path.picks[a]]
-        if not is_tested_alone(problem.owners, problem.dependants, column):
+        if not problem.tested_alone[column]:
             continue
         least = 1 / path.block[a, a] if a < free else path.block[a, a]
         largest = abs(path.beta[level, at]) + math.sqrt(max(path.inverse[level, at, at] - least, 0.0) * rise)
@@ -83,10 +83,12 @@ def find_hopeless(problem: SubsetProblem, path: NodePath, level: int, critical: 
         elif a >= free:
             return True
         else:
-            path.terms[level, problem.owners[column]].ceiling = -math.inf
+            info = path.terms[level, problem.owners[column]]
+            info.hopeless, info.key = True, FIRST
     if chosen < 0 or not _is_hopeless(problem, path, level, free, chosen, critical, limit):
         return False
-    path.terms[level, problem.owners[path.columns[level, path.picks[chosen]]]].ceiling = -math.inf
+    info = path.terms[level, problem.owners[path.columns[level, path.picks[chosen]]]]
+    info.hopeless, info.key = True, FIRST
     return chosen >= free
 
 

@@ -14,12 +14,8 @@ from surveyml.solvers.subsets.bounds import TIE, allowance, arrange, gains_rule_
 from surveyml.solvers.subsets.criteria import misfit, penalty
 from surveyml.solvers.subsets.design_trace import apply_design
 from surveyml.solvers.subsets.dual_bound import bound_child
-from surveyml.solvers.subsets.fitting import (
-    finish_logistic,
-    gather_columns,
-    inherit,
-    start_warm,
-)
+from surveyml.solvers.subsets.fitting import gather_columns, inherit, start_cold, start_warm
+from surveyml.solvers.subsets.logit import converge
 from surveyml.solvers.subsets.records import (
     BANKS,
     FIXED,
@@ -29,8 +25,6 @@ from surveyml.solvers.subsets.records import (
     NodePath,
     SubsetProblem,
     WalkOutput,
-    Wanted,
-    is_tested_alone,
 )
 
 _LARGE_SUBTREE = 5
@@ -55,7 +49,7 @@ def walk(
             if term < 0:
                 continue
         node = path.nodes[level + 1]
-        if tally.work > goal.budget or tally.found == len(out.masks):
+        if tally.work >= goal.budget or tally.found == len(out.masks):
             for t in range(roots.shape[1]):
                 out.states[tally.deferred, t] = path.states[level + 1, t]
             out.floors[tally.deferred] = node.floor
@@ -66,9 +60,9 @@ def walk(
             continue
         if node.free > 0:
             arrange(problem, goal, path, level + 1)
-        if node.fitted and len(problem.design.units):
+        if node.fitted and problem.by_trace:
             apply_design(problem, goal, path, level + 1)
-        if node.size <= problem.max_size and not node.redundant and node.rank < problem.rows:
+        if node.size <= problem.max_size:
             _report(problem, goal, path, out, level + 1)
         if node.free > 0:
             level += 1
@@ -100,9 +94,6 @@ def _next_child(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) 
     term, fixed = int(order[place]), node.size - node.free + place
     info = path.terms[level, term]
     allowed = allowance(problem, goal, info.before, fixed, node.size - 1) + TIE
-    by_design = len(problem.design.units) > 0
-    if by_design:
-        allowed = min(allowed, info.ceiling)
     child.floor, child.ceiling, child.sketched = node.floor, allowed, False
     if not goal.every:
         if node.misfit >= allowed:
@@ -111,14 +102,13 @@ def _next_child(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) 
             child.floor = node.floor + info.cost
             if misfit(problem.rows, problem.known_variance, child.floor) >= allowed:
                 return -1
-            if not by_design and gains_rule_out(problem, goal, path, level, place, allowed):
+            if not problem.by_trace and gains_rule_out(problem, goal, path, level, place, allowed):
                 return -1
         elif info.cost > 0:
-            own = (
-                allowance(problem, goal, node.effective - info.effective, node.size - 1, node.size - 1) + TIE
-            )
+            size = node.size - 1
+            own = allowance(problem, goal, node.effective - info.effective, size, size) + TIE
             may_sketch = fixed < problem.max_size and problem.dependants[term] == 0
-            may_sketch &= not (by_design or is_testing(problem, goal))
+            may_sketch &= not (problem.by_trace or is_testing(problem, goal))
             bound_child(problem, path, level, term, goal.slope, own if may_sketch else math.inf)
             if child.floor >= allowed:
                 return -1
@@ -145,8 +135,7 @@ def _fit(problem: SubsetProblem, goal: Goal, path: NodePath, level: int, term: i
     usable = level > 0 and parent.fitted
     if usable and parent.deficient:
         usable = node.size == parent.size - 1 and not problem.tangled[term]
-    by_design = len(problem.design.units) > 0
-    lean = node.sketched or (goal.trusting and not (problem.logistic or goal.every or by_design))
+    lean = node.sketched or (goal.trusting and not (problem.logistic or goal.every or problem.by_trace))
     above = parent.anchor if parent.sketched and not node.sketched else level - 1
     rise = inherit(problem, path, level, above, lean) if usable else -1.0
     node.accuracy, node.separated, node.drifted = 0.0, False, False
@@ -158,30 +147,48 @@ def _fit(problem: SubsetProblem, goal: Goal, path: NodePath, level: int, term: i
     path.tally[0].fitted += 1
     node.sketched, node.anchor, node.serial = False, level, path.tally[0].fitted
     node.bank = (path.nodes[parent.anchor].bank + 1) % BANKS if level > 0 else 0
-    if not problem.logistic:
+    if problem.logistic:
+        _fit_logistic(problem, goal, path, level, above, rise)
+    else:
         node.floor = node.deviance
-        node.misfit = misfit(problem.rows, problem.known_variance, node.floor)
-        return True
-    fixed_effective = 0.0
-    for a in range(0 if by_design else node.live):
-        owner = problem.owners[path.columns[level, a]]
+    node.misfit = misfit(problem.rows, problem.known_variance, node.floor)
+    return bool(node.floor <= node.ceiling or not problem.logistic)
+
+
+@merged_in
+def _fit_logistic(
+    problem: SubsetProblem, goal: Goal, path: NodePath, level: int, above: int, rise: float
+) -> None:
+    """Converge from the fit at level `above`, swept at a cost of about `rise`. If that is negative, start
+    from the goal's coefficients if it has any. Otherwise, or if a start fails, start from zero."""
+    node, columns, fixed = path.nodes[level], path.columns[level], 0.0
+    for a in range(0 if problem.by_trace else node.live):
+        owner = problem.owners[columns[a]]
         if owner < 0 or path.states[level, owner] == FIXED:
-            fixed_effective += problem.effective[path.columns[level, a]]
-    subtree = allowance(problem, goal, fixed_effective, node.size - node.free, node.size) + TIE
+            fixed += problem.effective[columns[a]]
+    node.ceiling = min(allowance(problem, goal, fixed, node.size - node.free, node.size) + TIE, node.ceiling)
+    if node.floor > node.ceiling:
+        return
     own = allowance(problem, goal, node.effective, node.size, node.size) + TIE
-    wanted = Wanted(
-        min(subtree, node.ceiling) if by_design else subtree,
-        math.inf if by_design or is_testing(problem, goal) else own,
-        goal.tolerance,
-        goal.every and node.free >= _LARGE_SUBTREE,
-    )
-    if node.floor > wanted.subtree:
-        return False
-    if rise >= 0:
-        start_warm(problem, path, level, above)
-    finish_logistic(problem, path, level, wanted, rise)
-    node.misfit = node.floor
-    return bool(node.floor <= wanted.subtree)
+    own = math.inf if problem.by_trace or is_testing(problem, goal) else own
+    fresh, given = goal.every and node.free >= _LARGE_SUBTREE, path.tally[0].found
+    if len(goal.starts) and not math.isnan(goal.starts[given, 0]):
+        fresh, above, rise = True, level, 1.0
+        for a in range(node.live):
+            path.beta[level, a] = goal.starts[given, columns[a]]
+    while True:
+        if rise < 0:
+            start_cold(problem, path, level)
+        else:
+            start_warm(problem, path, level, above)
+        decrement = 0.0 if rise < 0 else rise + 1e-3
+        if converge(problem, path, level, own, goal.tolerance, fresh, decrement) or rise < 0:
+            break
+        gather_columns(problem, path, level)
+        rise = -1.0
+    node.peak = 0.0
+    for a in range(node.live):
+        node.peak = max(node.peak, path.inverse[level, a, a])
 
 
 @merged_in
@@ -191,7 +198,9 @@ def _report(problem: SubsetProblem, goal: Goal, path: NodePath, out: WalkOutput,
     value = node.deviance if problem.logistic else node.misfit
     value += penalty(goal.slope, goal.shape, problem.rows, node.effective)
     bar = max(leaders[-1], goal.records[node.size]) if goal.by_size else leaders[-1]
-    if value == math.inf or not (goal.every or value < bar + TIE):
+    redundant = node.redundant or node.rank >= problem.rows
+    matters = value < math.inf and (goal.every or value < bar + TIE)
+    if not len(goal.starts) and (redundant or not matters):
         return
     if goal.trusting and not goal.every:
         goal.records[node.size] = min(goal.records[node.size], value)
@@ -204,11 +213,11 @@ def _report(problem: SubsetProblem, goal: Goal, path: NodePath, out: WalkOutput,
     figures, mask, state = out.figures[tally.found], out.masks[tally.found], path.states[level]
     figures.deviance, figures.effective, figures.accuracy = node.deviance, node.effective, node.accuracy
     figures.size, figures.rank, figures.separated = node.size, node.rank, node.separated
-    figures.weakest, figures.wrong_sign = math.inf, False
+    figures.weakest, figures.wrong_sign, figures.redundant = math.inf, False, redundant
     for term in range(len(mask)):
         mask[term] = state[term] != OUT
     if goal.every or not goal.trusting:
-        _report_coefficients(problem, path, out, level)
+        _report_coefficients(problem, path, out, level, math.nan if len(goal.starts) else 0.0)
         if figures.weakest < goal.critical and not goal.every:
             return
     tally.found += 1
@@ -216,17 +225,19 @@ def _report(problem: SubsetProblem, goal: Goal, path: NodePath, out: WalkOutput,
 
 
 @merged_in
-def _report_coefficients(problem: SubsetProblem, path: NodePath, out: WalkOutput, level: int) -> None:
-    node, found, owners = path.nodes[level], path.tally[0].found, problem.owners
+def _report_coefficients(
+    problem: SubsetProblem, path: NodePath, out: WalkOutput, level: int, absent: float
+) -> None:
+    node, found = path.nodes[level], path.tally[0].found
     figures, weakest = out.figures[found], math.inf
-    for column in range(len(owners)):
-        out.beta[found, column] = 0.0
+    for column in range(len(problem.owners)):
+        out.beta[found, column] = absent
     for a in range(node.live):
         column, beta = int(path.columns[level, a]), path.beta[level, a]
         out.beta[found, column] = beta
         figures.wrong_sign |= beta * problem.signs[column] < 0
-        if is_tested_alone(owners, problem.dependants, column):
+        if problem.tested_alone[column]:
             weakest = min(weakest, beta * beta / path.inverse[level, a, a])
-    if not (node.drifted or len(problem.design.units)):
+    if not (node.drifted or problem.by_trace):
         # A logistic node's curvatures may be stale, but unless they have drifted none has doubled since.
         figures.weakest = 2 * weakest if problem.logistic else weakest * problem.rows / node.deviance

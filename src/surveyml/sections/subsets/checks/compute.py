@@ -24,7 +24,6 @@ from surveyml.sections.subsets.search.requirements import LEVEL
 from surveyml.sections.subsets.search.selection import Selection
 from surveyml.sections.verdict.gains import few_groups_notes, seen_rows_notes
 from surveyml.stats.metrics import r2
-from surveyml.validation.crossfit import Plan
 from surveyml.validation.gains import PairedComparison
 
 
@@ -41,17 +40,17 @@ def chance_findings(run: Selection, _: Findings) -> Iterator[Findings]:
 
 def held_out_findings(run: Selection, _: Findings) -> Iterator[Findings]:
     """On the test rows where there are any, and otherwise by cross-validating the whole search."""
-    plan, data = run.setup.plan, run.spec.data
+    plan, data = run.plan, run.spec.data
     if run.sample.held_out is not None:
         values, filling = plan.rows.values[plan.final.test], plan.final.filling
         columns = data.candidates.columns(values if filling is None else filling.apply(values))
-        yield _scores(run, plan, beside_rivals(data, run.winner, columns))
+        yield _scores(run, beside_rivals(data, run.winner, columns))
     elif run.spec.study.checks == "all":
         predictions, picks = cross_validate(run, run.deadline.share(0.6))
         if predictions is None:
             yield _skipped("cross-validated", run)
         else:
-            yield _scores(run, plan, predictions)
+            yield _scores(run, predictions)
             yield from _unproved(picks, "folds")
 
 
@@ -91,9 +90,9 @@ def _skipped(what: str, run: Selection) -> Findings:
     return Findings(notes=(Note("checks_skipped", text, caution=True),))
 
 
-def _scores(run: Selection, plan: Plan, predictions: Floats) -> Findings:
+def _scores(run: Selection, predictions: Floats) -> Findings:
     """Scores and gains. `predictions` are rows × (the search's, the full model's, the kept model's)."""
-    data, schema, paired = run.spec.data, plan.schema, PairedComparison.of(plan)
+    data, plan, schema, paired = run.spec.data, run.plan, run.plan.schema, PairedComparison.of(run.plan)
     named = {name: predictions[:, [at]] for at, name in enumerate([SELECTED, "full", "kept"])}
     if np.isnan(named["full"]).any():
         del named["full"]
@@ -102,11 +101,8 @@ def _scores(run: Selection, plan: Plan, predictions: Floats) -> Findings:
     for name, held_out in named.items():
         scores += marked(Scored(schema, rows, held_out).scores(), model=name, part=plan.part)
     selected = named.pop(SELECTED)
-    gains = {
-        name: paired.gain_among(paired.saved_loss(rival, selected))
-        for name, rival in named.items()
-        if paired.able
-    }
+    rivals = named if paired.able else {}
+    gains = {name: paired.gain_among(paired.saved_loss(rival, selected)) for name, rival in rivals.items()}
     apparent = r2(data.rows.outcome[:, None], fitted, data.rows.weights).value
     held_out_r2 = r2(rows.outcome[:, None], selected, rows.weights).value
     summary = {"part": plan.part, "apparent_r2": apparent, "held_out_r2": held_out_r2}

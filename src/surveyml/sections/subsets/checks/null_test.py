@@ -14,17 +14,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surveyml.arrays import Floats, Ints
+from surveyml.arrays import Floats
 from surveyml.runtime import workers
-from surveyml.sections.subsets.search.deadline import NO_DEADLINE, Deadline
 from surveyml.sections.subsets.search.spec import SearchSpec
-from surveyml.solvers.matrices import cross_products
+from surveyml.solvers.matrices import cross_products, group_sums
 from surveyml.solvers.subsets.bounds import TIE
 from surveyml.solvers.subsets.criteria import Criterion
 from surveyml.solvers.subsets.forward import forward_selection
-from surveyml.solvers.subsets.records import SubsetProblem
-from surveyml.solvers.subsets.refit import refit
-from surveyml.solvers.subsets.subtrees import SECOND, Request, Subtrees, Walked, walk_subtrees
+from surveyml.solvers.subsets.subtrees import Request, Walked, walk_subtrees
+from surveyml.solvers.subsets.work import NO_DEADLINE, SECOND, Deadline
 
 RESAMPLES = 999
 FEWER_RESAMPLES = 199
@@ -59,32 +57,29 @@ class _ScoreSearch:
     observed: float = math.inf
     deadline: Deadline = NO_DEADLINE
 
-    def best(self, scores: Floats) -> float:
-        """The statistic; lower is better."""
-        problem = self._problem(scores)
-        forward = forward_selection(problem, self.request.criterion.slope)[1]
-        if not self.budget:
-            return forward
-        return float(
-            self.request.values(self._walk(problem, forward, self.budget).models).min(initial=forward)
-        )
-
-    def does_as_well(self, scores: Floats) -> bool:
-        """Whether the statistic is as low as the observed one. A short walk often proves that none is."""
-        if self.budget:
-            walked = self._walk(self._problem(scores), self.observed, self.budget / 8)
-            if not (len(walked.models) or len(walked.left)):
-                return False
-        return self.best(scores) < self.observed + TIE
-
-    def _problem(self, scores: Floats) -> SubsetProblem:
+    def with_scores(self, scores: Floats) -> Request:
         gram = self.request.problem.gram.copy()
         gram[-1, :-1] = gram[:-1, -1] = scores
-        return self.request.problem._replace(gram=gram)
+        return replace(self.request, problem=self.request.problem._replace(gram=gram))
 
-    def _walk(self, problem: SubsetProblem, bar: float, budget: float) -> Walked:
-        goal = self.request.goal(budget, leaders=np.array([bar]))
-        return walk_subtrees(problem, goal, Subtrees.of(self.request.states[None]), 64)
+    def best(self, request: Request) -> float:
+        """The statistic; lower is better."""
+        forward = forward_selection(request.problem, request.criterion.slope)[1]
+        if not self.budget:
+            return forward
+        return float(request.values(_walk(request, forward, self.budget).models).min(initial=forward))
+
+    def does_as_well(self, request: Request) -> bool:
+        """Whether the statistic is as low as the observed one. A short walk often proves that none is."""
+        if self.budget:
+            walked = _walk(request, self.observed, self.budget / 8)
+            if not (len(walked.models) or len(walked.left)):
+                return False
+        return self.best(request) < self.observed + TIE
+
+
+def _walk(request: Request, bar: float, budget: float) -> Walked:
+    return walk_subtrees(request, request.goal(budget, leaders=np.array([bar])), request.whole, 64)[0]
 
 
 def null_test(spec: SearchSpec, deadline: Deadline = NO_DEADLINE) -> NullTest:
@@ -93,11 +88,10 @@ def null_test(spec: SearchSpec, deadline: Deadline = NO_DEADLINE) -> NullTest:
     budget = min(_SEARCH_WORK, deadline.work / count)
     if search.request.descent_work < budget and not spec.data.too_wide:
         search = replace(search, budget=budget)
-    search = replace(search, observed=search.best(scores), deadline=deadline)
+    search = replace(search, observed=search.best(search.with_scores(scores)), deadline=deadline)
     runs = [range(start, min(start + _PER_TASK, count)) for start in range(0, count, _PER_TASK)]
-    beaten, drawn = np.sum(
-        workers.distribute(_as_good, search, runs, "Testing against chance"), axis=0
-    ).tolist()
+    counts = workers.distribute(_as_good, search, runs, "Testing against chance")
+    beaten, drawn = np.sum(counts, axis=0).tolist()
     method = "sign_flip" if search.residuals is None else "permutation"
     return NullTest(method, drawn, len(search.parts), (1 + beaten) / (1 + drawn))
 
@@ -112,25 +106,20 @@ def _as_good(search: _ScoreSearch, run: range) -> tuple[int, int]:
             drawn = random.integers(2, size=len(search.parts)) * 2.0 - 1
         else:
             drawn = random.permutation(search.residuals)
-        count += search.does_as_well(drawn @ search.parts)
+        count += search.does_as_well(search.with_scores(drawn @ search.parts))
     return count, len(run)
-
-
-def _totals(groups: Ints, columns: Floats, weights: Floats) -> Floats:
-    return np.column_stack([np.bincount(groups, column * weights) for column in columns.T])
 
 
 def _score_search(spec: SearchSpec) -> tuple[_ScoreSearch, Floats]:
     """The search, and the data's own scores, in units of the kept model's residual standard deviation."""
     data = spec.data
     problem, rows, kept = data.problem, data.rows, data.problem.owners < 0
-    fitted = data.predict(refit(problem, np.zeros((1, len(problem.needs)), bool)).beta)[0]
+    fitted = data.predict(data.beta(np.zeros((1, len(problem.needs)), bool)))[0]
     residuals = rows.weights * (rows.outcome - fitted)
     curvatures = rows.weights * np.maximum(data.family.derivative(fitted), 1e-9)
     if data.family.least_squares:
-        residuals /= math.sqrt(
-            max(residuals @ (rows.outcome - fitted) / len(rows), 1e-20 * data.null_deviance)
-        )
+        variance = residuals @ (rows.outcome - fitted) / len(rows)
+        residuals /= math.sqrt(max(variance, 1e-20 * data.null_deviance))
 
     columns = np.column_stack([np.ones(len(rows)), data.columns])
     gram = np.zeros_like(problem.gram)
@@ -142,10 +131,10 @@ def _score_search(spec: SearchSpec) -> tuple[_ScoreSearch, Floats]:
     related = rows.design_based or rows.grouping.clustered
     parts, effective, permuting = columns, np.ones(len(kept)), kept.sum() == 1 and not related
     if not permuting:
-        groups = np.unique(rows.groups, return_inverse=True)[1]
-        parts = _totals(groups, columns, residuals)
+        present, groups = np.unique(rows.groups, return_inverse=True)
+        parts = group_sums(groups, columns, len(present), residuals)
         # Fitting the kept model has shrunk each group's residuals by its leverage.
-        pulls = _totals(groups, controls, curvatures)
+        pulls = group_sums(groups, controls, len(present), curvatures)
         leverages = np.einsum("gk,gk->g", pulls @ inverse, pulls) / np.bincount(groups, curvatures)
         parts /= np.sqrt(1 - np.minimum(leverages, 0.9))[:, None]
     if related:
@@ -154,6 +143,5 @@ def _score_search(spec: SearchSpec) -> tuple[_ScoreSearch, Floats]:
         logistic=False, known_variance=True, gram=gram, effective=effective, max_size=spec.max_size
     )
     request = Request(linear, Criterion("score", spec.criterion.information.slope), 1)
-    return _ScoreSearch(
-        request, parts, residuals if permuting else None, spec.study.seed
-    ), residuals @ columns
+    search = _ScoreSearch(request, parts, residuals if permuting else None, spec.study.seed)
+    return search, residuals @ columns

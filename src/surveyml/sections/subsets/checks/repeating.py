@@ -7,15 +7,12 @@ import numpy as np
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.runtime import workers
 from surveyml.sample.sample import Rows
-from surveyml.sections.subsets.ranking.compute import split_data
 from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.deadline import Deadline
 from surveyml.sections.subsets.search.selection import Selection
 from surveyml.sections.subsets.search.spec import SearchSpec
 from surveyml.solvers.subsets.branching import Branching
 from surveyml.solvers.subsets.exhaustive import fit_every_model
-from surveyml.solvers.subsets.refit import refit
-from surveyml.solvers.subsets.subtrees import SECOND
+from surveyml.solvers.subsets.work import SECOND, Deadline
 from surveyml.validation.crossfit import Plan, Split
 
 BOOTSTRAPS = 200
@@ -44,14 +41,14 @@ class _Repeats:
     budget: float
     """For each search."""
 
-    def pick(self, spec: SearchSpec, design_effects: Floats | None) -> Pick:
+    def pick(self, spec: SearchSpec, design_effects: Floats) -> Pick:
         """Under a design, the columns' `design_effects` stand in for each model's own trace."""
-        request = replace(spec.bounding_request(self.deadline.at, design_effects), top=1)
+        request = replace(spec.bounding_request(design_effects, self.deadline), top=1)
         if self.spec.needs_exhaustive:
-            every = fit_every_model(request, keep_table=False)
-            pool, left, work = every.shortlist, every.left, every.work
+            digest, walked = fit_every_model(request)
+            pool, left, work = digest.shortlist, walked.left, walked.work
         else:
-            branching = Branching.begin(request)
+            branching = Branching(request)
             branching.run(self.budget)
             pool, left, work = branching.pool, branching.left, branching.work
         best = pool.take(pool.ranking(request.values(pool), 1)).masks
@@ -63,19 +60,19 @@ def _repeats(run: Selection, deadline: Deadline, count: int) -> _Repeats | None:
     work, searched = min(_WORK, deadline.work), run.searched
     if run.spec.needs_exhaustive and not (searched.complete and searched.work < _MAX_EXHAUSTIVE * work):
         return None
-    return _Repeats(run.spec, run.setup.folds, deadline, work / count / 2)
+    return _Repeats(run.spec, run.folds, deadline, work / count / 2)
 
 
 def likely_checks_work(spec: SearchSpec, search_work: float) -> float:
     """Roughly the work of all the checks. A repeat wants only the best model, and so is a shorter search."""
-    request = spec.bounding_request(design_effects=spec.data.scored_problem.effective)
+    request = spec.bounding_request(spec.data.design_effects)
     each = search_work if spec.needs_exhaustive else min(search_work / 4, 10 * request.descent_work)
     return min(BOOTSTRAPS * each, 1.5 * _WORK) + 1200 * (100_000 + 5 * spec.data.columns.size)
 
 
 def cross_validate(run: Selection, deadline: Deadline) -> tuple[Floats | None, list[Pick]]:
     """Held-out predictions as `beside_rivals` gives them, and each fold's pick; None if there is no time."""
-    plan = run.setup.folds
+    plan = run.folds
     if (repeats := _repeats(run, deadline, len(plan.splits))) is None:
         return None, []
     folds = list(filter(None, workers.distribute(_fold, repeats, plan.splits, "Cross-validating the search")))
@@ -100,7 +97,7 @@ def bootstrap(run: Selection, deadline: Deadline) -> list[Pick]:
 def beside_rivals(data: SearchData, mask: Flags, columns: Floats) -> Floats:
     """For rows with these columns: predictions by a model, the full one (NaN if too wide) and the kept."""
     masks = np.array([mask, np.full_like(mask, not data.too_wide), np.zeros_like(mask)])
-    predictions = data.predict(refit(data.problem, masks, tolerance=1e-10).beta, columns).T
+    predictions = data.predict(data.beta(masks, precision=1e-10), columns).T
     return np.where([False, data.too_wide, False], np.nan, predictions)
 
 
@@ -108,13 +105,9 @@ def _fold(repeats: _Repeats, split: Split) -> tuple[Floats, Pick] | None:
     """A fold learns its design effects and its maximal model from its own training rows."""
     if repeats.deadline.passed:
         return None
-    training, columns = split_data(repeats.spec.data, repeats.plan, split)
-    spec, effects = replace(repeats.spec, data=training, maximal=None), None
-    if repeats.spec.maximal is not None and training.maximal is not None:
-        spec = replace(spec, maximal=training.maximal)
-    elif training.rows.design_based:
-        effects = training.design_effects
-    pick = repeats.pick(spec, effects)
+    training, columns = repeats.spec.data.split(repeats.plan, split)
+    spec = replace(repeats.spec, data=training, maximal=repeats.spec.maximal and training.maximal)
+    pick = repeats.pick(spec, training.design_effects)
     return beside_rivals(training, pick.mask, columns), pick
 
 
@@ -132,8 +125,7 @@ def _resample(repeats: _Repeats, number: int) -> Pick | None:
         full = data.full_fit.fit
         step = np.linalg.solve(full.information, np.bincount(drawn, factors, len(data.rows)) @ full.scores())
         maximal = replace(maximal, estimates=maximal.estimates + step[data.problem.owners >= 0])
-    spec = replace(repeats.spec, data=resample, maximal=maximal)
-    return repeats.pick(spec, data.design_effects if data.rows.design_based else None)
+    return repeats.pick(replace(repeats.spec, data=resample, maximal=maximal), data.design_effects)
 
 
 def draw_groups(rows: Rows, random: np.random.Generator) -> tuple[Ints, Floats]:

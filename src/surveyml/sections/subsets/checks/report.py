@@ -83,15 +83,10 @@ def held_out_section(result: Result) -> Chapter:
     for model, scores in held_out.items():
         line = [titles[model], *cells(scores), *gains.get(model, ["", ""])]
         rows.append(Row(line, "strong" if model == SELECTED else "plain"))
-    how = (
-        "The search never saw the test rows."
-        if tested
-        else "Each fold runs its own search and predicts rows that it never saw."
-    )
-    note = (
-        f"{how} The gain is the search's held-out R² less that of the row's model; its interval is "
-        "approximate."
-    )
+    note = "Each fold runs its own search and predicts rows that it never saw."
+    if tested:
+        note = "The search never saw the test rows."
+    note += " The gain is the search's held-out R² less that of the row's model; its interval is approximate."
     if family_of(result).has_event:
         note += " For a binary outcome R² is of the predicted probabilities."
     columns = ["", *(metric.title for metric in metrics.values()), "Gain over it", "95% CI"]
@@ -102,11 +97,9 @@ def held_out_section(result: Result) -> Chapter:
 def _chance_method(result: Result) -> Iterator[str]:
     summary = result.summary
     if summary["predicts"] is not None:
-        resamples = (
-            "permutations of the outcome"
-            if summary["null_test"] == "permutation"
-            else "random sign flips of the scores, by cluster where there were clusters"
-        )
+        resamples = "random sign flips of the scores, by cluster where there were clusters"
+        if summary["null_test"] == "permutation":
+            resamples = "permutations of the outcome"
         yield (
             "Whether anything predicts was tested by running one search on score statistics, for the data "
             f"and for {summary['null_resamples']} {resamples}."

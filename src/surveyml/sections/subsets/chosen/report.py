@@ -62,7 +62,7 @@ def averaging_section(result: Result) -> Chapter:
 
 
 def _findings(run: Selection, _: Findings) -> list[Findings]:
-    return [model_findings(run.spec.data, run.setup.plan, run.winner, run.full_model_tests)]
+    return [model_findings(run.spec.data, run.plan, run.winner, run.full_model_tests)]
 
 
 CHOSEN = Section(

@@ -1,7 +1,7 @@
 """The rows that describe models: the ranked list, the best of each size and the Pareto front."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,26 +13,17 @@ from surveyml.sample.sample import Records
 from surveyml.sections.diagnostics.statistics import hosmer_lemeshow, quantile_bins
 from surveyml.sections.result import Findings, as_records
 from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.deadline import Deadline
 from surveyml.sections.subsets.search.requirements import FLAGS, adjusted_r2
-from surveyml.sections.subsets.search.searching import Searched
 from surveyml.sections.subsets.search.selection import Selection
 from surveyml.sections.subsets.search.spec import SearchSpec
 from surveyml.solvers.subsets.criteria import Criterion
 from surveyml.solvers.subsets.found import Models
-from surveyml.solvers.subsets.refit import refit
-from surveyml.stats.metrics import auc, baseline_errors
+from surveyml.solvers.subsets.work import Deadline
+from surveyml.stats.metrics import auc, baseline_errors, one_class_metrics
 from surveyml.validation.crossfit import Plan, Split
 
 _RISK_GROUPS = 10
-
-
-def split_data(data: SearchData, plan: Plan, split: Split) -> tuple[SearchData, Floats]:
-    """A fold's training rows, and its test rows' columns. `data` holds the plan's rows."""
-    if split.filling is None:
-        return data.part(~split.test), data.columns[split.test]
-    training = SearchData.of(data.candidates, data.family, plan.complete(split))
-    return training, data.candidates.columns(split.filling.apply(plan.rows.values[split.test]))
+_BATCH_CELLS = 2**19
 
 
 def ranking_findings(run: Selection) -> Findings:
@@ -45,7 +36,24 @@ def ranking_findings(run: Selection) -> Findings:
         "best_by_size": as_records(by_size),
         "pareto": as_records(_fit_columns(spec, searched.front, front)),
     }
-    return Findings(_summary(spec, searched), tables)
+    summary = {
+        "space": spec.models,
+        "fitted": searched.fitted,
+        "exact": searched.exact,
+        "gap": searched.gap if math.isfinite(searched.gap) else None,
+        "search": searched.method,
+        "complete": searched.complete,
+        "qualified": searched.qualified,
+        "criterion": spec.study.criterion,
+        "require": list(spec.study.require),
+        "candidates": len(spec.root),
+        "searched_rows": len(spec.data.rows),
+        "terms": [term.name for term in spec.data.candidates.terms_of(run.winner)],
+        "separated": bool(searched.listed.figures["separated"][0]),
+        "predicts": None,
+        "stable": None,
+    }
+    return Findings(summary, tables)
 
 
 def _fit_columns(spec: SearchSpec, models: Models, front: set[bytes]) -> dict[str, Any]:
@@ -58,11 +66,9 @@ def _fit_columns(spec: SearchSpec, models: Models, front: set[bytes]) -> dict[st
     columns = {"terms": [names[row].tolist() for row in present], "size": present.sum(axis=1)}
     columns |= {"deviance": figures["deviance"]}
     for name in ("aic", "bic", "aicc"):
-        criterion = replace(
-            Criterion.named(name, problem.rows), maximal=data.maximal if name == "bic" else None
-        )
-        values = criterion.values(problem, models)
-        is_defined = name == "aic" or criterion.maximal is not None or not data.rows.design_based
+        maximal = data.maximal if name == "bic" else None
+        values = replace(Criterion.named(name, problem.rows), maximal=maximal).values(problem, models)
+        is_defined = name == "aic" or maximal is not None or not data.rows.design_based
         columns[name] = np.where(np.isfinite(values) & is_defined, values, np.nan)
     columns |= {"accuracy": figures["accuracy"] if data.family.has_event else undefined}
     columns |= {"pareto": [key in front for key in models.keys], "parameters": figures["rank"]}
@@ -81,12 +87,9 @@ def _listed_rows(run: Selection, front: set[bytes]) -> Records:
     delta = run.evidence - run.averages.lowest
     columns = {"rank": np.arange(1, len(models) + 1)} | _fit_columns(spec, models, front)
     columns |= {"delta": delta, "weight": np.exp(-delta / 2) / run.averages.total}
-    columns |= _cross_validated(
-        _ListedModels(data, run.setup.folds, models.masks, run.beta, run.deadline.share(0.3))
-    )
-    flags = {
-        name: spec.requirements.flag(name, models) for name in FLAGS if name != "signs" or spec.study.signs
-    }
+    columns |= _cross_validated(run)
+    names = [name for name in FLAGS if name != "signs" or spec.study.signs]
+    flags = {name: spec.requirements.flag(name, models) for name in names}
     rows = as_records(columns | flags | {"suitable": np.logical_and.reduce(list(flags.values()))})
     if data.family.has_event:
         for row, own in zip(rows, run.beta, strict=True):
@@ -97,68 +100,34 @@ def _listed_rows(run: Selection, front: set[bytes]) -> Records:
 
 def _classification(data: SearchData, probabilities: Floats) -> dict[str, float]:
     """On the training rows. Hosmer and Lemeshow's test does not hold under a design."""
-    rows, is_event, predicted = data.rows, data.rows.outcome == 1, probabilities >= 0.5
-    statistic = p = np.nan
+    rows, is_event = data.rows, data.rows.outcome == 1
+    metrics = one_class_metrics(is_event, probabilities >= 0.5, rows.weights)
+    found = {name: metrics[name].value for name in ("sensitivity", "specificity")}
+    found["auc"], statistic, p = auc(is_event, probabilities, rows.weights).value, np.nan, np.nan
     if not rows.design_based and (bins := quantile_bins(probabilities, _RISK_GROUPS)).max() >= 2:
         test = hosmer_lemeshow(bins, rows.outcome, probabilities)
         statistic, p = test.statistic, test.p
-    return {
-        "sensitivity": float(rows.weights @ (is_event & predicted) / (rows.weights @ is_event)),
-        "specificity": float(rows.weights @ ~(is_event | predicted) / (rows.weights @ ~is_event)),
-        "auc": auc(is_event, probabilities, rows.weights).value,
-        "hosmer_lemeshow": statistic,
-        "hosmer_lemeshow_p": p,
-    }
+    return found | {"hosmer_lemeshow": statistic, "hosmer_lemeshow_p": p}
 
 
-@dataclass(frozen=True)
-class _ListedModels:
-    data: SearchData
-    plan: Plan
-    masks: Flags
-    beta: Floats
-    deadline: Deadline
-
-
-def _cross_validated(listed: _ListedModels) -> dict[str, Floats]:
+def _cross_validated(run: Selection) -> dict[str, Floats]:
     """Each model's own terms, refitted in each fold: held-out R² and accuracy; NaN if the time runs out."""
-    data, plan = listed.data, listed.plan
-    errors, hits = np.sum(workers.distribute(_fold_sums, listed, plan.splits, "Scoring"), axis=0)
-    weights = plan.rows.weights
+    data, plan, weights = run.spec.data, run.folds, run.folds.rows.weights
+    shared = (data, plan, run.searched.listed.masks, run.beta, run.deadline.share(0.3))
+    errors, hits = np.sum(workers.distribute(_fold_sums, shared, plan.splits, "Scoring"), axis=0)
     scores = {"cv_r2": 1 - errors / (weights @ baseline_errors(plan.rows.outcome[:, None], weights))}
     return scores | ({"cv_accuracy": hits / weights.sum()} if data.family.has_event else {})
 
 
-def _fold_sums(listed: _ListedModels, split: Split) -> Floats:
+def _fold_sums(shared: tuple[SearchData, Plan, Flags, Floats, Deadline], split: Split) -> Floats:
     """For each model, the weighted squared errors and right answers among a fold's test rows."""
-    if listed.deadline.passed:
-        return np.full((2, len(listed.masks)), np.nan)
-    training, columns = split_data(listed.data, listed.plan, split)
-    outcome, weights = listed.plan.rows.outcome[split.test], listed.plan.rows.weights[split.test]
-    sums = np.empty((2, len(listed.masks)))
-    for batch in training.batches(len(listed.masks)):
-        beta = refit(training.problem, listed.masks[batch], listed.beta[batch], tolerance=1e-9).beta
-        predictions = training.predict(beta, columns)
+    data, plan, masks, starts, deadline = shared
+    if deadline.passed:
+        return np.full((2, len(masks)), np.nan)
+    training, columns = data.split(plan, split)
+    beta, sums = training.beta(masks, starts, 1e-9), np.zeros((2, len(masks)))
+    outcome, weights = plan.rows.outcome[split.test], plan.rows.weights[split.test]
+    for batch in np.array_split(np.arange(len(masks)), 1 + len(masks) * len(outcome) // _BATCH_CELLS):
+        predictions = training.predict(beta[batch], columns)
         sums[:, batch] = (predictions - outcome) ** 2 @ weights, ((predictions >= 0.5) == outcome) @ weights
     return sums
-
-
-def _summary(spec: SearchSpec, searched: Searched) -> dict[str, Any]:
-    winner = searched.listed.masks[0]
-    return {
-        "space": spec.models,
-        "fitted": searched.fitted,
-        "exact": searched.exact,
-        "gap": searched.gap if math.isfinite(searched.gap) else None,
-        "search": searched.method,
-        "complete": searched.complete,
-        "qualified": searched.qualified,
-        "criterion": spec.study.criterion,
-        "require": list(spec.study.require),
-        "candidates": len(spec.root),
-        "searched_rows": len(spec.data.rows),
-        "terms": [term.name for term in spec.data.candidates.terms_of(winner)],
-        "separated": bool(searched.listed.figures["separated"][0]),
-        "predicts": None,
-        "stable": None,
-    }

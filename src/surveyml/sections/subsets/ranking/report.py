@@ -1,20 +1,22 @@
 """The listed models: their ranking, their terms, their fit and suitability, and the trade-off with size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 from surveyml.errors import counted
 from surveyml.errors import listed as in_words
 from surveyml.render import charts
 from surveyml.render.blocks import Block, Cell, Chapter, Chart, Row, Table
 from surveyml.render.charts.style import Spec
-from surveyml.render.numbers import Style, bounded, count, fixed, p_value, significant
+from surveyml.render.numbers import bounded, count, fixed, p_value, significant
 from surveyml.sample.sample import Records
 from surveyml.sections.records import Record, family_of, records
 from surveyml.sections.result import Findings, Result
 from surveyml.sections.section import Section
 from surveyml.sections.subsets.ranking import CRITERIA, TABLES
 from surveyml.sections.subsets.ranking.compute import ranking_findings
-from surveyml.sections.subsets.search.notes import search_notes
+from surveyml.sections.subsets.ranking.notes import candidate_notes, search_notes
 from surveyml.sections.subsets.search.requirements import EVENTS_PER_SLOPE, LEVEL, MAX_INFLATION
 from surveyml.sections.subsets.search.selection import Selection
 from surveyml.sections.subsets.search.spec import model_count
@@ -23,7 +25,18 @@ MAX_MODELS_SHOWN = 30
 MAX_IN_GRID = 12
 _SPELLED_OUT = 8
 
-_COLUMNS: dict[str, tuple[str, Style]] = {
+FLAG_TITLES = {
+    "significant": "All significant",
+    "events": "Enough cases",
+    "no_collinearity": "No collinearity",
+    "signs": "Signs as expected",
+    "no_separation": "No separation",
+    "above_chance": "Above chance",
+}
+_COLUMNS: dict[str, tuple[str, Callable[[Any], Cell]]] = {
+    "rank": ("Rank", count),
+    "name": ("Rank", str),
+    "described": ("Terms", str),
     "size": ("Size", count),
     "deviance": ("Deviance", fixed),
     "aic": ("AIC", fixed),
@@ -43,14 +56,8 @@ _COLUMNS: dict[str, tuple[str, Style]] = {
     "auc": ("AUC", bounded),
     "hosmer_lemeshow_p": ("H–L p", p_value),
     "effective_parameters": ("Effective slopes", fixed),
-}
-FLAG_TITLES = {
-    "significant": "All significant",
-    "events": "Enough cases",
-    "no_collinearity": "No collinearity",
-    "signs": "Signs as expected",
-    "no_separation": "No separation",
-    "above_chance": "Above chance",
+    "proved": ("Proved", lambda proved: "yes" if proved else "no"),
+    **{name: (title, lambda passes: "yes" if passes else "NO") for name, title in FLAG_TITLES.items()},
 }
 
 
@@ -68,13 +75,19 @@ def weights_scope(result: Result) -> str:
     return "the listed models only" if result.summary["qualified"] is None else "every model that qualifies"
 
 
-def _figures(result: Result, rows: Records, names: Sequence[str]) -> tuple[list[str], list[list[Cell]]]:
-    """The headings of those of the named columns that hold anything, and each row's cells."""
-    columns = {name: _COLUMNS[name] for name in names if any(row.get(name) is not None for row in rows)}
+def _table(result: Result, key: str, title: str, models: Records, names: str, note: str) -> Table:
+    """One row for each model, with those of the named columns that hold anything."""
+    columns = {name: _COLUMNS[name] for name in names.split() if any(m.get(name) is not None for m in models)}
     if "deviance" in columns and family_of(result).least_squares:
         columns["deviance"] = ("Residual SS", lambda value: significant(value, 6))
-    headings = [heading for heading, _ in columns.values()]
-    return headings, [[style(row[name]) for name, (_, style) in columns.items()] for row in rows]
+    rows = [
+        Row(
+            [style(row[name]) for name, (_, style) in columns.items()],
+            "strong" if row.get("best") else "plain",
+        )
+        for row in models
+    ]
+    return Table(key, title, [heading for heading, _ in columns.values()], rows, note.strip())
 
 
 def _terms(row: Record, base: Sequence[str], called: str) -> str:
@@ -95,52 +108,33 @@ def _cut(rows: Records, table: str) -> str:
 def ranked_table(result: Result) -> Table:
     listed, criterion = records(result, "subsets"), result.summary["criterion"]
     evidence = criterion if criterion in ("aic", "aicc", "bic") else "aic"
-    names = ["size", criterion, evidence, "delta", "weight", "accuracy", "cv_r2"]
-    headings, figures = _figures(result, listed[:MAX_MODELS_SHOWN], names)
-    rows = []
-    for row, cells in zip(listed, figures, strict=False):
-        terms = _terms(row, listed[0]["terms"], "1")
-        rows.append(Row([count(row["rank"]), terms, *cells], "strong" if row["rank"] == 1 else "plain"))
-    note = f"Δ and the Akaike weight are by {_COLUMNS[evidence][0]}, over {weights_scope(result)}."
-    if _COLUMNS["cv_r2"][0] in headings:
+    shown = [
+        row | {"described": _terms(row, listed[0]["terms"], "1"), "best": row["rank"] == 1}
+        for row in listed[:MAX_MODELS_SHOWN]
+    ]
+    note = f"Δ and the Akaike weight are by {CRITERIA[evidence]}, over {weights_scope(result)}."
+    if listed[0].get("cv_r2") is not None:
         note += " CV R² is each model's own cross-validated score, which flatters it: the same rows chose it."
+    names = f"rank described size {criterion} {evidence} delta weight accuracy cv_r2"
     title = f"The best models by {criterion_title(result.summary)}"
-    note += _cut(listed, "subsets")
-    return Table("subsets", title, ["Rank", "Terms", *headings], rows, note, for_paper=True)
+    return replace(
+        _table(result, "subsets", title, shown, names, note + _cut(listed, "subsets")), for_paper=True
+    )
 
 
 def models_section(result: Result) -> Chapter:
-    listed = records(result, "subsets")
-    fit = ["deviance", "aic", "bic", "effective_parameters"]
-    fit += ["r2", "adjusted_r2", "mcfadden_r2", "nagelkerke_r2"]
-    blocks: list[Block] = [
-        terms_grid(result),
-        _by_rank(result, "subset_fit", "Fit", listed, fit, "On the rows that the search saw."),
-    ]
-    if family_of(result).has_event:
-        names = ["accuracy", "sensitivity", "specificity", "auc", "hosmer_lemeshow_p", "cv_accuracy"]
+    listed, has_event = records(result, "subsets"), family_of(result).has_event
+    shown = [row | {"name": row["rank"]} for row in listed[:MAX_MODELS_SHOWN]]
+    names = "name deviance aic bic effective_parameters r2 adjusted_r2 mcfadden_r2 nagelkerke_r2"
+    note = "On the rows that the search saw."
+    blocks: list[Block] = [terms_grid(result), _table(result, "subset_fit", "Fit", shown, names, note)]
+    if has_event:
+        names = "name accuracy sensitivity specificity auc hosmer_lemeshow_p cv_accuracy"
         note = "The event is predicted from a probability of .5."
         if not result.summary["design"]:
             note += " H–L is Hosmer and Lemeshow's test of calibration."
-        blocks.append(_by_rank(result, "subset_classes", "Classification", listed, names, note))
-    suitable = sum(row["suitable"] for row in listed)
-    gist = f"{suitable:,} of {len(listed):,} pass every flag"
-    return Chapter("The listed models", [*blocks, _suitability(result, listed)], gist, folded=False)
-
-
-def _by_rank(result: Result, key: str, title: str, listed: Records, names: Sequence[str], note: str) -> Table:
-    headings, figures = _figures(result, listed[:MAX_MODELS_SHOWN], names)
-    rows = [Row([str(row["rank"]), *cells]) for row, cells in zip(listed, figures, strict=False)]
-    return Table(key, title, ["Rank", *headings], rows, note)
-
-
-def _suitability(result: Result, listed: Records) -> Table:
-    has_event = family_of(result).has_event
-    flags = [name for name in FLAG_TITLES if name in listed[0] and (has_event or name != "no_separation")]
-    rows = [
-        Row([str(row["rank"]), *("yes" if row[name] else "NO" for name in flags)])
-        for row in listed[:MAX_MODELS_SHOWN]
-    ]
+        blocks.append(_table(result, "subset_classes", "Classification", shown, names, note))
+    flags = " ".join(name for name in FLAG_TITLES if has_event or name != "no_separation")
     note = (
         f"All significant: every added term has an ordinary p under {LEVEL:g}, which after a search is a "
         f"rule of thumb, not a test. Enough cases: {EVENTS_PER_SLOPE} "
@@ -148,7 +142,9 @@ def _suitability(result: Result, listed: Records) -> Table:
         f"has a variance inflation of {MAX_INFLATION:g} or more. Above chance: "
         f"{'more accurate than always guessing the commoner class' if has_event else 'adjusted R² above 0'}."
     )
-    return Table("suitability", "Suitability", ["Rank", *(FLAG_TITLES[name] for name in flags)], rows, note)
+    blocks.append(_table(result, "suitability", "Suitability", shown, f"name {flags}", note))
+    gist = f"{sum(row['suitable'] for row in listed):,} of {len(listed):,} pass every flag"
+    return Chapter("The listed models", blocks, gist, folded=False)
 
 
 def terms_grid(result: Result) -> Chart:
@@ -202,40 +198,28 @@ def _front_scope(result: Result) -> str:
 
 def trade_off_section(result: Result) -> Chapter:
     summary, by_size, front = result.summary, records(result, "best_by_size"), records(result, "pareto")
-    (columns, lines), doubts = _by_size(result, by_size), not all(row["proved"] for row in by_size)
-    rows = []
-    for row, cells in zip(by_size, lines, strict=True):
-        if doubts:
-            cells.append("yes" if row["proved"] else "no")
-        rows.append(Row(cells, "strong" if list(row["terms"]) == list(summary["terms"]) else "plain"))
-    note = f"By {criterion_title(summary)}."
-    if doubts:
-        columns, note = [*columns, "Proved"], f"{note} A size that is not proved shows the best model found."
-    blocks: list[Block] = [
-        pareto_chart(result),
-        Table("best_by_size", "The best model of each size", columns, rows, note),
-    ]
+    names = f"size described deviance aic {summary['criterion']} accuracy r2"
+    shown = [row | {"best": list(row["terms"]) == list(summary["terms"])} for row in _in_steps(by_size)]
+    note, proved = f"By {criterion_title(summary)}.", ""
+    if not all(row["proved"] for row in by_size):
+        note, proved = f"{note} A size that is not proved shows the best model found.", " proved"
+    table = _table(result, "best_by_size", "The best model of each size", shown, names + proved, note)
+    blocks: list[Block] = [pareto_chart(result), table]
     if family_of(result).has_event:
-        (columns, lines), note = _by_size(result, front[:MAX_MODELS_SHOWN]), _cut(front, "pareto").strip()
-        blocks.append(Table("pareto_front", "Models on the front", columns, list(map(Row, lines)), note))
+        shown, note = _in_steps(front[:MAX_MODELS_SHOWN]), _cut(front, "pareto")
+        blocks.append(_table(result, "pareto_front", "Models on the front", shown, names, note))
     scope = "" if summary["complete"] else " of a shortlist"
     return Chapter("Fit against size", blocks, f"{counted(len(front), 'model')} on the Pareto front{scope}")
 
 
-def _by_size(result: Result, models: Records) -> tuple[list[str], list[list[Cell]]]:
-    """The headings and cells for models in order of size, each described by its change from the one above."""
-    names = ["deviance", "aic", result.summary["criterion"], "accuracy", "r2"]
-    headings, figures = _figures(result, models, names)
-    above: list[Sequence[str]] = [(), *(row["terms"] for row in models)]
-    lines = zip(models, above, figures, strict=False)
-    return ["Size", "Terms", *headings], [[str(r["size"]), _terms(r, a, "above"), *f] for r, a, f in lines]
+def _in_steps(models: Records) -> Records:
+    """Models in order of size, each described by its change from the one above."""
+    above = [(), *(row["terms"] for row in models)]
+    return [row | {"described": _terms(row, base, "above")} for row, base in zip(models, above, strict=False)]
 
 
 def _findings(run: Selection, _: Findings) -> list[Findings]:
-    return [
-        ranking_findings(run),
-        Findings(notes=search_notes(run.spec, run.searched, filled=run.setup.filled)),
-    ]
+    return [ranking_findings(run), Findings(notes=(*candidate_notes(run), *search_notes(run)))]
 
 
 def _method(result: Result) -> Iterator[str]:
@@ -259,10 +243,8 @@ def _method(result: Result) -> Iterator[str]:
 
 def _results(result: Result) -> list[str]:
     summary, labels = result.summary, [row["label"] for row in records(result, "terms", chosen=True)]
-    held = in_words(labels, most=30) or "no predictor"
-    return [
-        f"The best model{'' if summary['exact'] else ' found'} by {criterion_title(summary)} held {held}."
-    ]
+    held, found = in_words(labels, most=30) or "no predictor", "" if summary["exact"] else " found"
+    return [f"The best model{found} by {criterion_title(summary)} held {held}."]
 
 
 RANKING = Section(

@@ -72,8 +72,7 @@ def candidates_of(study: Study, schema: Schema, rows: Rows) -> SearchTerms:
             "keep",
         )
     signs = np.append(0.0, _signs(study, candidates.basis)[candidates.sources])
-    size = min(study.max_size or MAX_SEARCH_TERMS, len(candidates.optional))
-    return replace(candidates, space=replace(candidates.space, max_size=size, signs=signs))
+    return replace(candidates, space=replace(candidates.space, signs=signs))
 
 
 def _kept(study: Study, schema: Schema) -> set[frozenset[Part]]:
@@ -111,18 +110,13 @@ def hierarchy(terms: Sequence[Term]) -> Flags:
         using.setdefault(term.parts[0].variable, []).append(place)
     for place, term in enumerate(terms):
         for other in (other for name in term.variables for other in using.get(name, []) if other != place):
-            needs[place, other] = all(
-                any(_covers(p, lower) for p in term.parts) for lower in terms[other].parts
-            )
+            lowers = terms[other].parts
+            needs[place, other] = all(any(_covers(part, lower) for part in term.parts) for lower in lowers)
     return needs
 
 
 def _usable(
-    schema: Schema,
-    rows: Rows,
-    terms: Sequence[Term],
-    keep: set[frozenset[Part]],
-    notes: tuple[Note, ...],
+    schema: Schema, rows: Rows, terms: Sequence[Term], keep: set[frozenset[Part]], notes: tuple[Note, ...]
 ) -> SearchTerms:
     _check_size(len(terms), 0, len(rows))
     basis = term_basis(schema, rows, terms)
@@ -144,7 +138,7 @@ def _usable(
     numbers[optional] = np.arange(len(optional))
     sources = np.flatnonzero(useful)[np.argsort(numbers[basis.owners[useful]], kind="stable")]
     owners = np.append(-1, numbers[basis.owners[sources]])
-    space = ModelSpace(owners, needs[np.ix_(optional, optional)], len(optional), np.zeros(len(owners)))
+    space = ModelSpace(owners, needs[np.ix_(optional, optional)], np.zeros(len(owners)))
     return SearchTerms(tuple(terms), optional, basis, sources, mixing[:, sources], space, notes)
 
 
@@ -165,12 +159,9 @@ def _check_size(terms: int, columns: int, rows: int) -> None:
 def _signs(study: Study, basis: Basis) -> Floats:
     """The expected sign of each of the basis's columns. A name is a coefficient, or a term with only one."""
     signs = np.zeros(len(basis.headings))
+    names = [(heading.name.casefold(), heading.term.casefold()) for heading in basis.headings]
     for name, sign in study.signs.items():
-        places = [
-            at
-            for at, h in enumerate(basis.headings)
-            if name.casefold() in (h.name.casefold(), h.term.casefold())
-        ]
+        places = [at for at, own in enumerate(names) if name.casefold() in own]
         if len(places) > 1:
             raise InputError(
                 f"{name} has {len(places)} coefficients, so it has no one sign. Name one, as in "
@@ -178,9 +169,7 @@ def _signs(study: Study, basis: Basis) -> Floats:
                 "signs",
             )
         if not places:
-            known = [heading.name for heading in basis.headings]
-            raise InputError(
-                f"--signs names {name!r}, which is not a term.{did_you_mean(name, known)}", "signs"
-            )
+            hint = did_you_mean(name, [heading.name for heading in basis.headings])
+            raise InputError(f"--signs names {name!r}, which is not a term.{hint}", "signs")
         signs[places] = 1 if sign == "+" else -1
     return signs

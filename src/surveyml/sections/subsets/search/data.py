@@ -21,9 +21,11 @@ from surveyml.solvers.subsets.criteria import misfit
 from surveyml.solvers.subsets.design_bic import MaximalModel
 from surveyml.solvers.subsets.problem import Observations, lay_out, merged
 from surveyml.solvers.subsets.records import SubsetProblem
-from surveyml.solvers.subsets.refit import refit
+from surveyml.solvers.subsets.subtrees import fit_given
+from surveyml.validation.crossfit import Plan, Split
 
-_BATCH_CELLS = 2**19
+FULL_PRECISION = 1e-14
+"""Of the rows: the Newton decrement at which a fit that is shown has converged."""
 _RIDGE = 1e-10
 """Of the rows: the information given to a separated model in every direction, so that it has an inverse."""
 
@@ -41,10 +43,8 @@ class SubsetFit(NamedTuple):
 
     def naive_covariance(self) -> Floats:
         """The model-based one, with the likelihood's own estimate of a residual variance."""
-        fit = self.fit
-        return np.linalg.inv(fit.information) * (
-            fit.deviance / len(fit.rows) if fit.family.least_squares else 1
-        )
+        variance = self.fit.deviance / len(self.fit.rows) if self.fit.family.least_squares else 1
+        return np.linalg.inv(self.fit.information) * variance
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,7 @@ class SearchData:
 
     @classmethod
     def of(
-        cls,
-        candidates: SearchTerms,
-        family: Family,
-        rows: Rows,
-        columns: Floats | None = None,
-        size: float | None = None,
+        cls, candidates: SearchTerms, family: Family, rows: Rows, columns: Floats | None = None, size: int = 0
     ) -> Self:
         """`size` is the sample size of a resample, where that is not its number of rows."""
         size = size or len(rows)
@@ -74,8 +69,15 @@ class SearchData:
         observed = merged(observed) if family.has_event and not rows.design_based else observed
         return cls(candidates, family, rows, columns, lay_out(candidates.space, observed, size))
 
-    def part(self, chosen: Ints | Flags) -> "SearchData":
-        return self.of(self.candidates, self.family, self.rows.take(chosen), self.columns[chosen])
+    def split(self, plan: Plan, split: Split) -> tuple[Self, Floats]:
+        """A fold's training rows, and its test rows' columns. These data hold the plan's rows."""
+        candidates, test = self.candidates, split.test
+        if split.filling is None:
+            return self.of(candidates, self.family, self.rows.take(~test), self.columns[~test]), self.columns[
+                test
+            ]
+        training = self.of(candidates, self.family, plan.complete(split))
+        return training, candidates.columns(split.filling.apply(plan.rows.values[test]))
 
     @cached_property
     def mean(self) -> float:
@@ -102,28 +104,24 @@ class SearchData:
         index = beta[:, 1:] @ (self.columns if columns is None else columns).T + beta[:, :1]
         return self.family.mean(index + self.offset)
 
-    def batches(self, count: int) -> Iterator[slice]:
-        """Runs of models whose fits take little memory."""
-        step = max(_BATCH_CELLS // (len(self.problem.owners) + len(self.rows)), 1)
-        return (slice(start, start + step) for start in range(0, count, step))
+    def beta(self, masks: Flags, starts: Floats | None = None, precision: float = FULL_PRECISION) -> Floats:
+        """Models × the search's columns, with zero for those that a model lacks."""
+        return np.nan_to_num(fit_given(self.problem, masks, precision * self.problem.rows, starts)[1])
 
     def fits(self, masks: Flags) -> Iterator[SubsetFit]:
         """Each model's fit by the kernels, in the form that the variance methods take."""
         rows, family = self.rows, self.family
-        for batch in self.batches(len(masks)):
-            refits = refit(self.problem, masks[batch])
-            for beta, estimated, separated in zip(*refits, strict=True):
-                columns = np.flatnonzero(estimated)
-                beta[0] += self.offset
-                likelihood = family.likelihood(
-                    self._matrix[columns].T, rows.outcome, rows.weights, (0, 1), True
-                )
-                point = likelihood.at(beta[columns])
-                if separated:
-                    ridge = _RIDGE * len(rows) * np.eye(len(columns))
-                    point = replace(point, information=point.information + ridge)
-                fit = LikelihoodFit(family, rows, likelihood, beta[columns], point, None, len(columns))
-                yield SubsetFit(columns, fit, bool(separated))
+        walked, betas = fit_given(self.problem, masks, FULL_PRECISION * self.problem.rows)
+        for beta, separated in zip(betas, walked.models.figures["separated"], strict=True):
+            columns = np.flatnonzero(~np.isnan(beta))
+            beta[0] += self.offset
+            likelihood = family.likelihood(self._matrix[columns].T, rows.outcome, rows.weights, (0, 1), True)
+            point = likelihood.at(beta[columns])
+            if separated:
+                ridge = _RIDGE * len(rows) * np.eye(len(columns))
+                point = replace(point, information=point.information + ridge)
+            fit = LikelihoodFit(family, rows, likelihood, beta[columns], point, None, len(columns))
+            yield SubsetFit(columns, fit, bool(separated))
 
     @cached_property
     def _matrix(self) -> Floats:
@@ -140,14 +138,14 @@ class SearchData:
         for that, in a model with its term alone. They are a quick stand-in for a model's own trace."""
         owners, needs = self.problem.owners, self.problem.needs
         effects = np.ones(len(owners))
+        if not self.rows.design_based:
+            return effects
         together = 3 * len(owners) < self.rows.design.degrees_of_freedom
-        for term, each in enumerate(
-            [self.full_fit] if together else self.fits(needs | np.eye(len(needs), dtype=bool))
-        ):
+        fits = [self.full_fit] if together else self.fits(needs | np.eye(len(needs), dtype=bool))
+        for term, each in enumerate(fits):
             own = together | (np.maximum(owners[each.columns], 0) == term)
-            ratios = np.diag(each.estimates(quick=True).vcov) / np.maximum(
-                np.diag(each.naive_covariance()), 1e-300
-            )
+            naive = np.maximum(np.diag(each.naive_covariance()), 1e-300)
+            ratios = np.diag(each.estimates(quick=True).vcov) / naive
             effects[each.columns[own]] = np.where(ratios > 0.01, ratios, 1.0)[own]
         return np.append(0.0, effects[1:])
 
@@ -156,8 +154,8 @@ class SearchData:
         """The problem in which each model has its own effective parameters, which a design changes."""
         if not self.rows.design_based:
             return self.problem
-        design = unit_variance(self.rows.design, self.rows.weights)
-        return self.problem._replace(design=design, effective=self.design_effects)
+        design = unit_variance(self.rows.design, self.problem.weights)
+        return self.problem._replace(by_trace=True, design=design, effective=self.design_effects)
 
     @cached_property
     def maximal(self) -> MaximalModel | None:

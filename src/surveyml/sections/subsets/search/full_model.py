@@ -6,8 +6,8 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats
 from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.deadline import NO_DEADLINE, Deadline
 from surveyml.solvers.subsets.logit import FLAT
+from surveyml.solvers.subsets.work import NO_DEADLINE, Deadline
 
 
 @dataclass(frozen=True)

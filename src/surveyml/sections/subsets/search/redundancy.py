@@ -60,14 +60,12 @@ def redundant_terms(
     widths = np.bincount(owners[useful], minlength=len(terms))
     notes = {place: _empty(terms[place], bool(kept.any())) for place in np.flatnonzero(widths == 0).tolist()}
     alone = [int(term) for term in tangled if widths[term] and not (kept[term] or needs[:, term].any())]
-    for later, earlier in _repeats(
-        gram, base, {term: np.flatnonzero(useful & (owners == term)) for term in alone}
-    ):
+    columns = {term: np.flatnonzero(useful & (owners == term)) for term in alone}
+    for later, earlier in _repeats(gram, base, columns):
         if (needs[earlier] <= needs[later]).all():
             text = f"{terms[later].name} says exactly what {terms[earlier].name} says, so it is left out."
-            notes.setdefault(
-                later, Note("duplicate_candidate", text, terms[later].variables[0], caution=True)
-            )
+            note = Note("duplicate_candidate", text, terms[later].variables[0], caution=True)
+            notes.setdefault(later, note)
     return useful, notes
 
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats
+from surveyml.arrays import Flags, Floats, Ints
 from surveyml.inference.inflation import variance_inflation
 from surveyml.sections.subsets.search.data import SearchData, SubsetFit
-from surveyml.solvers.subsets.criteria import Criterion
 from surveyml.solvers.subsets.found import Models
-from surveyml.solvers.subsets.subtrees import Request, fit_models, pass_work
+from surveyml.solvers.subsets.subtrees import fit_models
+from surveyml.solvers.subsets.work import pass_work
 
 FLAGS = ("events", "signs", "no_separation", "above_chance", "no_collinearity", "significant")
 LEVEL = 0.05
@@ -39,7 +39,7 @@ class Requirements:
     def __call__(self, models: Models) -> tuple[Flags, float]:
         work = len(models) * 2000.0
         if self.unfitted and self.require:
-            walked = fit_models(Request(self.data.problem, Criterion("aic"), 1), models.masks)
+            walked = fit_models(self.data.problem, models.masks)
             models, work = walked.models, work + walked.work
         passing = self.at_sight(models)
         if "significant" in self.require:
@@ -63,9 +63,8 @@ class Requirements:
 
     def at_sight(self, models: Models) -> Flags:
         """The models that pass all that takes no pass over the data; some may yet fail `significant`."""
-        passing: Flags = (models.figures["size"] >= self.min_size) & ~(
-            models.figures["weakest"] < self.critical
-        )
+        figures = models.figures
+        passing: Flags = (figures["size"] >= self.min_size) & ~(figures["weakest"] < self.critical)
         for name in set(self.require) - {"significant", "no_collinearity"}:
             passing &= self.flag(name, models)
         if "no_collinearity" in self.require:
@@ -83,7 +82,7 @@ class Requirements:
         if name == "above_chance":
             return np.asarray(adjusted_r2(data, models) > 1e-9)
         if name == "no_collinearity":
-            return np.asarray(~self._inflated(models.masks, self._ever_inflated).any(axis=1))
+            return self._uninflated(models.masks)
         return self.significant(models)
 
     def significant(self, models: Models) -> Flags:
@@ -102,32 +101,35 @@ class Requirements:
         return all(estimates.take(owners == term).test().p < LEVEL for term in np.flatnonzero(tested & wide))
 
     @cached_property
-    def _ever_inflated(self) -> Flags:
-        """Inflation only grows as terms are added, so a term that passes in the full model always does."""
-        every = np.ones((1, len(self.data.problem.needs)), bool)
-        return np.asarray(self._inflated(every, every[0])[0])
+    def _mains(self) -> tuple[Ints, Floats, Ints]:
+        """The owners and covariances of the main effects' and kept terms' columns, and the terms that some
+        model may inflate. Inflation only grows as terms are added, and a term's is at most its columns'."""
+        problem, gram = self.data.problem, self.data.problem.gram
+        own = np.flatnonzero(np.append(~problem.needs.any(axis=1), True)[problem.owners])[1:]
+        centred = (gram[np.ix_(own, own)] - np.outer(gram[0, own], gram[0, own]) / gram[0, 0]) / problem.total
+        centred += 1e-10 * np.eye(len(own))  # This keeps the aliased columns' inflation finite.
+        owners, inflated = (
+            problem.owners[own],
+            np.diag(np.linalg.inv(centred)) * np.diag(centred) >= MAX_INFLATION,
+        )
+        return owners, centred, np.unique(owners[inflated & (owners >= 0)])
 
-    def _inflated(self, masks: Flags, suspects: Flags) -> Flags:
-        """Models × terms: the suspects that are nearly made up of the other main effects and kept terms."""
-        problem = self.data.problem
-        mains, owners, gram = ~problem.needs.any(axis=1), problem.owners[1:], problem.gram[:-1, :-1]
-        terms, inflated = np.flatnonzero(suspects & mains), np.zeros(masks.shape, bool)
-        groups = [np.flatnonzero(owners == term) for term in terms]
-        others = np.flatnonzero(np.append(mains & ~suspects, True)[owners])
-        centred = (gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:]) / gram[0, 0]) / problem.total
-        doubtful, step = np.flatnonzero(masks[:, terms].any(axis=1)), max(2**18 // len(owners) ** 2, 1)
+    def _uninflated(self, masks: Flags) -> Flags:
+        """The models in which no main effect is nearly made up of the others and the kept terms."""
+        owners, centred, suspects = self._mains
+        groups, passing = [np.flatnonzero(owners == term) for term in suspects], np.ones(len(masks), bool)
+        others, limits = (
+            np.flatnonzero(~np.isin(owners, suspects)),
+            MAX_INFLATION ** np.array([*map(len, groups)]),
+        )
+        doubtful, step = np.flatnonzero(masks[:, suspects].any(axis=1)), max(2**18 // max(centred.size, 1), 1)
         for chosen in (doubtful[start : start + step] for start in range(0, len(doubtful), step)):
-            present = np.column_stack([masks[chosen] & mains, np.ones(len(chosen), bool)])[:, owners]
-            # An absent column is made independent of the rest, and the ridge keeps aliased ones finite.
-            each = (
-                centred * (present[:, None] & present[:, :, None])
-                + np.eye(len(owners)) * (~present + 1e-10)[:, None]
-            )
+            present = masks[chosen][:, owners] | (owners < 0)
+            # An absent column is made independent of the rest.
+            each = np.where(present[:, None] & present[:, :, None], centred, np.eye(len(owners)))
             factors = variance_inflation(np.linalg.cholesky(each).swapaxes(1, 2), [*groups, others])
-            inflated[np.ix_(chosen, terms)] = factors[:, :-1] >= MAX_INFLATION ** np.array(
-                list(map(len, groups))
-            )
-        return inflated
+            passing[chosen] = (factors[:, :-1] < limits).all(axis=1)
+        return passing
 
 
 def adjusted_r2(data: SearchData, models: Models) -> Floats:

@@ -1,25 +1,25 @@
-"""A finished search, which the sections of the report read."""
+"""From a study and its data to a finished search, which the sections of the report read."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from surveyml.arrays import Flags, Floats
-from surveyml.errors import counted
+from surveyml.errors import InputError, counted
 from surveyml.runtime import workers
+from surveyml.sample.prepare import prepare
 from surveyml.sample.sample import Sample
-from surveyml.sections.subsets.search.deadline import NO_DEADLINE, Deadline
+from surveyml.sections.imputation.compute import filler_for
 from surveyml.sections.subsets.search.full_model import FullModelTests, full_model_tests
-from surveyml.sections.subsets.search.notes import nothing_qualifies
-from surveyml.sections.subsets.search.preparation import SearchSetup
-from surveyml.sections.subsets.search.searching import Searched, load_kernels, search
+from surveyml.sections.subsets.search.searching import Searched, best_models, load_kernels
 from surveyml.sections.subsets.search.spec import SearchSpec, model_count
 from surveyml.solvers.subsets.found import Averages
-from surveyml.solvers.subsets.refit import refit
-from surveyml.study import Study
+from surveyml.solvers.subsets.work import NO_DEADLINE, Deadline
+from surveyml.study import Study, as_arguments
+from surveyml.validation.crossfit import Plan, make_plan
 
 _AROUND_ANALYSIS = 3.0
 """The seconds that a command needs to start, and to draw and save its report."""
@@ -28,38 +28,38 @@ _FOR_SEARCH = {"all": 0.5, "none": 0.8}
 
 
 @dataclass(frozen=True)
-class Selection:
-    setup: SearchSetup
-    searched: Searched
-    deadline: Deadline = NO_DEADLINE
+class SearchSetup:
+    sample: Sample
+    plan: Plan
+    """The sample's folds, or its holdout."""
+    folds: Plan
+    """Folds of the rows that the search sees, so that the list of models never looks at a holdout."""
+    spec: SearchSpec
 
     @classmethod
     def of(cls, study: Study, data: Any) -> Self:
-        deadline = NO_DEADLINE
-        if study.time_limit is not None:
-            load_kernels()
-            limit = study.time_limit
-            deadline = Deadline(time.time() + max(0.9 * limit - _AROUND_ANALYSIS, limit / 2))
-        setup = SearchSetup.of(study, data)
-        spec = setup.spec
-        how = "fitting every one" if spec.method == "all" else "by branch and bound"
-        workers.announce(
-            f"Searching {model_count(spec.models)} of {counted(len(spec.root), 'candidate')}, {how}."
-        )
-        searched = search(spec, deadline.share(_FOR_SEARCH[study.checks]))
-        if not len(searched.listed):
-            raise nothing_qualifies(spec, searched)
-        return cls(setup, searched, deadline)
+        sample = prepare(study, data)
+        outcome, family = sample.schema.outcome, sample.schema.family
+        if not (family.least_squares or family.has_event):
+            raise InputError(
+                f"select fits linear and binary logistic models, and {outcome.name} has "
+                f"{len(outcome.levels)} classes. Model one of them with "
+                f"{as_arguments({'event': outcome.levels[-1:]})}, or add "
+                f"{as_arguments({'numeric': (outcome.name,)})}.",
+                "outcome",
+            )
+        plan = folds = make_plan(sample, filler_for(sample.study))
+        if sample.held_out is not None:
+            folds = make_plan(replace(sample, rows=sample.training, held_out=None), filler_for(sample.study))
+        return cls(sample, plan, folds, SearchSpec.on(sample.study, sample.schema, plan.complete(plan.final)))
 
-    @property
-    def sample(self) -> Sample:
-        return self.setup.sample
 
-    @property
-    def spec(self) -> SearchSpec:
-        return self.setup.spec
+@dataclass(frozen=True)
+class Selection(SearchSetup):
+    searched: Searched
+    deadline: Deadline = NO_DEADLINE
 
-    @property
+    @cached_property
     def winner(self) -> Flags:
         """Which candidates the chosen model holds."""
         return np.asarray(self.searched.listed.masks[0])
@@ -67,8 +67,7 @@ class Selection:
     @cached_property
     def beta(self) -> Floats:
         """The listed models × the search's columns."""
-        data, masks = self.spec.data, self.searched.listed.masks
-        return np.concatenate([refit(data.problem, masks[batch]).beta for batch in data.batches(len(masks))])
+        return self.spec.data.beta(self.searched.listed.masks)
 
     @cached_property
     def full_model_tests(self) -> FullModelTests:
@@ -83,3 +82,18 @@ class Selection:
     def averages(self) -> Averages:
         """Akaike's sums: over every model where all were fitted, and otherwise over the listed ones."""
         return self.searched.averages or Averages.of(self.evidence, self.searched.listed.masks, self.beta)
+
+
+def select(study: Study, data: Any) -> Selection:
+    deadline, limit = NO_DEADLINE, study.time_limit
+    if limit is not None:
+        load_kernels()
+        deadline = Deadline(time.time() + max(0.9 * limit - _AROUND_ANALYSIS, limit / 2))
+    setup = SearchSetup.of(study, data)
+    spec = setup.spec
+    how = "fitting every one" if spec.method == "all" else "by branch and bound"
+    workers.announce(
+        f"Searching {model_count(spec.models)} of {counted(len(spec.root), 'candidate')}, {how}."
+    )
+    searched = best_models(spec, deadline.share(_FOR_SEARCH[study.checks]))
+    return Selection(setup.sample, setup.plan, setup.folds, spec, searched, deadline)

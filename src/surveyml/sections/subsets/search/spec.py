@@ -9,13 +9,16 @@ import numpy as np
 
 from surveyml.arrays import Floats, Ints
 from surveyml.errors import InputError, counted
+from surveyml.sample.sample import Rows, Schema
+from surveyml.sections.subsets.search.candidates import candidates_of
 from surveyml.sections.subsets.search.data import SearchData
 from surveyml.sections.subsets.search.requirements import Requirements
 from surveyml.solvers.subsets.counting import count_models
 from surveyml.solvers.subsets.criteria import Criterion
 from surveyml.solvers.subsets.design_bic import MaximalModel
-from surveyml.solvers.subsets.records import FIXED, FREE
-from surveyml.solvers.subsets.subtrees import SECOND, Request, pass_work
+from surveyml.solvers.subsets.records import FIXED, FREE, SubsetProblem
+from surveyml.solvers.subsets.subtrees import Request
+from surveyml.solvers.subsets.work import NO_DEADLINE, SECOND, Deadline, pass_work
 from surveyml.study import Study
 
 MAX_TABLE_MODELS = 2**20
@@ -36,9 +39,14 @@ class SearchSpec:
     """Where models are ranked by the design-based BIC."""
 
     @classmethod
-    def of(cls, data: SearchData, study: Study, root: Ints | None = None, min_size: int = 0) -> Self:
-        free = np.full(len(data.problem.needs), FREE, np.int8)
-        spec = cls(data, study, free if root is None else root, min_size)
+    def on(cls, study: Study, schema: Schema, rows: Rows) -> Self:
+        """The study's own search of some complete rows."""
+        data = SearchData.of(candidates_of(study, schema, rows), schema.family, rows)
+        return cls.of(data, study, np.full(len(data.problem.needs), FREE, np.int8))
+
+    @classmethod
+    def of(cls, data: SearchData, study: Study, root: Ints, min_size: int = 0) -> Self:
+        spec = cls(data, study, root, min_size)
         _check_criterion(spec)
         _check_rows(spec)
         if study.criterion == "bic" and data.rows.design_based:
@@ -88,32 +96,32 @@ class SearchSpec:
         worth_it = min(_WORTH_IT[study.checks], (study.time_limit or math.inf) * SECOND / 10)
         return "all" if self.needs_exhaustive or self.exhaustive_work <= worth_it else "bound"
 
-    def request(self, deadline: float = math.inf) -> Request:
+    def request(self, deadline: Deadline = NO_DEADLINE) -> Request:
         """To fit models to the rows, with all their figures."""
-        requirements, most = self.requirements, self.max_size
-        model_filter = requirements if requirements.require or requirements.min_size else None
-        problem = self.data.scored_problem._replace(max_size=most)
-        return Request(problem, self.criterion, self.study.top, model_filter, self.root, deadline)
+        return self._request(self.data.scored_problem, self.max_size, deadline)
 
-    def bounding_request(self, deadline: float = math.inf, design_effects: Floats | None = None) -> Request:
+    def bounding_request(self, design_effects: Floats | None, deadline: Deadline = NO_DEADLINE) -> Request:
         """For branch and bound, which needs the criterion alone.
 
         Under a design, fixed `design_effects` of the columns may stand in for each model's own trace.
         """
-        requirements, problem, most = self.requirements, self.data.problem, self.max_size
+        problem, most = self.data.problem, self.max_size
         if self.maximal is not None:
-            problem, requirements = (
-                self.maximal.bounding_problem(problem),
-                replace(requirements, unfitted=True),
-            )
+            problem = self.maximal.bounding_problem(problem)
         elif design_effects is not None:
             problem = problem._replace(effective=design_effects)
         elif self.criterion.slope:
             problem = self.data.scored_problem
-        if "events" in requirements.require:
-            room = requirements.most_slopes + 1 - int((problem.owners < 0).sum())
+        if "events" in self.study.require:
+            room = self.requirements.most_slopes + 1 - int((problem.owners < 0).sum())
             most = min(most, max(room, int((self.root == FIXED).sum())))
-        model_filter = requirements if requirements.require or requirements.min_size else None
+        return self._request(problem, most, deadline, unfitted=self.maximal is not None)
+
+    def _request(
+        self, problem: SubsetProblem, most: int, deadline: Deadline, unfitted: bool = False
+    ) -> Request:
+        filtering = self.study.require or self.min_size
+        model_filter = replace(self.requirements, unfitted=unfitted) if filtering else None
         problem = problem._replace(max_size=most)
         return Request(problem, self.criterion, self.study.top, model_filter, self.root, deadline)
 
@@ -179,11 +187,8 @@ def _check_rows(spec: SearchSpec) -> None:
     largest = (problem.owners < 0).sum() + np.append(0, np.cumsum(widths))
     if largest[spec.max_size] >= problem.rows - 1:
         fitting = int((largest < problem.rows - 1).sum()) - 1
-        remedy = (
-            f"Add --max-size {max(min(fitting, int(problem.rows) // 10, 4), 1)}, or use"
-            if fitting > 0
-            else "Use"
-        )
+        size = max(min(fitting, int(problem.rows) // 10, 4), 1)
+        remedy = f"Add --max-size {size}, or use" if fitting > 0 else "Use"
         raise InputError(
             f"The largest model would have {largest[spec.max_size]:,} coefficients for "
             f"{counted(len(rows), 'row')}, and would fit any outcome perfectly. {remedy} fewer terms or "

@@ -12,24 +12,20 @@ _Contrast = tuple[float, int, Floats]
 
 
 def unit_variance(design: Design, weights: Floats) -> UnitVariance:
-    """The same variance as `design.covariance` gives, over the units that have rows."""
-    units, diagonal, contrasts = (
-        _replicates(design) if isinstance(design, ReplicateDesign) else _strata(design)
-    )
+    """The same variance as `design.covariance` gives, over the units that have rows.
+
+    `weights` are the search's, which run on with zeros beyond the design's rows.
+    """
+    parts = _replicates(design) if isinstance(design, ReplicateDesign) else _strata(design)
+    units, diagonal, contrasts = np.pad(parts[0], (0, len(weights) - len(design.units))), *parts[1:]
     totals = np.bincount(units, weights)
     largest = float((diagonal * totals).max())
     if added := [values * np.sqrt(totals) for sign, _, values in contrasts if sign > 0]:
         largest += float(np.linalg.eigvalsh(np.inner(added, added))[-1])
     signs, firsts, values = zip(*contrasts, strict=True)
-    starts = np.cumsum([0, *map(len, values)], dtype=np.int64)
+    places = np.array(firsts, np.int64), np.cumsum([0, *map(len, values)], dtype=np.int64)
     return UnitVariance(
-        units.astype(np.int64),
-        diagonal,
-        np.array(signs),
-        np.array(firsts, np.int64),
-        starts,
-        np.concatenate(values),
-        largest,
+        units.astype(np.uint32), diagonal, np.array(signs), *places, np.concatenate(values), largest
     )
 
 
@@ -45,9 +41,8 @@ def _strata(design: Design) -> tuple[Ints, Floats, list[_Contrast]]:
     every = len(design.unit_strata)
     keys, units = np.unique(design.strata.astype(np.int64) * every + design.units, return_inverse=True)
     sizes, diagonal, contrasts = np.bincount(design.unit_strata), np.zeros(len(keys)), []
-    for stratum, first, count in zip(
-        *np.unique(keys // every, return_index=True, return_counts=True), strict=True
-    ):
+    runs = np.unique(keys // every, return_index=True, return_counts=True)
+    for stratum, first, count in zip(*runs, strict=True):
         size, unsampled = sizes[stratum], 1 - design.fractions[stratum]
         if size > 1:
             diagonal[first : first + count] = unsampled * size / (size - 1)

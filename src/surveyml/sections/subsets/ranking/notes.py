@@ -4,36 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from surveyml.errors import InputError, Note, counted, listed
+from surveyml.errors import Note, counted, listed
 from surveyml.sections.subsets.search.requirements import EVENTS_PER_SLOPE
-from surveyml.sections.subsets.search.searching import Searched
-from surveyml.sections.subsets.search.spec import SearchSpec
+from surveyml.sections.subsets.search.selection import Selection
 
-RARE_LEVEL = 5
-
-
-def search_notes(spec: SearchSpec, searched: Searched, *, filled: bool) -> tuple[Note, ...]:
-    return (
-        *spec.data.candidates.notes,
-        *_on_candidates(spec),
-        *_on_search(spec, searched, filled),
-    )
+MIN_LEVEL_ROWS = 5
 
 
-def nothing_qualifies(spec: SearchSpec, searched: Searched) -> InputError:
-    require = listed(spec.study.require)
-    if not searched.exact:
-        return InputError(
-            f"The search stopped before it found a model that passes --require {require}.", "require"
-        )
-    return InputError(
-        f"No model passes --require {require}. Require less, or offer other candidates.", "require"
-    )
-
-
-def _on_candidates(spec: SearchSpec) -> Iterator[Note]:
-    data = spec.data
-    candidates, rows = data.candidates, data.rows
+def candidate_notes(run: Selection) -> Iterator[Note]:
+    data, candidates, rows = run.spec.data, run.spec.data.candidates, run.spec.data.rows
+    yield from candidates.notes
     tangled = [term.name for term, tied in zip(candidates.terms, data.problem.tangled, strict=True) if tied]
     if tangled and not data.too_wide:
         text = (
@@ -47,16 +27,16 @@ def _on_candidates(spec: SearchSpec) -> Iterator[Note]:
         for term, block in zip(candidates.every, candidates.basis.blocks, strict=True)
         if len(block) == 1 and block[0].kind == "lookup"
     }
-    if rare := [name for name, count in fewest.items() if count < RARE_LEVEL]:
+    if rare := [name for name, count in fewest.items() if count < MIN_LEVEL_ROWS]:
         text = (
-            f"A level of {listed(rare)} has fewer than {RARE_LEVEL} rows, so its coefficient rests on almost "
-            "nothing. Merging it with another level would be safer."
+            f"A level of {listed(rare)} has fewer than {MIN_LEVEL_ROWS} rows, so its coefficient rests on "
+            "almost nothing. Merging it with another level would be safer."
         )
         yield Note("rare_level", text)
 
 
-def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[Note]:
-    data, study, figures = spec.data, spec.study, searched.listed.figures
+def search_notes(run: Selection) -> Iterator[Note]:
+    data, study, searched, figures = run.spec.data, run.spec.study, run.searched, run.searched.listed.figures
     if not searched.exact:
         if study.time_limit is None:
             why = (
@@ -74,18 +54,15 @@ def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[N
         )
         yield Note("sizes_not_proved", text)
     if separated := int(figures["separated"].sum()):
-        which = (
-            "The best model is"
-            if figures["separated"][0]
-            else f"Of the listed models, {separated} {'is' if separated == 1 else 'are'}"
-        )
+        some = f"Of the listed models, {separated} {'is' if separated == 1 else 'are'}"
+        which = "The best model is" if figures["separated"][0] else some
         text = (
             f"{which} separated: some rows are predicted perfectly, so the deviance is a limit that no "
             "finite coefficients reach, and it flatters the model. To leave such models out, add --require "
             "no_separation."
         )
         yield Note("separated_model", text, caution=bool(figures["separated"][0]))
-    if not spec.requirements.flag("events", searched.listed)[0]:
+    if not run.spec.requirements.flag("events", searched.listed)[0]:
         cases = "of the rarer outcome" if data.family.has_event else "rows"
         text = (
             f"The best model has {counted(int(figures['rank'][0]) - 1, 'slope')}, with fewer than "
@@ -93,7 +70,7 @@ def _on_search(spec: SearchSpec, searched: Searched, filled: bool) -> Iterator[N
             "that out."
         )
         yield Note("few_events", text, caution=True)
-    if filled:
+    if np.isnan(run.sample.training.values).any():
         text = (
             "The search, its criteria and the tests in the full model use one filling of the missing "
             "predictors, made without the outcome, which makes incomplete variables look weaker than they "
