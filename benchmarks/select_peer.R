@@ -1,11 +1,11 @@
-# Times one peer on one file. Arguments: peer, CSV (outcome y), criterion, threads.
-# After each run it prints the fewest seconds so far, then the best ten criteria.
+# Times one peer on one file. Arguments: peer, CSV (outcome y), criterion.
+# After each run it prints the fewest seconds so far, then the best ten criteria. Without the peer it prints nothing.
 arguments <- commandArgs(TRUE)
 peer <- arguments[1]
+if (!requireNamespace(peer, quietly = TRUE)) quit()
 suppressPackageStartupMessages(library(peer, character.only = TRUE))
 data <- read.csv(arguments[2], stringsAsFactors = TRUE)
 criterion <- toupper(arguments[3])
-threads <- as.integer(arguments[4])
 
 accuracy <- function(model) mean((fitted(model) >= 0.5) == model$y)
 search <- switch(peer,
@@ -15,8 +15,7 @@ search <- switch(peer,
   },
   BranchGLM = function() {
     VariableSelection(y ~ ., data = data, family = "binomial", link = "logit", metric = criterion,
-                      bestmodels = 10, parallel = threads > 1, nthreads = threads,
-                      showprogress = FALSE)$bestmetrics
+                      bestmodels = 10, showprogress = FALSE)$bestmetrics
   },
   lmSubsets = function() {
     # Its criteria count the residual variance as a parameter.

@@ -9,6 +9,7 @@ from surveyml import InputError
 from surveyml.api import perform
 from surveyml.errors import Cancelled
 from surveyml.runtime.workers import Workers
+from surveyml.sections.subsets.search import searching
 from surveyml.study import Study
 from tests.sections.subsets.brute import every_model, sets, survey
 
@@ -97,7 +98,8 @@ def test_the_number_of_models_is_announced_before_a_refusal():
     assert "3.5 × 10^13 models" in heard[0]
 
 
-def test_a_hopeless_branch_and_bound_is_refused():
+def test_a_hopeless_branch_and_bound_is_refused(monkeypatch):
+    monkeypatch.setattr(searching, "_FIRST_LOOK", searching.SECOND / 10)
     with pytest.raises(InputError, match=r"would take .*time_limit="):
         select(wide(260, 200))
 

@@ -13,6 +13,7 @@ from surveyml.sections.subsets.checks import null_test as null_module
 from surveyml.sections.subsets.checks.repeating import draw_groups
 from surveyml.sections.subsets.search.data import SearchData
 from surveyml.sections.subsets.search.selection import SearchSetup
+from surveyml.sections.subsets.search.spec import SearchSpec
 from surveyml.solvers.subsets.work import Deadline
 from surveyml.stats.design import Design
 from surveyml.stats.folds import deal_folds
@@ -47,7 +48,11 @@ def noise(seed, *, clustered=False, control=False):
 def test_p_values_are_spread_evenly_where_nothing_predicts(shape, options, method, monkeypatch):
     monkeypatch.setattr(null_module, "RESAMPLES", 19)
     study = Study("select", outcome="y", predictors=NAMES, **options)
-    tests = [null_module.null_test(SearchSetup.of(study, noise(seed, **shape)).spec) for seed in range(120)]
+    sample = SearchSetup.of(study, noise(0, **shape)).sample
+    names, tests = [column.name for column in sample.schema.predictors], []
+    for frame in (noise(seed, **shape) for seed in range(120)):
+        rows = replace(sample.rows, values=frame[names].to_numpy(), outcome=frame["y"].to_numpy(float))
+        tests.append(null_module.null_test(SearchSpec.on(sample.study, sample.schema, rows)))
     p = np.array([test.p for test in tests])
     assert {test.method for test in tests} == {method}
     assert np.mean(p <= 0.05) < 0.11 and 0.35 < np.mean(p <= 0.5) < 0.65
@@ -114,12 +119,14 @@ def test_once_the_time_is_up_the_checks_stop_and_say_so():
     assert list(result.tables["notes"]["code"]).count("checks_skipped") == 2
 
 
-def test_a_clear_cut_choice_predicts_and_is_stable():
+def test_a_clear_cut_choice_predicts_and_is_stable(monkeypatch):
+    monkeypatch.undo()
     result = surveyml.select(
         survey(0, rows=600, strength=2), "y", ["a", "b", "c", "d", "owner"], criterion="bic"
     )
     summary = result.summary
     assert summary["terms"] == ["a", "b"] and summary["predicts"] and summary["stable"]
+    assert (summary["null_resamples"], summary["bootstraps"]) == (999, 200)
     assert "threshold is 0.05" in summary["text"] and "at least 90%" in summary["text"]
 
 

@@ -34,7 +34,9 @@ _RESIDUAL, _CURVATURE, _LEAN, _TANGENT, _SPARE = range(-5, 0)
 _FLAT = 1e-4
 """Perfectly predicted rows have no residuals. A column that adds less than this to a separated model's trace
 is held by such rows alone, and counts as one parameter, or else it would be free."""
-_MAX_BEND = 0.6
+_MAX_BEND = 0.8
+_ROW_BEND = 0.1
+"""The most that one row may add to the bend. The rest of its γ is paid for as if it were in the span."""
 
 
 @merged_in
@@ -54,7 +56,7 @@ def _load_rows(problem: SubsetProblem, path: NodePath, level: int) -> None:
         outcome, scale = problem.x[-1], math.sqrt(problem.rows / node.deviance)
         for i in range(len(weights)):
             residual[i] = weights[i] * (outcome[i] - residual[i]) * scale
-            curvature[i], tangent[i] = weights[i], 0.0
+            curvature[i], lean[i], tangent[i] = weights[i], 0.0, 0.0
 
 
 @merged_in
@@ -125,29 +127,33 @@ def _extend_tangent(problem: SubsetProblem, path: NodePath, count: int) -> None:
     path.tally[0].work += len(own) * (0.8 + 0.05 * count)
 
 
+@routine
+def _row_bend(tangent: float, lean: float) -> float:
+    """A row's Δp departs from its linear approximation by between −p and 1 − p times half of its deviance
+    from the node's fit. This is the most by which that lowers γΔp, for each unit of deviance."""
+    return (abs(tangent) - tangent * lean) / 4 + 1e-300
+
+
 @merged_in
 def _project_tangent(problem: SubsetProblem, path: NodePath, level: int) -> float:
-    """Put into _SPARE the part of γ that lies in the span of the node's columns. Gives the most by which the
-    rest of γ can lower the trace, for each unit of a rise in deviance.
-
-    That rest meets only the link's curvature. A row's Δp departs from its linear approximation by between −p
-    and 1 − p times half of its deviance from the node's fit.
-    """
+    """Put into _SPARE what is left of γ without a part that is orthogonal to the node's columns. That part
+    meets only the link's curvature. Gives the most by which it can lower the trace, per unit of deviance."""
     tangent, curvature, lean = path.basis[_TANGENT], path.basis[_CURVATURE], path.basis[_LEAN]
-    spare, columns, live, peak = path.basis[_SPARE], path.columns[level], path.nodes[level].live, 0.0
+    spare, columns, live = path.basis[_SPARE], path.columns[level], path.nodes[level].live
+    most, bend = _ROW_BEND if problem.logistic else math.inf, 0.0
     for i in range(len(spare)):
-        spare[i] = curvature[i] * tangent[i]
+        spare[i] = curvature[i] * tangent[i] * min(most / _row_bend(tangent[i], lean[i]), 1.0)
     project(problem.x, columns, live, spare, path.vectors[0])
     apply(path.inverse[level], live, path.vectors[0], path.vectors[2])
     combine(problem.x, columns, live, path.vectors[2], spare)
-    stale = path.rows[level, CURVATURE]  # The node's inverse belongs to these curvatures.
+    stale = path.rows[level, CURVATURE]  # The node's inverse belongs to these; a linear node has none.
     for i in range(len(stale)):
-        spare[i] *= stale[i] / (curvature[i] + 1e-300)
+        excess = tangent[i] * max(1 - most / _row_bend(tangent[i], lean[i]), 0.0)
+        spare[i] = spare[i] * stale[i] / (curvature[i] + 1e-300) + excess
     for i in range(len(stale)):
-        rest = tangent[i] - spare[i]
-        peak = max(peak, abs(rest) - rest * lean[i])
-    path.tally[0].work += len(spare) * (1.5 + 0.1 * live)
-    return peak / 4
+        bend = max(bend, _row_bend(tangent[i] - spare[i], lean[i]))
+    path.tally[0].work += len(spare) * (2 + 0.1 * live)
+    return bend
 
 
 @routine
@@ -186,13 +192,16 @@ def _bend(problem: SubsetProblem, trace: float, intercept: float, information: f
     """How far the trace can fall below its tangent, for each unit of a rise in deviance up to `room`.
 
     A linear trace is divided by the residual variance. A logistic one is less the intercept's own, which is
-    convex too and so has to be bounded from above.
+    convex too and so has to be bounded from above. The fitted probabilities keep their sum, so the
+    intercept's information changes by at most `swing` × √rise, which depends only on their spread.
     """
     if not problem.logistic:
         return trace / problem.rows
-    least = information - math.sqrt(information * room)
-    spread = math.sqrt(problem.design.largest) + math.sqrt(intercept * problem.total / information)
-    return (spread * spread / least + intercept / information) / 4 if least > 0 else math.inf
+    spread = (problem.total - problem.gram[0, -1] ** 2 / problem.total) / 4 - information
+    swing = math.sqrt(max(spread, 0.0)) + math.sqrt(room) / 4
+    least = information - min(swing, math.sqrt(information)) * math.sqrt(room)
+    change = math.sqrt(problem.design.largest) / 2 + swing * math.sqrt(intercept / information)
+    return change * change / least + intercept / information / 4 if least > 0 else math.inf
 
 
 @merged_in
@@ -202,7 +211,8 @@ def apply_design(problem: SubsetProblem, goal: Goal, path: NodePath, level: int)
     node = path.nodes[level]
     _load_rows(problem, path, level)
     room = allowance(problem, goal, 0.0, node.size - node.free, node.size) + TIE - node.misfit
-    bounding = 0 < room < 20 * problem.rows
+    bounding = 0 < room < 20 * problem.rows and node.free > 0
+    reach = max(min(room, node.ceiling - node.misfit), 0.0)
     count, flat, trace, intercept, information = 0, 0, 0.0, 0.0, 0.0
     node.effective = math.inf
     for place in range(node.free + 1):
@@ -227,7 +237,7 @@ def apply_design(problem: SubsetProblem, goal: Goal, path: NodePath, level: int)
             continue
         info = path.terms[level, path.order[level, place]]
         cost = info.cost if problem.logistic else info.cost * problem.rows / node.deviance
-        bend = _bend(problem, trace, intercept, information, room)
+        bend = _bend(problem, trace, intercept, information, reach)
         if cost + goal.slope * trace > room and bend < math.inf:
             _net_of_basis(path, count, path.basis[_TANGENT], path.basis[_TANGENT])
             rise = _largest_rise(problem, path.basis, _TANGENT, goal.slope, trace, bend, room)

@@ -93,7 +93,7 @@ def _next_child(problem: SubsetProblem, goal: Goal, path: NodePath, level: int) 
     node.turn += 1
     term, fixed = int(order[place]), node.size - node.free + place
     info = path.terms[level, term]
-    allowed = allowance(problem, goal, info.before, fixed, node.size - 1) + TIE
+    allowed = min(allowance(problem, goal, info.before, fixed, node.size - 1) + TIE, node.ceiling)
     child.floor, child.ceiling, child.sketched = node.floor, allowed, False
     if not goal.every:
         if node.misfit >= allowed:
