@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import surveyml
 from surveyml.cli import main
 from surveyml.commands import document_of
 from surveyml.render.blocks import Table
+from surveyml.render.excel import xlsx_bytes
 
 R = Path(__file__).parents[1] / "r"
 STORED = json.loads((R / "describe.json").read_text())
@@ -176,3 +178,16 @@ def test_a_group_that_one_weight_carries_is_not_tested(people):
 def test_a_scale_without_a_name_is_not_defined_by_itself(people, tmp_path):
     folder = surveyml.describe(people, columns="sum(age, trust)").save(tmp_path / "out")
     assert "The sum of age and trust" in (folder / "report.html").read_text("utf-8")
+
+
+def test_every_figure_of_table_one_is_a_number_in_excel(people):
+    result = surveyml.describe(people, ["age", "voted"], by="region")
+    sheet = pd.read_excel(
+        io.BytesIO(xlsx_bytes(document_of(result))), "descriptives", header=2, index_col=0, engine="openpyxl"
+    )
+    north = people[people.region == "North"]
+    mean, spread = sheet.filter(like="North").loc["age"]
+    assert [mean, spread] == pytest.approx([north.age.mean(), north.age.std()])
+    assert list(sheet.filter(like="North").loc["Yes"]) == pytest.approx(
+        [(north.voted == "Yes").sum(), (north.voted == "Yes").mean()]
+    )

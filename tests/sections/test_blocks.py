@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import surveyml
 from surveyml.commands import document_of
 from surveyml.render.arrangement import on_paper
 from surveyml.render.blocks import Table
@@ -38,10 +37,10 @@ def test_a_blocks_gain_is_the_change_in_held_out_r2_between_two_runs():
         ("rating", {"ordered": True, "holdout": 0.3}),
     ],
 )
-def test_the_models_stand_side_by_side_on_the_same_rows(outcome, options, tmp_path):
+def test_the_models_stand_side_by_side_on_the_same_rows(outcome, options):
     data = survey().assign(trust=lambda frame: frame.trust.mask(frame.index % 7 == 0))
-    result = compared(outcome, data, blocks=BLOCKS, out=tmp_path, **options)
-    paper = document_of(surveyml.load(tmp_path)).sections[1].blocks
+    result = compared(outcome, data, blocks=BLOCKS, **options)
+    paper = document_of(result).sections[1].blocks
     table = next(each for each in paper if isinstance(each, Table) and each.key.startswith("block_coef"))
     assert table.columns[1::2] == [f"Model {k}: {'odds ratio' if options else 'B'}" for k in (1, 2, 3)]
     trust = next(row for row in table.rows if row.cells[0] == "trust")

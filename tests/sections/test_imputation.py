@@ -11,6 +11,8 @@ from surveyml.runtime.workers import Workers
 from surveyml.sample.prepare import prepare
 from surveyml.sections.coefficients.compute import coefficient_findings, regression_findings
 from surveyml.sections.imputation.compute import filler_for
+from surveyml.sections.imputation.report import imputation_methods
+from surveyml.sections.result import Result
 from surveyml.study import Study
 from surveyml.validation.crossfit import make_plan
 from surveyml.validation.pooled_regression import regress
@@ -131,3 +133,14 @@ def test_every_table_of_compare_is_pooled_and_says_so(gappy):
     assert "aic" not in set(result.tables["fit"]["statistic"])
     text = page(document_of(result))
     assert all(words in text for words in ("over 4 imputations", "FMI", "Barnard, J.", "imputed 4 times"))
+
+
+@pytest.mark.parametrize(("share", "limit"), [(0.002, ".01"), (0.123, ".13")])
+def test_the_limit_on_missing_information_is_rounded_up(share, limit):
+    tables = {
+        "fit": pd.DataFrame([{"model": "regression", "statistic": "draws", "value": 5}]),
+        "coefficients": pd.DataFrame(
+            [{"model": "regression", "role": "slope", "missing_information": share}]
+        ),
+    }
+    assert imputation_methods(Result(Study(), {}, tables))[-1].endswith(f"at most {limit}.")

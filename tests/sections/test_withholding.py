@@ -133,3 +133,20 @@ def test_table_one_shows_no_answer_of_a_tiny_group_and_no_correlation_that_one_r
     assert set(result.tables["correlations"].variable) == {"voted", "age"}
     table = next(block for block in document_of(result).lead if isinstance(block, Table))
     assert {str(row.cells[5]) for row in table.rows} <= {"", "—"}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_report_is_made_whatever_is_withheld(seed):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame({name: random.choice(4, 70, p=random.dirichlet([0.5] * 4)) for name in "ab"})
+    data.loc[:3, ["a", "b"]] = [[0, 1], [1, 2], [2, 3], [4, 4]]
+    data["x"], data["g"] = random.normal(size=70), np.arange(70) % 2
+    data["y"] = [data.x + random.normal(size=70), random.integers(2, size=70), random.integers(3, size=70)][
+        seed % 3
+    ]
+    terms = [["a"], ["a*b"], ["x*a", "b"], ["x", "b"]][seed % 4]
+    options = [{"quantiles": 0.5}, {"by": "g"}, {"ordered": True}][seed % 3] | {"accept_guesses": True}
+    result = surveyml.compare(
+        data, "y", terms, categorical=["a", "b"], models="elastic_net", folds=2, **options
+    )
+    assert "would give their outcomes away" in repr(document_of(withheld(result)))

@@ -43,7 +43,7 @@ class Section(Generic[Run]):
     results: Callable[[Result], Iterable[str]] = _nothing
     """Its sentences for a paper's results."""
     needs: str = ""
-    """The table without which it has nothing to report, if there is one."""
+    """A table without whose rows it has nothing to report, if there is one."""
 
 
 def findings_of(sections: Sequence[Section[Run]], run: Run) -> Findings:
@@ -63,7 +63,9 @@ def report_from(
     sections: Sequence[Section[Any]], result: Result, title: str, subtitle: str, headline: str
 ) -> Document:
     """The sections' answers, then what goes into a paper, and then their detail as an appendix."""
-    sections = [section for section in sections if not section.needs or section.needs in result.tables]
+    sections = [
+        section for section in sections if not section.needs or len(result.tables.get(section.needs, ()))
+    ]
     method = [" ".join(section.method(result)) for section in sections]
     results = [" ".join(section.results(result)) for section in sections]
     text = paper_section(list(filter(None, method)), list(filter(None, results)))

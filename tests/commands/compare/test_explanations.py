@@ -34,14 +34,15 @@ def gists(result):
 @pytest.mark.parametrize(
     ("outcome", "options"),
     [
-        ("y", {"weights": "weight", "cluster": "cluster", "missing": "median"}),
-        ("y", {"no_intercept": True, "missing": "svm", "holdout": 0.3}),
+        ("y", {"weights": "weight", "cluster": "cluster", "missing": "median", "draws": 2}),
+        ("y", {"no_intercept": True, "missing": "svm", "draws": 2, "holdout": 0.3}),
         ("event", {"balance": "smote", "threshold": "tuned", "importance": "all"}),
-        ("band", {"categorical": ["band"], "holdout": 0.3, "missing": "median"}),
+        ("band", {"categorical": ["band"], "holdout": 0.3, "missing": "median", "draws": 2}),
         ("band", {"ordered": True, "weights": "weight"}),
     ],
 )
-def test_a_saved_run_reports_everything(outcome, options, tmp_path):
+def test_a_saved_run_reports_everything(outcome, options, tmp_path, monkeypatch):
+    monkeypatch.setattr("surveyml.render.html.page", lambda _: "")  # Drawing is slow, and not tested here.
     frame = data()
     frame.loc[::9, "line"], frame.loc[::11, "group"] = np.nan, None
     models = ["tree", "regression_plus"]

@@ -12,6 +12,7 @@ def compared(data, outcome, **options):
         "weights": "wt",
         "cluster": "school",
         "folds": 3,
+        "importance": "none",
         "exclude": ["area", "score", "voted"],
     } | options
     return surveyml.compare(data, outcome, **options)
@@ -37,7 +38,7 @@ both_outcomes = pytest.mark.parametrize("outcome", ["score", "voted"])
 
 @both_outcomes
 def test_the_number_of_threads(people, outcome):
-    one, three = (compared(people, outcome, jobs=jobs) for jobs in (1, 3))
+    one, three = (compared(people, outcome, jobs=jobs, importance="best") for jobs in (1, 3))
     assert one.summary == three.summary
     for name in one.tables.keys() - {"timing"}:
         pd.testing.assert_frame_equal(one.tables[name], three.tables[name], check_exact=True)

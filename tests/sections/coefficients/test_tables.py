@@ -121,7 +121,7 @@ def test_a_category_within_one_sampling_unit_is_a_caution():
     data.loc[data["school"] == 2, "region"] = "Abroad"
     assert not notes(of_survey("score", data=data, weights="weight"), "single_unit_category")
     (text,) = notes(of_survey("score", data=data, cluster="school"), "single_unit_category")
-    assert text.startswith("In region, Abroad occurs in a single sampling unit")
+    assert text.startswith("In region, 'Abroad' occurs in a single sampling unit")
 
 
 def test_too_many_coefficients_are_refused_by_name():

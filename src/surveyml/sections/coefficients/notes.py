@@ -157,7 +157,7 @@ def _lone_levels(schema: Schema, rows: Rows, terms: Sequence[Term]) -> Iterator[
         codes, some_unit = rows.values[:, position].astype(np.intp), np.full(len(levels), -1)
         some_unit[codes] = rows.design.units
         elsewhere = np.bincount(codes, rows.design.units != some_unit[codes], len(levels))
-        if lone := [levels[level] for level in np.flatnonzero((some_unit >= 0) & (elsewhere == 0))]:
+        if lone := [repr(levels[level]) for level in np.flatnonzero((some_unit >= 0) & (elsewhere == 0))]:
             text = (
                 f"In {name}, {listed(lone)} {'each occur' if lone[1:] else 'occurs'} in a single sampling "
                 "unit, so design-based standard errors and p-values for such a category, and for the whole "

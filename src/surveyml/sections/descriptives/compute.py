@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -102,7 +102,7 @@ def _records(variable: Described, summary: Summary, population: Population) -> R
         for place, level in enumerate(column.levels or [None]):
             # How a group's few rows divide among the levels is their answers.
             n = round(summary.counts[row, place]) if is_shown or level is None or not answered else np.nan
-            record = {"variable": column.name, "level": level, "group": group}
+            record: dict[str, Any] = {"variable": column.name, "level": level, "group": group}
             record |= {"n": n, "missing": round(sizes[row]) - answered}
             for name, figures in (("mean", summary.means), ("sd", summary.sds), ("se", summary.ses)):
                 record[name] = float(figures[row, place]) if is_shown else np.nan

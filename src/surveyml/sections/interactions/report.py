@@ -110,23 +110,25 @@ def _slopes_table(result: Result) -> Iterator[Table]:
 
 
 def _results(result: Result) -> Iterator[str]:
-    """For the first interactions, the slopes in the direction that the plot shows."""
+    """The slopes that differ most clearly, in the direction that the plot shows."""
+    column = f"{errors_prefix(result)}difference_p"
     plotted = {(row["variable"], row["by"]) for row in records(result, "interaction_curves")}
     sets = _slope_sets(result, in_prose)
     stated = [
         (effect, by, rows) for effect, by, rows in sets if (rows[0]["variable"], rows[0]["by"]) in plotted
     ]
+    stated.sort(key=lambda each: np.inf if (p := each[2][0][column]) is None else p)
     for effect, by, rows in stated[:MAX_SLOPES_STATED]:
         where = "for" if isinstance(rows[0]["at"], str) else "at"
         slopes = listed([f"{significant(row['estimate'], 2)} {where} {row['shown']}" for row in rows], most=6)
-        p = rows[0][f"{errors_prefix(result)}difference_p"]
+        p = rows[0][column]
         test = "" if p is None else f" (test of equality: {p_phrase(p)})"
         on = prediction_phrase(result, rows[0]["class"])
         yield f"Across {by}, the effect of {effect} on {on} was {slopes}{test}."
 
 
 def _lead(result: Result) -> list[Block]:
-    return [Paragraph(sentences)] if (sentences := " ".join(_results(result))) else []
+    return [Paragraph(sentence) for sentence in itertools.islice(_results(result), 1)]
 
 
 INTERACTIONS = Section(TABLES, findings, _lead, _chapters)

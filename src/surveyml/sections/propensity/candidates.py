@@ -136,20 +136,13 @@ def propensity_findings(run: ResponseModels, _: Findings) -> list[Findings]:
 def _classes(rows: Rows, candidate: Candidate) -> Records:
     if (classes := candidate.adjustment.classes) is None:
         return []
-    propensities, records = candidate.propensities.held_out, []
+    propensities, factors, records = candidate.propensities.held_out, candidate.adjustment.factors, Records()
     for number in range(classes.max() + 1):
         own = classes == number
-        records.append(
-            {
-                "class": number + 1,
-                "from": propensities[own].min(),
-                "to": propensities[own].max(),
-                "rows": int(own.sum()),
-                "respondents": int(rows.outcome[own].sum()),
-                "response_rate": np.average(rows.outcome[own], weights=rows.weights[own]),
-                "adjustment": candidate.adjustment.factors[own].max(),
-            }
-        )
+        span = {"class": number + 1, "from": propensities[own].min(), "to": propensities[own].max()}
+        sizes = {"rows": int(own.sum()), "respondents": int(rows.outcome[own].sum())}
+        rate = np.average(rows.outcome[own], weights=rows.weights[own])
+        records.append(span | sizes | {"response_rate": rate, "adjustment": factors[own].max()})
     return records
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 from typing import Self
 
@@ -22,9 +21,6 @@ from surveyml.study import Study
 
 MAX_ROUNDING = 0.02
 """Totals that are off by at most this share are taken for rounding, and scaled."""
-
-_Cells = tuple[Ints, list[tuple[Level, ...]]]
-"""Each row's index among the combinations of levels that occur, or -1 for a gap; and those combinations."""
 
 
 @dataclass(frozen=True)
@@ -126,8 +122,8 @@ class LabelledMargin:
     def of(cls, target: Target, columns: Sequence[str], survey: Survey, kept: Flags) -> Self:
         """Refuses a category that has a target but no respondent, or respondents but no target."""
         variables, name = [survey.variables[column] for column in columns], ":".join(columns)
-        found = [_levels_in(survey, column, kept) for column in columns]
-        levels, (cells, present) = [own for _, own in found], reduce(_crossed, map(_as_cells, found))
+        indexes, levels = zip(*(_levels_in(survey, column, kept) for column in columns), strict=True)
+        cells, present = _cells(indexes, levels)
         sizes, empty, occurring = dict[tuple[Level, ...], float](), [], set(present)
         for word, size in target.sizes.items():
             cell = next((cell for cell in _readings(word, variables, levels) if cell in occurring), None)
@@ -156,16 +152,13 @@ def _levels_in(survey: Survey, name: str, kept: Flags) -> tuple[Ints, list[Level
     return indexes, [by_code[code] for code in distinct.tolist()]
 
 
-def _as_cells(found: tuple[Ints, list[Level]]) -> _Cells:
-    return found[0], [(level,) for level in found[1]]
-
-
-def _crossed(first: _Cells, second: _Cells) -> _Cells:
-    width = len(second[1])
-    indexes, keys = pd.factorize(
-        np.where((first[0] < 0) | (second[0] < 0), np.nan, first[0] * width + second[0])
-    )
-    return indexes, [first[1][int(key) // width] + second[1][int(key) % width] for key in keys]
+def _cells(indexes: Sequence[Ints], levels: Sequence[list[Level]]) -> tuple[Ints, list[tuple[Level, ...]]]:
+    """Each row's index among the combinations of levels that occur, or -1 for a gap; and those."""
+    sizes = [max(len(own), 1) for own in levels]
+    keys = np.ravel_multi_index(tuple(indexes), sizes, mode="clip")
+    cells, present = pd.factorize(np.where(np.min(indexes, axis=0) < 0, np.nan, keys))
+    places = np.transpose(np.unravel_index(present.astype(np.intp), sizes))
+    return cells, [tuple(own[place] for own, place in zip(levels, row, strict=True)) for row in places]
 
 
 def _readings(
