@@ -24,7 +24,7 @@ class Array(Protocol):
     def __array__(self) -> Any: ...
 
 
-ONE_COLUMN = ("outcome", "by", "weights", "strata", "cluster", "fpc", "split")
+ONE_COLUMN = ("outcome", "by", "weights", "strata", "cluster", "fpc", "split", "where")
 SEVERAL_COLUMNS = ("replicates", "plausible")
 """The options that in Python may hold the values themselves, in place of the names of columns."""
 
@@ -87,6 +87,8 @@ def python_help(name: str) -> str:
     text = respelt(help_of(name), as_keyword)
     if name == "targets":
         return f"{text.partition(', such as')[0]}, such as {{'sex': {{'Female': 0.51, 'Male': 0.49}}}}."
+    if name == "where":
+        return f"{text} Or an array or Series that is true in its rows."
     if name in ONE_COLUMN:
         return f"{text} A column's name, or an array or Series with a value for each row."
     if name in SEVERAL_COLUMNS:

@@ -139,6 +139,12 @@ def test_design_options_take_arrays_and_series(people, kind, tmp_path):
     assert kind != "frame" or list(data) == ["score", "age", "trust"]
 
 
+def test_a_subpopulation_may_be_a_mask(people):
+    masked = surveyml.describe(people, where=people["age"] > 30)
+    typed = surveyml.describe(people, where="age > 30")
+    pd.testing.assert_frame_equal(masked.tables["descriptives"], typed.tables["descriptives"])
+
+
 def test_an_array_that_is_a_column_is_no_predictor(people):
     data = people[["score", "age"]].assign(odd=people.wt)
     results = surveyml.compare(data, "score", weights=data.odd.to_numpy(), models="regression", folds=2)

@@ -99,9 +99,9 @@ def test_a_paper_is_made_with_the_mouse_alone_and_outlives_a_reload_at_each_stag
     assert (tmp_path / "report.xlsx").exists() and len(paper.tables) > 3 and len(paper.inline_shapes)
 
     tab.show("Threshold")
-    tab[".slider input"].fill("25")
+    cells = typed.tables["thresholds"].query("model == 'regression' and threshold >= 0.25").iloc[0]
+    tab[".slider input"].fill(f"{100 * cells.threshold:.0f}")
     tab.reload()
-    cells = typed.tables["thresholds"].query("model == 'regression' and threshold == 0.25").iloc[0]
     expect(tab["#threshold .sm-indented"].nth(1).locator("td")).to_have_text(
         ["Actually Yes", f"{cells.false_negative:.0f}", f"{cells.true_positive:.0f}"]
     )

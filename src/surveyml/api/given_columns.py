@@ -32,6 +32,8 @@ def with_given_columns(data: Any, options: Mapping[str, Any]) -> tuple[Any, dict
     for option, values in arrays.items():
         names = [_place(frame, column, option) for _, column in _aligned(values, frame.index, option).items()]
         named[option] = names[0] if option in ONE_COLUMN else names
+    if "where" in arrays:
+        named["where"] = f"`{named['where']}`"
     return replace(data, data=frame) if isinstance(data, Survey) else frame, named
 
 
@@ -73,7 +75,7 @@ def _aligned(values: Any, index: pd.Index, option: str) -> pd.DataFrame:
 
 def _place(frame: pd.DataFrame, column: pd.Series, option: str) -> str:
     """The name of the frame's column that holds these values, which is added if there is none."""
-    own = column.name if isinstance(column.name, str) else option
+    own = column.name if isinstance(column.name, str) and option != "where" else option
     twins = [
         name for name, other in frame.items() if _same(other.head(), column.head()) and _same(other, column)
     ]

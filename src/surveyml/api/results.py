@@ -20,13 +20,17 @@ from surveyml.storage.folder import Place, report_of, save_result
 _INFERENCE = ("se", "p", "low", "high")
 
 
+def _for_python(text: str) -> str:
+    return respelt(text, as_keyword)
+
+
 class _Public(Result):
     @classmethod
     def of(cls, result: Result) -> Self:
         return cls(*(getattr(result, each.name) for each in fields(Result)))
 
     def __repr__(self) -> str:
-        text = f"{self.summary['text']} " if "text" in self.summary else ""
+        text = f"{_for_python(self.summary['text'])} " if "text" in self.summary else ""
         return f"<surveyml {self.study.analysis}: {text}Tables: {', '.join(self.tables)}>"
 
 
@@ -52,7 +56,7 @@ class Results(_Public):
     def _repr_html_(self) -> str:
         from surveyml.render.html import fragment
 
-        report = reworded(report_of(self), lambda text: respelt(text, as_keyword))
+        report = reworded(report_of(self), _for_python)
         answer = [block for block in report.lead if not isinstance(block, Chart)]
         detail = [block for block in report.blocks[len(report.lead) :] if isinstance(block, Table)]
         tables = [table for table in detail if table.key.startswith(self._notebook_tables)]

@@ -61,7 +61,9 @@ class Roles:
         if option := next((option for option, name in design.items() if name == outcome), None):
             raise InputError(f"{outcome} is both the outcome and --{option}. Choose one use for it.", option)
         by = definitions.variable(study.by, "by") if study.by else None
+        where = definitions.condition(study.where, "where") if study.where else None
         reserved = {
+            *([where.value] if where and where.operator == "name" else []),
             *definitions.needed_for(design.values()),
             by or outcome,
             *(name for each in plausible or [outcome] for name in _relatives(definitions, each)),
@@ -90,7 +92,7 @@ class Roles:
             tuple(name for name in targets if name in words.named or name not in excluded),
             frozenset(words.named),
             by,
-            definitions.condition(study.where, "where") if study.where else None,
+            where,
             {find_column(word, known, "reference"): level for word, level in study.reference.items()},
             replicates,
             plausible,
