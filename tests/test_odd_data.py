@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from surveyml.commands.predict import predict_file
 from surveyml.errors import InputError
 from surveyml.render import terminal
 from tests.odd import case, seeds
+from tests.without_charts import charts_left_blank
 
 pytestmark = pytest.mark.filterwarnings("error")
 SUFFIXES = ("csv", "sav", "dta", "xlsx")
@@ -42,7 +44,8 @@ def test_odd_data_gives_a_result_or_a_message(seed, tmp_path):
     assert not UNREADABLE.search(shown(results))
     if (scores := results.tables.get("scores")) is not None and "reason" in scores:
         assert (np.isfinite(scores["value"]) | scores["reason"].notna()).all()
-    folder = results.save(tmp_path / "out", ["docx", "tex", "xlsx"] if seed % 50 == 2 else [])
+    with nullcontext() if seed % 5 == 2 else charts_left_blank():
+        folder = results.save(tmp_path / "out", ["docx", "tex", "xlsx"] if seed % 50 == 2 else [])
     loaded = surveyml.load(folder, None if seed % 3 else frame)
     assert not UNREADABLE.search(shown(loaded))
     for name in results.pipelines:

@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 import surveyml
 from surveyml.commands import document_of
 from surveyml.study import ANALYSES, options_of
+from tests.without_charts import without_charts  # noqa: F401
 
 QUICK = {"predictors": ["age", "trust"], "folds": 3, "importance": "none"}
 REGRESSION = {**QUICK, "models": "regression"}
@@ -156,7 +157,7 @@ def test_an_array_that_is_a_column_is_no_predictor(people):
     [
         ({"weights": np.full(7, 1234.5)}, "^weights= has 7 values, but the data has 240 rows"),
         ({"weights": pd.Series(1234.5, range(1, 241))}, "^weights= has an index that does not match"),
-        ({"where": np.full(240, 1234.5)}, "^where= takes one name or value, not this ndarray"),
+        ({"where": np.full(240, 1234.5)}, "^`where` is not a condition"),
         ({"predictors": pd.Series([1234.5] * 240)}, "^predictors= takes the names of columns"),
         ({"folds": [1234.5] * 240}, "^folds= takes .* not this list"),
         ({"weights": np.r_[1e200, np.ones(239)]}, "^weights='weights' "),

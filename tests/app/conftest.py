@@ -1,4 +1,5 @@
 import shutil
+from importlib.metadata import version
 
 import pytest
 
@@ -20,16 +21,12 @@ def browser(request):
     if not (program := shutil.which(request.param)):
         pytest.skip(f"these browser tests need `{request.param}` on the PATH")
     playwright = pytest.importorskip("playwright.sync_api")
+    if request.param == "firefox" and tuple(map(int, version("playwright").split(".")[:2])) > (1, 63):
+        pytest.skip("this Playwright sends a command that Firefox lacks; 1.63 does not")
     playwright.expect.set_options(timeout=PATIENCE_MS)
     with playwright.sync_playwright() as driver:
         how = {"args": CHROMIUM_FLAGS} if request.param == "chromium" else {"channel": "moz-firefox"}
         with getattr(driver, request.param).launch(executable_path=program, **how) as launched:
-            try:
-                launched.new_context().close()
-            except playwright.Error as error:
-                if "unknown command" not in str(error):
-                    raise
-                pytest.skip(f"this Playwright sends a command that {request.param} lacks; 1.63 does not")
             yield launched
 
 

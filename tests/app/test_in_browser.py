@@ -16,6 +16,7 @@ import pytest
 import surveyml
 from surveyml.cli import main
 from tests.app.driving import running_app
+from tests.without_charts import without_charts  # noqa: F401
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -73,6 +74,8 @@ def test_a_paper_is_made_with_the_mouse_alone_and_outlives_a_reload_at_each_stag
     tab.point("compare-block2", "trust", "region_recoded")
     tab.choose("compare-block3-term", "trust:region_recoded")
     tab.challengers("elastic_net")
+    tab.unfold("Explanation")
+    tab.choose("compare-importance", "none")
     tab.reload()
     expect(tab.held("compare-block3")).to_have_text(["trust:region_recoded"])
     tab.press("Compare")
@@ -202,13 +205,15 @@ def test_a_sealed_project_outlives_the_server_and_its_uploads_do_not(open_tab, p
     people = people.assign(score=people["score"] + 1.5 * people["trust"] ** 2)[["score", *PREDICTORS]]
     people.to_csv(curved := tmp_path / "curved.csv", index=False)
     verdict = surveyml.compare(
-        curved, "score", ["age", "trust"], models="regression_plus", holdout=0.3, jobs=1
+        curved, "score", ["age", "trust"], models="regression_plus", holdout=0.3, importance="none", jobs=1
     )
     with running_app(tmp_path) as (process, address):
         tab = open_tab(address)
         tab.upload(curved)
         choose(tab, "compare", "score", "age", "trust")
         tab.challengers("regression_plus")
+        tab.unfold("Explanation")
+        tab.choose("compare-importance", "none")
         tab.unfold("Evaluation")
         tab.write("compare-holdout", "0.3")
         tab.press("Compare")

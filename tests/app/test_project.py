@@ -19,6 +19,7 @@ from surveyml.app.page import page
 from surveyml.app.widgets import ACTIONS
 from surveyml.app.wording import SCREENS
 from surveyml.study import Study
+from tests.without_charts import without_charts  # noqa: F401
 
 QUICK = {"predictors": ["age", "trust"], "models": ["regression"], "folds": "3"}
 

@@ -12,6 +12,7 @@ import pytest
 from surveyml.cli import main
 from surveyml.commands import compare
 from surveyml.storage import journal
+from tests.without_charts import without_charts  # noqa: F401
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 COMMAND = "compare people.csv -y score -x age trust --models tree --folds 3 --importance none --jobs 1"
@@ -20,6 +21,7 @@ COMMAND = "compare people.csv -y score -x age trust --models tree --folds 3 --im
 CHILD = """
 import os, signal, sys
 from surveyml.cli import main
+from surveyml.render import pictures
 from surveyml.storage import journal
 
 def keep(stage, *task, real=journal._Stage.keep):
@@ -28,6 +30,7 @@ def keep(stage, *task, real=journal._Stage.keep):
         os.kill(os.getpid(), int(sys.argv[1]))
 
 journal.MIN_TASK_SECONDS, journal._Stage.keep = 0, keep
+pictures.warm_up = lambda: None
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.exit(main(sys.argv[2:]))
 """

@@ -21,6 +21,7 @@ from surveyml.study import OPTIONS
 from tests.odd import seeds
 from tests.storage.generated import OPTIONS as MODEL
 from tests.storage.generated import survey
+from tests.without_charts import without_charts  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("error")
 JUNK = [

@@ -124,6 +124,7 @@ KILLED_SAVE = """
 import os, sys
 from pathlib import Path
 from surveyml.storage import replacing
+from tests.without_charts import without_charts  # noqa: F401
 
 new, work, real = Path(sys.argv[1]), Path(sys.argv[2]), Path.replace
 files = [(name, (new / name).read_bytes()) for name in replacing.written(new)]

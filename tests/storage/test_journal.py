@@ -6,6 +6,7 @@ from surveyml import Study, api
 from surveyml.errors import Cancelled, InputError
 from surveyml.runtime.workers import Workers
 from surveyml.storage import journal
+from tests.without_charts import without_charts  # noqa: F401
 
 
 @pytest.fixture

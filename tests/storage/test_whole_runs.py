@@ -4,8 +4,9 @@ import pandas as pd
 
 import surveyml
 from surveyml.commands import document_of
-from surveyml.render.html import page
+from surveyml.sections.withholding import withheld
 from tests.storage.generated import OPTIONS, survey
+from tests.without_charts import without_charts  # noqa: F401
 
 
 def test_a_saved_comparison_loads_reruns_elsewhere_and_notices_new_data(tmp_path):
@@ -13,7 +14,7 @@ def test_a_saved_comparison_loads_reruns_elsewhere_and_notices_new_data(tmp_path
     survey().to_csv(project / "data.csv", index=False)
     options = {"models": "elastic_net", "folds": 3, "importance": "none", "out": project / "results"}
     first = surveyml.compare(project / "data.csv", "voted", **OPTIONS, **options)
-    assert page(document_of(surveyml.load(project / "results"))) == page(document_of(first))
+    assert document_of(surveyml.load(project / "results")) == document_of(withheld(first))
 
     moved = shutil.move(project, tmp_path / "moved")
     again = surveyml.run(moved / "results" / "study.toml")

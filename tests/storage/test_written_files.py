@@ -12,6 +12,7 @@ from surveyml.commands.predict import predict_file
 from surveyml.errors import InputError
 from surveyml.files.writing import write_table
 from tests.storage.generated import survey
+from tests.without_charts import without_charts  # noqa: F401
 
 ROWS = 60
 SPSS_JANUARY_2020 = (pd.Timestamp("2020-01-01").to_pydatetime().toordinal() - 577_735) * 86_400.0

@@ -61,9 +61,10 @@ def _variables(result: Result) -> Chapter:
     variables = records(result, "variables")
     rows = [Row([row["variable"], row["label"] or "", *_reading(row)]) for row in variables]
     columns = ["Variable", "Label", "Role", "Read as", "Values", "Missing", "Missing codes"]
-    note = "An ordered predictor enters as one slope on its codes. Missing counts are for the whole file."
-    table = Table("variables", "How each variable was read", columns, rows, note)
     used = sum(row["role"] == "predictor" for row in variables)
+    slopes = "An ordered predictor enters as one slope on its codes. " if used else ""
+    note = f"{slopes}Missing counts are for the whole file."
+    table = Table("variables", "How each variable was read", columns, rows, note)
     return Chapter("Variables", [table] if rows else [], counted(used, "predictor") if used else "")
 
 
