@@ -39,7 +39,9 @@ class Imputed:
 
 def accuracy_findings(run: Imputed, _: Findings) -> list[Findings]:
     flags = run.output.flags
-    errors = [row | {"flag": flags[row["variable"]]} for row in _error_rows(run.incomplete, run.filler)]
+    errors: Records = [
+        row | {"flag": flags[row["variable"]]} for row in _error_rows(run.incomplete, run.filler)
+    ]
     summary = {"filled": sum(row["filled"] for row in errors), "draws": len(run.completions)}
     return [Findings(summary, {"imputation": errors}, _notes(run, errors))]
 
