@@ -139,7 +139,7 @@ def describe(
     replicates: str | Sequence[str] | Array = (),
     replicate_method: Literal['brr', 'fay', 'jk1', 'jk2', 'sdr', 'bootstrap'] | None = None,
     fay: float | None = None,
-    where: str | None = None,
+    where: str | Array | Sequence[Any] | None = None,
     out: str | PathLike[str] | None = None,
     format: str | Sequence[str] = (),
 ) -> DescribeResults:
@@ -177,7 +177,8 @@ def describe(
             row for each row of the data.
         replicate_method: How the replicate weights were made, as the survey's documentation says.
         fay: Fay's coefficient, such as 0.5.
-        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)". Or an array or
+            Series that is true in its rows.
         out: The results folder.
         format: Also write the report for Word, LaTeX or Excel.
     """
@@ -219,7 +220,7 @@ def compare(
     replicate_method: Literal['brr', 'fay', 'jk1', 'jk2', 'sdr', 'bootstrap'] | None = None,
     fay: float | None = None,
     df: Literal['residual', 'design'] = 'residual',
-    where: str | None = None,
+    where: str | Array | Sequence[Any] | None = None,
     models: Any = (),
     set: Mapping[str, float | str | Sequence[float | str]] | None = None,
     balance: Literal['weights', 'over', 'under', 'smote'] | None = None,
@@ -293,7 +294,8 @@ def compare(
         replicate_method: How the replicate weights were made, as the survey's documentation says.
         fay: Fay's coefficient, such as 0.5.
         df: Degrees of freedom under a design: less the coefficients, as in R, or whole, as in Stata.
-        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)". Or an array or
+            Series that is true in its rows.
         models: The models to set against the regression, or 'all'. Of: regression, polynomial,
             elastic_net, sgd, svm_linear, svm_rbf, svm_poly, svm_sigmoid, svm_laplace, svm_spline, tree,
             forest, boosting, neural_net, regression_plus. Default: elastic_net svm_rbf forest boosting
@@ -359,7 +361,7 @@ def select(
     replicate_method: Literal['brr', 'fay', 'jk1', 'jk2', 'sdr', 'bootstrap'] | None = None,
     fay: float | None = None,
     df: Literal['residual', 'design'] = 'residual',
-    where: str | None = None,
+    where: str | Array | Sequence[Any] | None = None,
     exact_rows: int = 4000,
     holdout: float | None = None,
     split: str | Array | Sequence[Any] | None = None,
@@ -425,7 +427,8 @@ def select(
         replicate_method: How the replicate weights were made, as the survey's documentation says.
         fay: Fay's coefficient, such as 0.5.
         df: Degrees of freedom under a design: less the coefficients, as in R, or whole, as in Stata.
-        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)". Or an array or
+            Series that is true in its rows.
         exact_rows: Kernel SVMs are exact up to this many training rows, and a low-rank approximation
             above.
         holdout: Score once on this share of the rows instead of cross-validating.
@@ -488,7 +491,7 @@ def propensity(
     replicates: str | Sequence[str] | Array = (),
     replicate_method: Literal['brr', 'fay', 'jk1', 'jk2', 'sdr', 'bootstrap'] | None = None,
     fay: float | None = None,
-    where: str | None = None,
+    where: str | Array | Sequence[Any] | None = None,
     models: Any = (),
     set: Mapping[str, float | str | Sequence[float | str]] | None = None,
     exact_rows: int = 4000,
@@ -545,7 +548,8 @@ def propensity(
             row for each row of the data.
         replicate_method: How the replicate weights were made, as the survey's documentation says.
         fay: Fay's coefficient, such as 0.5.
-        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)". Or an array or
+            Series that is true in its rows.
         models: The models to set against the regression, or 'all'. Of: regression, polynomial,
             elastic_net, sgd, svm_linear, svm_rbf, svm_poly, svm_sigmoid, svm_laplace, svm_spline, tree,
             forest, boosting, neural_net, regression_plus. Default: elastic_net svm_rbf forest boosting
@@ -587,7 +591,7 @@ def rake(
     decimal: Literal['point', 'comma'] | None = None,
     header_row: int | None = None,
     weights: str | Array | Sequence[Any] | None = None,
-    where: str | None = None,
+    where: str | Array | Sequence[Any] | None = None,
     trim: float = 1.0,
     out: str | PathLike[str] | None = None,
     format: str | Sequence[str] = (),
@@ -614,7 +618,8 @@ def rake(
         decimal: The decimal mark, where numbers such as 1,234 leave it open.
         header_row: The row that holds the column names, from 1. Default: detected.
         weights: Sampling weights. A column's name, or an array or Series with a value for each row.
-        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)".
+        where: Analyse a subpopulation, such as "age >= 18 and region in (North, West)". Or an array or
+            Series that is true in its rows.
         trim: Cap the adjustment at this quantile of its values; 1 trims nothing.
         out: The results folder.
         format: Also write the report for Word, LaTeX or Excel.
