@@ -87,7 +87,12 @@ def comparison_results(result: Result) -> list[str]:
 
     sentences = [f"On held-out rows the regression reached {reached('regression')}."]
     if best := summary["best"]:
-        sentences.append(f"The best single challenger, {the_model(result, best)}, reached {reached(best)}.")
+        is_unchanged = best == "regression_plus" and not records(result, "added_terms", in_model=True)
+        sentences.append(
+            "No single challenger did better than the extended regression, which added no term."
+            if is_unchanged
+            else f"The best single challenger, {the_model(result, best)}, reached {reached(best)}."
+        )
         if summary["verdict_rows"] < summary["scored_rows"]:
             sentences.append(f"Gains use the {summary['verdict_rows']:,} test rows independent of training.")
         sentences += verdict_sentences(result)
