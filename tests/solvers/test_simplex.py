@@ -26,3 +26,11 @@ def test_of_two_models_that_agree_the_first_has_the_weight():
 
 def test_a_perfect_model_has_all_the_weight():
     assert simplex_weights(np.diag([4.0, 0.0, 1.0])) == pytest.approx([0, 1, 0])
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1e6, 1e12, 1e27]))
+def test_models_that_go_wild_on_one_row_do_not_spoil_the_blend(seed, size):
+    errors = np.random.default_rng(seed).normal(size=(60, 4))
+    errors[0, :2] = size, 0.44 * size
+    weights, tame = simplex_weights(errors.T @ errors), simplex_weights(errors[:, 2:].T @ errors[:, 2:])
+    assert np.linalg.norm(errors @ weights) <= np.linalg.norm(errors[:, 2:] @ tame) * (1 + 1e-9)

@@ -18,10 +18,12 @@ def simplex_weights(gram: Floats) -> Floats:
     weights = np.eye(len(gram))[_first_least(np.diag(gram))]
     for _ in range(10 * len(gram)):
         slopes = gram @ weights
-        if slopes.min() > weights @ slopes - _TOLERANCE:
+        # In each column's own units, so that the rounding errors of a huge one do not pass for a descent.
+        descents = (slopes - weights @ slopes) / np.sqrt(np.diag(gram))
+        if descents.min() > -_TOLERANCE:
             break
         used = weights > 0
-        used[_first_least(slopes)] = True
+        used[_first_least(descents)] = True
         while (blocked := (target := _unbounded(gram, used)) < 0).any():
             steps = np.where(blocked, weights, np.inf) / np.where(blocked, weights - target, 1)
             weights = np.maximum(weights + steps.min() * (target - weights), 0)
