@@ -7,12 +7,15 @@ from typing import Self
 import numpy as np
 
 from surveyml.arrays import Floats
+from surveyml.errors import FitError
 from surveyml.solvers.matrices import blocks_of, cross_products, less_commonest, row_products
-from surveyml.solvers.newton import Evaluation, RowSum, bounded
+from surveyml.solvers.newton import Evaluation, RowSum, bounded, climb, newton_step
 from surveyml.solvers.secant import lbfgs
 
 _WORTH_APPROACHING = 100_000
 _WORTH_COMPILING = 5e7
+_NEAR, _LAST_STEP = 1e-8, 3e-8
+"""A gain in deviance for each row, and the step after it, which leave an error of about 1e-11."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,21 @@ class Logit(RowSum):
         return start.ravel()
 
     def approach(self, gram: Floats) -> tuple[Floats, bool]:
-        """A start near the maximum, and whether it is there, by passes that need no cross-products."""
+        """A start near the maximum, and whether it is there, in fewer or cheaper passes than `maximise`."""
         start = self._discriminant(gram)
-        if self.matrix.size * self.equations**2 < _WORTH_APPROACHING:
-            return start, False
         try:
-            return lbfgs(self, partial(self.at, gram=gram), 30, patience=2, start=start)
-        except np.linalg.LinAlgError:
+            if self.matrix.size * self.equations**2 >= _WORTH_APPROACHING:
+                return lbfgs(self, partial(self.at, gram=gram), 30, patience=2, start=start)
+            # So near the maximum the information hardly changes, and the last step needs only a gradient.
+            point = climb(self.at, self.at(start), _NEAR * self.weights.sum(), max_steps=5)
+            expected = self.weights * softmax_beyond_base(self.index(point.parameters))[0]
+            step = newton_step(
+                replace(point, gradient=((self._weighted_classes - expected) @ self.matrix).ravel())
+            )
+        except (np.linalg.LinAlgError, FitError):
             return self.start(), False
+        length = np.abs(step).max(initial=0)
+        return point.parameters + step if length < 0.1 else start, bool(length < _LAST_STEP)
 
     def _discriminant(self, gram: Floats) -> Floats:
         """For two classes and centred columns, Fisher's linear discriminant, often near the maximum."""

@@ -47,9 +47,7 @@ def quadratic_forms(matrix: Any, middle: Floats) -> Floats:
     if sparse.issparse(matrix):
         from surveyml.solvers.sparse_rows import sparse_quadratic_forms
 
-        return sparse_quadratic_forms(
-            matrix.indptr, matrix.indices, matrix.data, np.ascontiguousarray(middle)
-        )
+        return sparse_quadratic_forms(matrix.indptr, matrix.indices, matrix.data, middle.copy())
     return np.concatenate([np.einsum("nk,nk->n", rows @ middle, rows) for _, rows in blocks_of(matrix)])
 
 

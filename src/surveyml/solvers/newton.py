@@ -7,6 +7,7 @@ rows' own outcomes likelier and none less likely. Such a direction is the proof 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, Protocol, Self
 
@@ -100,9 +101,7 @@ def maximise(
     The parameters are off by about the square of `small_step`, and the information by about `small_step`.
     """
     first = likelihood.at(likelihood.start() if start is None else start)
-    steps = _newton_steps(
-        likelihood.at, first, lambda parameters, step: bounded(likelihood, parameters, step)
-    )
+    steps = _newton_steps(likelihood.at, first, partial(bounded, likelihood))
     step = np.zeros_like(first.parameters)
     try:
         for count, (point, step) in enumerate(islice(steps, _MAX_STEPS)):

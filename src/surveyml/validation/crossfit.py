@@ -166,7 +166,8 @@ def _fit_each(
 ) -> dict[str, list[Fitted] | str]:
     """Each model's fits on the first so many fitted splits, or why one of them failed."""
     longest_first = sorted(recipes, key=lambda recipe: -recipe.learner.cost)
-    tasks = [(recipe, place) for recipe in longest_first for place in range(splits)]
+    # Fold by fold, so that a learner which holds Python's lock runs beside one that is in a compiled kernel.
+    tasks = [(recipe, place) for place in range(splits) for recipe in longest_first]
     done: dict[str, list[Fitted] | str] = {recipe.name: [] for recipe in recipes}
     for (recipe, _), output in zip(tasks, workers.distribute(_fit, plan, tasks, stage), strict=True):
         if not isinstance(earlier := done[recipe.name], str):
