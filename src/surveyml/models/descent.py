@@ -3,15 +3,17 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats, Ints
+from surveyml.arrays import Floats, Ints
 from surveyml.errors import FitError, Note, counted
 from surveyml.models.base import Allowed, Fit, Grid, Model, Setting, Training, Trial
 from surveyml.models.linear import Linear
 from surveyml.models.neutral import Targets
-from surveyml.models.tuning import cross_validated, inner_folds, settings
+from surveyml.models.tuning import InnerFolds, inner_folds, settings
+from surveyml.runtime import workers
 from surveyml.sample.basis import Basis
 from surveyml.solvers.links import fitting_loss, null_scores, predictions
 from surveyml.solvers.sgd import Layers, Schedule, activations, descend
@@ -62,6 +64,15 @@ class Descent:
             loss = fitting_loss(layers.scores(self.matrix[used]), *fitted)
         return layers if loss <= _DIVERGED * null + 1e-3 else None
 
+    def trial(self, folds: InnerFolds, setting: Setting) -> Trial:
+        """A setting's held-out error; infinite if it diverged in a fold."""
+        scores, scored = [], self.targets.take(folds.scored)
+        for held in folds.held_out:
+            if (layers := self.layers(setting, folds.rows[~held])) is None:
+                return Trial(setting, np.inf)
+            scores.append(layers.scores(self.matrix[folds.rows[held]]))
+        return Trial(setting, scored.error(predictions(np.concatenate(scores), scored.link)))
+
     def model(self, layers: Layers) -> Model:
         output = self.targets.linear(layers.output[:-1], layers.output[-1])
         return Model(self.basis, Network(layers.hidden, output) if layers.hidden.size else output)
@@ -74,14 +85,7 @@ def tune_and_descend(descent: Descent, name: str, defaults: Grid, given: Grid) -
     trials, notes = list[Trial](), list[Note]()
     if len(candidates) > 1:
         folds = inner_folds(descent.training)
-
-        def predict(setting: Setting, held: Flags) -> Floats:
-            layers, scored = descent.layers(setting, folds.rows[~held]), folds.rows[held]
-            if layers is None:
-                return np.full((len(scored), descent.targets.outputs), np.nan)
-            return predictions(layers.scores(descent.matrix[scored]), descent.targets.link)
-
-        tried = cross_validated(predict, candidates, folds, descent.targets)
+        tried = workers.threaded(partial(descent.trial, folds), candidates)
         trials, notes = [trial for trial in tried if np.isfinite(trial.loss)], list(folds.notes)
         if "rate" in given and (lost := len(tried) - len(trials)):
             text = (

@@ -70,8 +70,7 @@ def fit(training: Training, grid: Grid) -> Fit:
         trials = _tune(bagging, targets, full, widen="min_split" not in grid)
         setting = best(trials).setting
     ensemble, out_of_bag = grow_forest(bagging, _limits(setting, targets), int(setting["trees"]))
-    floor = 0.0 if targets.link == "identity" else _floor(targets)
-    slope = 1.0
+    floor, slope = _floor(targets), 1.0
     intercepts: Floats = np.zeros(targets.outputs)
     if setting["calibrate"] == "yes":
         seen = out_of_bag.trees > 0

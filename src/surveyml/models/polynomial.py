@@ -1,6 +1,8 @@
 """The regression with powers of every number, up to the simplest degree that is about as good as any."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from surveyml.models.regression import MAX_FITTED_COEFFICIENTS, fit_regression
 from surveyml.models.tuning import InnerFolds, inner_folds
 from surveyml.runtime import workers
 from surveyml.sample.basis import raw_basis
-from surveyml.sample.sample import Records, Rows, Schema
+from surveyml.sample.sample import Rows, Schema
 from surveyml.solvers.links import squared_error
 from surveyml.stats.intervals import ratio
 from surveyml.stats.metrics import squared_errors
@@ -39,10 +41,7 @@ def fit(training: Training, grid: Grid) -> Fit:
     if len(degrees) == 1:
         return Fit(Model(raw_basis(schema), _polynomial(schema, rows, degrees[0])), {"degree": degrees[0]})
     folds = inner_folds(training)
-    table = [
-        row for found in workers.threaded(lambda d: _errors(training, folds, d), degrees) for row in found
-    ]
-    if not table:
+    if not (table := [row for row in workers.threaded(partial(_errors, training, folds), degrees) if row]):
         raise FitError("no degree could be fitted in every tuning fold")
     lowest = min(table, key=lambda row: row["held_out"])
     degree = next(row["degree"] for row in table if row["held_out"] <= lowest["held_out"] + lowest["se"])
@@ -87,7 +86,7 @@ def _polynomial(schema: Schema, rows: Rows, degree: int) -> Polynomial:
     return Polynomial(centre, scale, regression.model)
 
 
-def _errors(training: Training, folds: InnerFolds, degree: int) -> Records:
+def _errors(training: Training, folds: InnerFolds, degree: int) -> dict[str, Any]:
     """A degree's mean squared error in and out of the folds' training rows; nothing if it fails in one."""
     schema, scored = training.schema, training.rows.take(folds.scored)
     predicted, fitted = [], []
@@ -96,13 +95,13 @@ def _errors(training: Training, folds: InnerFolds, degree: int) -> Records:
         try:
             form = _polynomial(schema, rows, degree)
         except FitError:
-            return []
+            return {}
         predicted.append(form.predict(training.rows.values[folds.rows[held]]))
         fitted.append(squared_error(form.predict(rows.values), schema.targets(rows.outcome), rows.weights))
     losses = squared_errors(schema.targets(scored.outcome), np.concatenate(predicted))
     loss = ratio(losses, 1.0, scored.weights)
     se = scored.grouping.standard_error(loss.influence)
-    return [{"degree": degree, "train": float(np.mean(fitted)), "held_out": loss.value, "se": se}]
+    return {"degree": degree, "train": float(np.mean(fitted)), "held_out": loss.value, "se": se}
 
 
 LEARNERS = (Learner("polynomial", "polynomial regression", fit, SETTINGS, cost=0.3),)

@@ -18,6 +18,7 @@ from surveyml.sample.basis import term_basis
 from surveyml.sample.sample import Records, Rows, Schema
 
 NAME = "regression_plus"
+SETTINGS = {"level": Allowed(1e-6, 1), "most_terms": Allowed(1, 100, whole=True)}
 LEVEL = 0.05
 MAX_TERMS = 20
 
@@ -112,12 +113,4 @@ def _thinned(training: Training) -> Rows:
     return replace(rows.take(drawn), weights=weights / weights.mean())
 
 
-LEARNERS = (
-    Learner(
-        NAME,
-        "extended regression",
-        _fit,
-        {"level": Allowed(1e-6, 1), "most_terms": Allowed(1, 100, whole=True)},
-        cost=0.5,
-    ),
-)
+LEARNERS = (Learner(NAME, "extended regression", _fit, SETTINGS, cost=0.5),)

@@ -39,8 +39,7 @@ def fit(training: Training, grid: Grid) -> Fit:
     setting, trials, notes = tune(training, full, SETTINGS, partial(_try_pruning, data, targets, full))
     tree = pruned(_grown(data, targets, np.arange(size), setting), float(setting["complexity"]))
     output = targets.linear(np.eye(targets.outputs), np.zeros(targets.outputs))
-    floor = 0.0 if targets.link == "identity" else _FLOOR
-    form = Trees(bins, replace(tree, values=_estimates(tree, targets)), output, floor)
+    form = Trees(bins, replace(tree, values=_estimates(tree, targets)), output, _FLOOR)
     tables = {"tree": _described(form, data, training)}
     return Fit(Model(raw_basis(training.schema), form), setting, trials, notes, tables)
 
@@ -81,18 +80,16 @@ def _described(form: Trees, data: Coded, training: Training) -> Records:
     """
     schema, rows, predicted = training.schema, training.rows, form.from_totals(form.ensemble.values)
     records, total = Records(), rows.weights.sum()
+    names = schema.outcome.levels[-predicted.shape[1] :] or (
+        "",
+    )  # Of two classes, only the event is predicted.
 
     def visit(node: int, members: Ints, way_in: Mapping[str, object], depth: int) -> None:
         column, child, rule = form.ensemble.nodes[node].tolist()
         place, likeliest = len(records), int(predicted[node].argmax())
         row = {"node": place, **way_in, "depth": depth, "leaf": True, "rows": len(members)}
-        row |= {"share": float(rows.weights[members].sum() / total)}
-        row |= {"prediction": float(predicted[node, likeliest])}
-        row |= {
-            "class": schema.outcome.levels[likeliest if not schema.family.has_event else 1]
-            if schema.classes
-            else ""
-        }
+        row["share"] = float(rows.weights[members].sum() / total)
+        row |= {"prediction": float(predicted[node, likeliest]), "class": names[likeliest]}
         records.append(row)
         if not child:
             return

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surveyml.arrays import Flags, Floats, Ints
+from surveyml.arrays import Flags, Ints
 from surveyml.errors import FitError, Note
 from surveyml.models.base import Grid, Setting, Training, Trial, Value
-from surveyml.models.neutral import Targets
-from surveyml.runtime import workers
 
 MAX_TUNING_ROWS = 100_000
 ENOUGH_HELD_OUT = 1_500
@@ -92,22 +90,6 @@ def fixed(grid: Grid, names: Iterable[str]) -> Setting | None:
     if all(len(grid.get(name, ())) == 1 for name in wanted):
         return {name: grid[name][0] for name in wanted}
     return None
-
-
-def cross_validated(
-    predict: Callable[[Setting, Flags], Floats],
-    candidates: Sequence[Setting],
-    folds: InnerFolds,
-    targets: Targets,
-) -> list[Trial]:
-    """Each candidate's held-out error. `predict` fits without a fold's rows and predicts their targets."""
-    scored = targets.take(folds.scored)
-
-    def tried(setting: Setting) -> Trial:
-        by_fold = workers.threaded(lambda held: predict(setting, held), folds.held_out)
-        return Trial(setting, scored.error(np.concatenate(by_fold)))
-
-    return workers.threaded(tried, candidates)
 
 
 def best(trials: Iterable[Trial]) -> Trial:

@@ -68,9 +68,7 @@ def _setting(learner: Learner, word: str) -> str:
     by_folded = {name.lower(): name for name in learner.settings}
     if word.lower() not in by_folded:
         known = (
-            f"Its settings are {listed(list(learner.settings), most=20)}."
-            if learner.settings
-            else "It has none."
+            f"Its settings are {listed(list(learner.settings), most=20)}." if by_folded else "It has none."
         )
         raise InputError(f"--set: {learner.name} has no setting {word!r}. {known}", "set")
     return by_folded[word.lower()]

@@ -19,7 +19,7 @@ from surveyml.models.term_search.working import Working
 from surveyml.sample.sample import Schema
 from surveyml.solvers.newton import Evaluation
 
-SMALLEST_SHARE = 0.001
+MIN_DEVIANCE_SHARE = 0.001
 """Of the deviance. In a very large sample, terms far smaller than this are significant."""
 
 _MAX_ADDED_PARAMETERS = 300
@@ -144,7 +144,7 @@ class _Search:
     def _passes(self, test: TermTest) -> bool:
         """Significant, worth its coefficients on new rows (Akaike's rule), and large enough to matter."""
         worthwhile = test.statistic > 2 * test.df * test.design_effect
-        return test.p < self.level and worthwhile and test.fall > SMALLEST_SHARE * self.model.deviance
+        return test.p < self.level and worthwhile and test.fall > MIN_DEVIANCE_SHARE * self.model.deviance
 
     def _merit(self, test: TermTest) -> float:
         return test.statistic - float(special.chdtri(test.df, self.level))

@@ -21,8 +21,8 @@ from surveyml.solvers.matrices import row_blocks, row_products
 MAX_CATEGORIES = 12
 """A number with more values than this is never recoded to categories."""
 
-WIDEST_TERM = 60
-SMALL_CELL = 5
+MAX_CANDIDATE_COLUMNS = 60
+MIN_CELL_ROWS = 5
 _MIN_SPLINE_VALUES = 8
 _FARTHEST_SQUARED = 6
 """In standard deviations. A square would run away with a longer tail, where a spline goes straight."""
@@ -48,7 +48,7 @@ class PossibleAdditions:
                     if (columns := self._net(columns, side)).size:
                         self._shapes[Term((shape,))] = columns
         widths = np.array([columns.shape[1] for columns in self._sides.values()])
-        products = np.triu(np.outer(widths, widths) <= WIDEST_TERM, 1).sum()
+        products = np.triu(np.outer(widths, widths) <= MAX_CANDIDATE_COLUMNS, 1).sum()
         self.count = len(self._shapes) + int(products)
 
     def columns(self, term: Term) -> Floats:
@@ -80,7 +80,9 @@ class PossibleAdditions:
         distinct, inverse = np.unique(widths, return_inverse=True)
         df = distinct * residuals.shape[1]
         critical, df = special.chdtri(df, level)[inverse], df[inverse]
-        promising = np.flatnonzero((statistics > df + (critical - df) / 4) & (widths <= WIDEST_TERM))
+        promising = np.flatnonzero(
+            (statistics > df + (critical - df) / 4) & (widths <= MAX_CANDIDATE_COLUMNS)
+        )
         excess = statistics - critical
         for index in promising[np.argsort(-excess[promising], kind="stable")]:
             pair = index - len(shapes)
@@ -99,7 +101,7 @@ class PossibleAdditions:
         if not codes:
             return True
         cells = np.bincount(codes[0] if len(codes) == 1 else codes[0] * (codes[1].max() + 1) + codes[1])
-        small = np.mean(cells[cells > 0] < SMALL_CELL)
+        small = np.mean(cells[cells > 0] < MIN_CELL_ROWS)
         # A slope through a handful of rows can be wild, while a small cell's mean harms that cell alone.
         return bool(small <= 0.2 if len(codes) == len(term.parts) else small == 0)
 

@@ -6,18 +6,17 @@ gives the same figures on any machine.
 
 from collections.abc import Mapping
 
-from surveyml.models import MODULES, regression_plus
-from surveyml.sections.importance.drop_one import Method
-from surveyml.validation.challengers import BASELINE
+from surveyml.models import MODULES
+from surveyml.sections.importance.drop_one import Method, is_regression
 from surveyml.validation.crossfit import CrossFit, Plan
 from surveyml.validation.pipeline import TUNING_FOLDS
 from surveyml.validation.stack import STACK
 
-ALLOWED = 0.6
+MAX_REFIT_SHARE = 0.6
 """The share of the comparison's work that refits may take; effects and a rough estimate need the rest."""
 MAX_REFITS = 40
 """Each refit lays out every other variable anew, so beyond this even a cheap model takes too long."""
-LARGE = 5_000
+MIN_LARGE_ROWS = 5_000
 """From so many rows tuning takes short cuts, which doubles the share of a refit."""
 _SHARES = {"forest": 0.6, "tree": 0.25, "boosting": 0.15, "elastic_net": 0.12}
 _OTHER_SHARE = 0.07
@@ -37,12 +36,7 @@ def method_for(plan: Plan, fits: Mapping[str, CrossFit], name: str) -> Method:
         for each in fits.values()
         if each.recipe.name != STACK
     )
-    return "refit" if refits <= ALLOWED * comparison else "permutation"
-
-
-def is_regression(crossed: CrossFit) -> bool:
-    """Whether a model is a plain regression on some terms."""
-    return crossed.recipe.name in (BASELINE, regression_plus.NAME) and not crossed.recipe.balance
+    return "refit" if refits <= MAX_REFIT_SHARE * comparison else "permutation"
 
 
 def _work(plan: Plan, crossed: CrossFit, *, tuned: bool) -> float:
@@ -59,4 +53,4 @@ def _refit_share(plan: Plan, name: str) -> float:
     share = _SHARES.get(name, _OTHER_SHARE)
     if plan.schema.classes:
         share = _CLASSIFYING_SVM.get(MODULES[name], share)
-    return min(share * (2 if len(plan.rows) >= LARGE else 1), 1.0)
+    return min(share * (2 if len(plan.rows) >= MIN_LARGE_ROWS else 1), 1.0)

@@ -5,18 +5,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from surveyml.errors import Note, listed
-from surveyml.models import regression_plus
 from surveyml.sample.sample import Records
 from surveyml.sections.comparison import Comparison
-from surveyml.sections.importance.budget import is_regression, method_for
-from surveyml.sections.importance.drop_one import (
-    Changes,
-    Method,
-    Panel,
-    by_permuting,
-    by_refitting,
-    by_refitting_terms,
-)
+from surveyml.sections.importance.budget import method_for
+from surveyml.sections.importance.drop_one import Changes, Method, Panel, changes_of
 from surveyml.sections.result import Findings
 from surveyml.sections.verdict.gains import UNKNOWN_GAIN
 from surveyml.validation.challengers import BASELINE
@@ -32,7 +24,7 @@ def importance_findings(plan: Plan, fits: Mapping[str, CrossFit], methods: Mappi
     if not panel.paired.able:
         text = "Importance was not measured: too few test rows are independent of the training rows."
         return Findings(notes=(Note("no_importance", text),))
-    measured = {name: _changes(panel, fits[name], method) for name, method in methods.items()}
+    measured = {name: changes_of(panel, fits[name], method) for name, method in methods.items()}
     records, notes = [], []
     for name, changes in measured.items():
         noise = panel.noise(fits[name])
@@ -42,20 +34,6 @@ def importance_findings(plan: Plan, fits: Mapping[str, CrossFit], methods: Mappi
         records += [{"model": name, **record, "method": methods[name]} for record in own]
         notes += _failures(name, own)
     return Findings({"importance_rows": len(panel.paired.rows)}, {"importance": records}, tuple(notes))
-
-
-def _changes(panel: Panel, crossed: CrossFit, method: Method) -> Changes:
-    schema, name = panel.plan.schema, crossed.recipe.name
-    if method == "permutation":
-        return by_permuting(panel, crossed)
-    if name == BASELINE:
-        return by_refitting_terms(panel, crossed, [schema.terms] * len(crossed.folds))
-    if is_regression(crossed):
-        found = [regression_plus.found_terms(schema, fold.fit.setting) for fold in crossed.folds]
-        return by_refitting_terms(
-            panel, crossed, [regression_plus.with_terms(schema.terms, own) for own in found]
-        )
-    return by_refitting(panel, crossed)
 
 
 def _records(panel: Panel, changes: Changes, noise: tuple[float, float]) -> Records:

@@ -8,12 +8,12 @@ from typing import Literal, Self
 import numpy as np
 
 from surveyml.arrays import Floats, Ints
-from surveyml.language.terms import Term
-from surveyml.models import learner
+from surveyml.models import learner, regression_plus
 from surveyml.models.regression import fit_regression
 from surveyml.runtime import workers
 from surveyml.sections.importance.permutation import bands_of, permuted
 from surveyml.sections.importance.reduced import reduced_predictions
+from surveyml.validation.challengers import BASELINE
 from surveyml.validation.crossfit import CrossFit, Fitted, Plan
 from surveyml.validation.gains import PairedComparison, losses_of
 from surveyml.validation.pipeline import Recipe
@@ -75,19 +75,21 @@ class Panel:
         ]
 
 
-def by_refitting(panel: Panel, crossed: CrossFit) -> Changes:
-    """Refit without each variable, with each fold's settings held."""
-    tasks = list(enumerate(crossed.folds[: len(panel.folds)]))
-    return _joined(workers.distribute(_refit_fold, (panel, crossed.recipe), tasks, "Importance"))
+def is_regression(crossed: CrossFit) -> bool:
+    """Whether a model is a plain regression on some terms."""
+    return crossed.recipe.name in (BASELINE, regression_plus.NAME) and not crossed.recipe.balance
 
 
-def by_refitting_terms(panel: Panel, crossed: CrossFit, terms: Sequence[Sequence[Term]]) -> Changes:
-    """The same for a regression, given each fold's terms."""
-    tasks = list(zip(range(len(panel.folds)), crossed.folds, terms, strict=False))
-    return _joined(workers.distribute(_reduce_fold, panel, tasks, "Importance"))
+def changes_of(panel: Panel, crossed: CrossFit, method: Method) -> Changes:
+    """Refit without each variable, with each fold's settings or terms held; or else permute it."""
+    if method == "permutation":
+        return _by_permuting(panel, crossed)
+    task = _reduce_fold if is_regression(crossed) else _refit_fold
+    folds = list(enumerate(crossed.folds[: len(panel.folds)]))
+    return _joined(workers.distribute(task, (panel, crossed.recipe), folds, "Importance"))
 
 
-def by_permuting(panel: Panel, crossed: CrossFit) -> Changes:
+def _by_permuting(panel: Panel, crossed: CrossFit) -> Changes:
     """Permute each variable among the held-out rows, and halve the rise in loss.
 
     A wrong value costs twice the squared error of an unknown one, so half is on the scale of a refit.
@@ -117,10 +119,12 @@ def _refit_fold(shared: tuple[Panel, Recipe], task: tuple[int, Fitted]) -> Chang
     )
 
 
-def _reduce_fold(panel: Panel, task: tuple[int, Fitted, Sequence[Term]]) -> Changes:
-    fold, fitted, terms = task
+def _reduce_fold(shared: tuple[Panel, Recipe], task: tuple[int, Fitted]) -> Changes:
+    (panel, _), (fold, fitted) = shared, task
     plan, split, values = panel.plan, panel.plan.splits[fold], panel.values(fold)
-    schema, recipe = replace(plan.schema, terms=tuple(terms)), Recipe(learner("regression"))
+    found = regression_plus.found_terms(plan.schema, {"terms": "", **fitted.fit.setting})
+    schema = replace(plan.schema, terms=regression_plus.with_terms(plan.schema.terms, found))
+    recipe = Recipe(learner(BASELINE))
     quick = reduced_predictions(fit_regression(schema, plan.complete(split)), values)
     training = cache(lambda: replace(plan.training(split), schema=schema))
     return [

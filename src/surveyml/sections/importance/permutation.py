@@ -12,7 +12,7 @@ from surveyml.models.neutral import neutral_basis
 from surveyml.sample.sample import Rows, Schema
 
 MAX_BANDS = 100
-SMALLEST_BAND = 6
+MIN_BAND_ROWS = 6
 _RIDGE = 1e-6
 
 
@@ -22,7 +22,7 @@ def bands_of(schema: Schema, rows: Rows, seed: int) -> Ints:
     matrix = basis.matrix(rows.values)
     gram = matrix.T @ matrix / len(rows)
     precision = np.linalg.inv(gram + _RIDGE * np.eye(len(gram)))
-    count = max(min(len(rows) // SMALLEST_BAND, MAX_BANDS), 1)
+    count = max(min(len(rows) // MIN_BAND_ROWS, MAX_BANDS), 1)
     ties, bands = np.random.default_rng(seed).random(len(rows)), []
     for position in range(len(schema.predictors)):
         own = basis.owners == position

@@ -16,13 +16,8 @@ from surveyml.sections.result import Result
 from surveyml.sections.section import Section
 
 _TITLES = {"sgd": "SGD", "svm_linear": "Linear SVM", "elastic_net": "Elastic net"}
-_UPDATES = {
-    "plain": "Plain",
-    "momentum": "Momentum",
-    "adagrad": "Adagrad",
-    "rmsprop": "RMSProp",
-    "adam": "Adam",
-}
+_UPDATES = {"rmsprop": "RMSProp"}
+"""The updates whose titles are not just capitalised."""
 
 
 def learner_sections(result: Result) -> list[Chapter]:
@@ -43,14 +38,7 @@ def _side_by_side(result: Result) -> Iterator[Chapter]:
         marks = ["disagree" if row["signs_disagree"] else ""] if disputed else []
         return [significant(row["estimate"]), p_value(row[f"{prefix}p"]), *beside, *marks]
 
-    columns = [
-        "",
-        "Regression",
-        "p",
-        *(_TITLES[model] for model in others),
-    ]
-    if disputed:
-        columns.append("Signs")
+    columns = ["", "Regression", "p", *(_TITLES[model] for model in others), *(["Signs"] if disputed else [])]
     title, note = (
         "Coefficients of the linear models",
         _side_by_side_note(result, others, found[0]["refitted"]),
@@ -86,39 +74,31 @@ def _side_by_side_note(result: Result, models: list[str], refitted: bool) -> str
 def _tree(result: Result) -> Iterator[Chapter]:
     if not (nodes := records(result, "tree", model="tree")):
         return
-    classes = {node["class"] for node in nodes}
-    predicts = f"the mean of “{result.summary['outcome_label']}”"
-    if not family_of(result).is_number:
-        predicts = f"the probability of “{nodes[0]['class']}”" if len(classes) == 1 else "the likeliest class"
-        if len(classes) > 1:
-            predicts += " with its probability"
-        if result.study.balance:
-            predicts += " among the balanced rows"
+    family, predicts = family_of(result), "the likeliest class with its probability"
+    if family.is_number:
+        predicts = f"the mean of “{result.summary['outcome_label']}”"
+    elif len({node["class"] for node in nodes}) == 1:
+        predicts = f"the probability of “{nodes[0]['class']}”"
+    if result.study.balance:
+        predicts += " among the balanced rows"
     gist = counted(sum(node["leaf"] for node in nodes), "leaf", "leaves")
     if len(nodes) > 1:
         gist += f"; the first split is on {nodes[1]['label']}"
-    yield Chapter("Decision tree", tree_blocks(nodes, not family_of(result).is_number, predicts), gist)
-
-
-def _error(result: Result, loss: float) -> float:
-    return family_of(result).error_of(loss)
-
-
-def _error_name(result: Result) -> str:
-    return family_of(result).error
+    yield Chapter("Decision tree", tree_blocks(nodes, not family.is_number, predicts), gist)
 
 
 def _degrees(result: Result) -> Iterator[Chapter]:
     if not (found := records(result, "degrees", model="polynomial")):
         return
-    lowest, name = min(found, key=lambda row: row["held_out"]), _error_name(result)
+    error, name = family_of(result).error_of, family_of(result).error
+    lowest = min(found, key=lambda row: row["held_out"])
     chosen = next(row["degree"] for row in found if row["chosen"])
-    errors = [(row["degree"], _error(result, row["held_out"]), _error(result, row["train"])) for row in found]
+    errors = [(row["degree"], error(row["held_out"]), error(row["train"])) for row in found]
     # One wild extrapolation would flatten the rest of the chart.
     in_view = [each for each in errors if each[1] <= 3 * errors[0][1]]
     points = [Point(degree, held, "Held out", marked=degree == chosen) for degree, held, _ in in_view]
     points += [Point(degree, train, "Training") for degree, _, train in errors]
-    limit = {_error(result, lowest["held_out"] + lowest["se"]): "best + 1 SE"}
+    limit = {error(lowest["held_out"] + lowest["se"]): "best + 1 SE"}
     spec = lines(points, "Degree", name, dots=True, y_references=limit)
     for layer in spec["layer"]:
         if "axis" in (x := layer["encoding"].get("x", {})):
@@ -139,12 +119,12 @@ def _degrees(result: Result) -> Iterator[Chapter]:
 def _loss_curve(result: Result) -> Iterator[Chapter]:
     if not (found := records(result, "loss_curve", model="sgd")):
         return
-    names = [f"{_UPDATES[row['update']]}, rate {row['rate']:g}" for row in found]
-    errors = [_error(result, row["loss"]) for row in found]
+    names = [f"{_UPDATES.get(row['update'], row['update'].title())}, rate {row['rate']:g}" for row in found]
+    errors = [family_of(result).error_of(row["loss"]) for row in found]
     points = [Point(row["epoch"], error, name) for row, error, name in zip(found, errors, names, strict=True)]
     low, start = min(errors), errors[0]
     span = (low - (start - low) / 20, start) if low < start < max(errors) else None
-    spec = lines(points, "Passes over the data", f"Training {_error_name(result)}", y_range=span)
+    spec = lines(points, "Passes over the data", f"Training {family_of(result).error}", y_range=span)
     note = "The learning rate starts as shown and falls to zero by the last pass."
     if len(set(names)) > 1:
         note += " Each update has its own best rate, and the dark line is the one that was chosen."

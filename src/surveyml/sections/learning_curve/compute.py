@@ -16,11 +16,8 @@ from surveyml.validation.stack import STACK
 
 
 def findings(run: Comparison, _: Findings) -> Iterator[Findings]:
-    if run.plan.study.learning_curve:
-        yield _learning_findings(run)
-
-
-def _learning_findings(run: Comparison) -> Findings:
+    if not run.plan.study.learning_curve:
+        return
     plan, fits = run.plan, run.fits
     curve, paired, scored = learning_curve(plan, fits), PairedComparison.of(plan), plan.rows.take(plan.scored)
     targets, records = plan.schema.targets(scored.outcome), []
@@ -39,7 +36,7 @@ def _learning_findings(run: Comparison) -> Findings:
     if gaps := [name for name in fits if any(name not in steps for steps in curve)]:
         text = f"The learning curve leaves out the sample sizes at which {listed(gaps)} could not be fitted."
         notes.append(Note("learning_curve_gaps", text))
-    return Findings(tables={"learning_curve": records}, notes=tuple(notes))
+    yield Findings(tables={"learning_curve": records}, notes=tuple(notes))
 
 
 def _growth(

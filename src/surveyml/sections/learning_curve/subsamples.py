@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from surveyml.arrays import Floats, Ints
+from surveyml.arrays import Floats
 from surveyml.errors import FitError
-from surveyml.models.base import Training
 from surveyml.runtime import workers
 from surveyml.stats.metrics import squared_errors
 from surveyml.validation.crossfit import CrossFit, Plan
@@ -60,7 +59,7 @@ def _joined(plan: Plan, by_fold: list[Step | None]) -> Step | None:
 def _step(plan: Plan, task: tuple[Recipe, int, int, Pipeline | None]) -> Step | None:
     recipe, size, fold, known = task
     split, whole = plan.splits[fold], plan.training(plan.splits[fold])
-    rows = whole.rows.take(_parts(whole) < size)
+    rows = whole.rows.take(whole.rows.folds(PARTS, whole.seed + 3) < size)
     scored = rows.take(np.arange(0, len(rows), -(-len(rows) // MAX_TRAINING_SCORED)))
 
     def predict() -> Floats:
@@ -76,9 +75,3 @@ def _step(plan: Plan, task: tuple[Recipe, int, int, Pipeline | None]) -> Step | 
         return None
     losses = squared_errors(plan.schema.targets(scored.outcome), predictions[: len(scored)])
     return Step(len(rows), float(np.average(losses, weights=scored.weights)), predictions[len(scored) :])
-
-
-def _parts(training: Training) -> Ints:
-    """Whole groups, balanced on the outcome as folds are."""
-    rows = training.rows
-    return rows.folds(PARTS, training.seed + 3)
