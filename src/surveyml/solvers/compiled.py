@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numba.cpython.hashing  # Registers symbols that a cached kernel needs if it uses a set or a dict.
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
@@ -50,7 +49,10 @@ class _SolversCache(FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import its whole compiler. Compiled code needs only its memory manager."""
+        """Numba would first import its whole compiler. Compiled code needs only its memory manager.
+
+        A kernel must therefore use no set or dict, whose hashing takes a symbol from those imports.
+        """
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
