@@ -44,6 +44,7 @@ def ends(top, low="Kevés", high="Sok"):
 
 
 INCOME = RANDOM.lognormal(10.6, 0.6, ROWS).round()
+CODED = [Column(np.tile(range(1, top + 1), 80), codes) for top in (2, 4, 5) for codes in [(9,), (97, 98, 99)]]
 COUNT = np.repeat(range(8), [160, 120, 60, 30, 15, 9, 4, 2])
 
 # Each must be read as missing without a question.
@@ -60,6 +61,7 @@ CERTAIN = {
         steps(18, 90), (-6,), {-6: "Not asked, unit nonresponse"}
     ),
     "a labelled negative code": Column(steps(1, 4), (-3,), AGREEMENT | {-3: "Break-off"}),
+    "only a labelled negative code": Column(np.array([]), (-3,), AGREEMENT | {-3: "Break-off"}),
     "does not apply beside a scale": Column(steps(1, 4), (5,), AGREEMENT | {5: "Does not apply"}),
 }
 # Each must be read as missing or asked about, with missing as the suggested answer.
@@ -104,6 +106,15 @@ ASKED_AT_MOST = {
         np.append(steps(1, 2), [-2, -1]), (), {-2: "W", -1: "X", 1: "Y", 2: "Z"}
     ),
     "a count with an outlier": Column(np.append(COUNT, 60)),
+    "ages of 99 where 99 is a code": [*CODED, Column(np.append(steps(18, 90), [99] * 4))],
+    "a 9 beside the file's wider codes": [*CODED, Column(np.append(steps(1, 5), [9] * 9), (99,))],
+    "95 for other": [Column(np.append(steps(1, top), [95] * 9), (99,)) for top in (4, 5, 6, 7)],
+    "97 for none": [*CODED, Column(np.append(steps(1, 12), [97] * 60), (98, 99))],
+    "97 as one code too many": [*CODED, Column(np.append(steps(1, 12), [96, 97]), (98, 99))],
+    "other in an unknown language": [
+        Column(np.append(steps(1, n), [88] * 9), (), {**dict(enumerate("ABCDEFG"[:n], 1)), 88: "Egyéb"})
+        for n in (4, 5, 7)
+    ],
 }
 # None may even raise a question.
 CLEAN = {
@@ -121,6 +132,9 @@ CLEAN = {
     "balances": Column(np.append(normal(500, 900, 2), [-99, -1])),
     "incomes with zeros": Column(np.append(INCOME, [0] * 40)),
     "a count that skips a number": Column(np.append(COUNT, 9)),
+    "a count that skips three": Column(np.repeat([*range(6), 9], [100, 90, 70, 50, 30, 12, 1])),
+    "numbers of cylinders": Column(np.tile([4, 6, 8], 50)),
+    "one measure in four waves": [Column(np.tile(range(5), 50))] * 4,
     "hours with zeros": Column(np.append(normal(39, 5), [0] * 150)),
     "a two-sided scale whose low end nobody chose": Column(
         np.repeat(range(-2, 4), [4, 30, 90, 130, 100, 40])
@@ -157,6 +171,10 @@ FILES = {
 }
 # The same, but a question is enough.
 DOUBTFUL_FILES = {
+    "an unknown label without a gap": [
+        *(Column(steps(1, n), (88,), ends(n, f"a{n}") | {88: "Nem tudom"}) for n in (4, 5, 7)),
+        Column(steps(1, 3), (4,), {1: "Pest", 2: "Buda", 3: "Győr", 4: "Nem tudom"}),
+    ],
     "-9 to -1": [*(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)), Column(steps(0, 1), (-9, -1))],
     "a run of codes above sparse ones": [
         *(Column(steps(1, top), (98, 99)) for top in (4, 5, 7)),
@@ -183,7 +201,7 @@ TAILS = [[Column(normal(mean, spread, rows=rows)) for _ in range(20)] for mean, 
 def readings(columns):
     """For each column of a file: the codes read as missing, those suggested as missing, and any question."""
     cells = {f"q{k}": column.cells for k, column in enumerate(columns)}
-    conventions = Conventions(lambda words_only: cells)
+    conventions = Conventions(lambda words_only: cells, {n: own.value_labels for n, own in cells.items()})
     for name, own in cells.items():
         variable = read_variable(name, own, Override(), conventions)[0]
         guesses = [question.answers[0].options.get("missing_codes", {}) for question in variable.questions]
@@ -199,7 +217,7 @@ def misreads():
         ({"0 after a filter": FILTERED}, lambda true, read, guessed, asked: asked and not read),
         (
             ASKED_AT_MOST | {f"tails {k}": file for k, file in enumerate(TAILS)},
-            lambda true, read, *_: not read,
+            lambda true, read, *_: read <= true,
         ),
     ]
     return [

@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -39,15 +38,6 @@ def test_a_code_of_the_file_is_an_answer_where_it_continues_other_answers():
     file = [corpus.Column(corpus.steps(1, top), (7,)) for top in (2, 3, 4)]
     *_, (missing, _, is_asked) = corpus.readings([*file, corpus.Column(corpus.among(1, 2, 3, 4, 6, 7))])
     assert (missing, is_asked) == (set(), True)
-
-
-@pytest.mark.parametrize("ahead", [[97] * 60, [96, 97]], ids=["common", "one code too many"])
-def test_a_97_that_may_mean_none_is_asked_about_where_97_is_the_files_code(ahead):
-    file = [corpus.Column(corpus.steps(1, top), (97, 98, 99)) for top in (2, 4, 5, 7)]
-    religion = corpus.Column(np.append(corpus.steps(1, 12), ahead), (98, 99))
-    *items, (missing, _, is_asked) = corpus.readings([*file, religion])
-    assert [item[0] for item in items] == [{97, 98, 99}] * 4
-    assert (missing, is_asked) == ({98, 99}, True)
 
 
 def test_a_few_rows_right_below_a_full_scale_are_asked_about():

@@ -8,7 +8,7 @@ import numpy as np
 
 from surveyml.arrays import Floats
 from surveyml.codebook import exports, kinds, missing_codes, non_answers, typed_numbers
-from surveyml.codebook.conventions import Conventions
+from surveyml.codebook.conventions import ALONE, Conventions
 from surveyml.codebook.draft import Draft
 from surveyml.codebook.override import Override
 from surveyml.codebook.survey import Survey, Variable
@@ -22,12 +22,12 @@ from surveyml.stats.disclosure import shown_range
 
 
 def read_variable(
-    name: str, cells: Cells, override: Override, conventions: Conventions | None = None
+    name: str, cells: Cells, override: Override, conventions: Conventions = ALONE
 ) -> tuple[Variable, Floats, Any]:
     """A variable, each row's code, and each row's value for a user: that code, or the answer in words."""
     cells = cells.dated()
     tally = tally_of(cells, override.decimal)
-    draft = Draft(name, cells, override, tally, value_labels(cells), conventions or Conventions())
+    draft = Draft(name, cells, override, tally, value_labels(cells), conventions)
     non_answers.take_declared(draft)
     if not (override.role or cells.ordered or override.levels):
         typed_numbers.read_typed_codes(draft)
@@ -44,7 +44,7 @@ def read_variable(
     if not tally.words():
         typed_numbers.ask_about_spelling(draft)
     if override.guessing:
-        has_codes = not (tally.words() or override.levels) and left_out in (None, "constant")
+        has_codes = not (tally.words() or tally.unclear or override.levels) and left_out in (None, "constant")
         missing_codes.ask(draft, missing_codes.take_codes(draft) if has_codes else {})
     if tally.words() or override.levels or kinds.has_choice_ids(draft):
         variable, codes = kinds.worded_variable(draft, answers := kinds.answers_of(draft))

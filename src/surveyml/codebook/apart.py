@@ -1,6 +1,7 @@
 """Numbers that stand apart from the rest of their column. A shape alone only ever raises a question."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,7 @@ MAX_CODES = 12
 """At one end of a column. More values than that are answers."""
 MIN_ROWS = 3
 """A gap that lacks fewer rows, or a heap of fewer, may be an accident."""
+_NINES = [10**digits - less for digits in range(4, 10) for less in (1, 2, 3)]
 
 
 def is_usual(code: float) -> bool:
@@ -25,6 +27,7 @@ def is_aside(code: float) -> bool:
     return bool(re.fullmatch(r"9+[1-6]|99+0|55|([1-5])\1\1+", spelt_number(code)))
 
 
+@lru_cache(maxsize=1024)
 def may_be_code(number: float) -> bool:
     return number in (6, 7, 8, 9) or is_usual(number) or is_aside(number)
 
@@ -94,9 +97,7 @@ def _below_zero(values: Floats, counts: Ints) -> list[float]:
 
 def _heaped(values: Floats, counts: Ints) -> list[float]:
     """Several rows at 9998, 99999 and the like, among values that are too sparse to hit them by chance."""
-    heaps = [
-        c for c in values[(values > 9990) & (counts >= MIN_ROWS)].tolist() if is_usual(c) and c % 100 > 90
-    ]
+    heaps = values[np.isin(values, _NINES) & (counts >= MIN_ROWS)].tolist()
     return [code for code in heaps if not np.isin(values, code - np.arange(3, 10)).any()]
 
 

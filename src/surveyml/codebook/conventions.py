@@ -8,9 +8,9 @@ from functools import cache, cached_property, lru_cache
 import numpy as np
 
 from surveyml.arrays import Floats
-from surveyml.codebook.apart import MIN_ROWS, short_scale, standing_apart
+from surveyml.codebook.apart import MIN_ROWS, may_be_code, short_scale, standing_apart
 from surveyml.codebook.order import MAX_STEPS, scale_codes
-from surveyml.codebook.tally import Tally, tally_of, value_labels
+from surveyml.codebook.tally import Code, Tally, tally_of, value_labels, without_code
 from surveyml.files.cells import Cells
 from surveyml.files.spelling import folded, spelt_number
 from surveyml.files.words import is_non_answer
@@ -29,9 +29,11 @@ class _Column:
 
 
 class Conventions:
-    def __init__(self, head: Callable[[bool], Mapping[str, Cells]] = lambda words_only: {}) -> None:
-        """`head` gives the first rows of every column, or of those that may hold words, when needed."""
-        self._head = cache(head)
+    def __init__(
+        self, head: Callable[[bool], Mapping[str, Cells]], labels: Mapping[str, Mapping[Code, str]]
+    ) -> None:
+        """`head` reads the first rows of every column, or of those that may hold words."""
+        self._head, self._labels = cache(head), labels
         self._column = cache(lambda name: _Column(self._head(False)[name]))
 
     def has_code(self, name: str, code: float) -> bool:
@@ -40,12 +42,14 @@ class Conventions:
 
     def answers_beside(self, label: str) -> set[tuple[str, ...]]:
         """The different sets of labelled answers that a label stands apart from."""
-        head, sets = self._head(False), set()
-        for name in (name for name in head if label in " ".join(head[name].value_labels.values())):
-            column, labels = self._column(name), value_labels(head[name])
-            if label in map(labels.get, column.codes):
-                sets.add(tuple(labels[code] for code in column.answers.tolist() if code in labels))
-        return sets
+        if len(names := self._coded_labels.get(label, ())) < SEVERAL:
+            return set()
+        named = [(self._column(name), value_labels(self._head(False)[name])) for name in names]
+        return {
+            tuple(labels[code] for code in column.answers.tolist() if code in labels)
+            for column, labels in named
+            if label in map(labels.get, column.codes)
+        }
 
     def siblings_end_at(self, name: str, top: float) -> bool:
         """Whether nearly all the items that are named like this one, such as q7a and q7b, end at `top`."""
@@ -85,6 +89,16 @@ class Conventions:
         return uses
 
     @cached_property
+    def _coded_labels(self) -> dict[str, list[str]]:
+        """The columns that have each label on a number that may be a code."""
+        columns = defaultdict(list)
+        for name, labels in self._labels.items():
+            for code, label in labels.items():
+                if not isinstance(code, str) and (code < 0 or may_be_code(code)):
+                    columns[without_code(label, code)].append(name)
+        return columns
+
+    @cached_property
     def _zeros(self) -> dict[str, bytes]:
         return {
             name: np.flatnonzero(_numbers(cells) == 0).tobytes() for name, cells in self._head(False).items()
@@ -99,6 +113,10 @@ class Conventions:
         """Each column's answers by their folded form, the fullest first."""
         sets = [words.values() for words in map(Tally.words, self._worded) if len(words) < MAX_STEPS]
         return sorted(({folded(w): w for w in each if not is_non_answer(w)} for each in sets), key=len)[::-1]
+
+
+ALONE = Conventions(lambda words_only: {}, {})
+"""For a column that has no file."""
 
 
 def _numbers(cells: Cells) -> Floats:

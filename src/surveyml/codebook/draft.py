@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from surveyml.arrays import Flags
-from surveyml.codebook.conventions import Conventions
+from surveyml.codebook.conventions import ALONE, Conventions
 from surveyml.codebook.override import Override
 from surveyml.codebook.tally import Code, Tally, in_order
 from surveyml.errors import Note, Question, counted, listed
@@ -28,7 +28,7 @@ class Draft:
     override: Override
     tally: Tally
     labels: dict[Code, str]
-    conventions: Conventions = field(default_factory=Conventions)
+    conventions: Conventions = ALONE
     codes: list[Code] = field(default_factory=list)
     decided: list[Code] = field(default_factory=list)
     """The codes that a rule took, and neither the file nor the user."""

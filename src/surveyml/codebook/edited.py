@@ -1,6 +1,6 @@
 """A survey from an earlier read as a table, with whatever its user has done to the data since."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -41,6 +41,9 @@ class Edited(Frame):
                 recoded = same is not None and bool((~same & present).sum() > present.sum() / 10)
                 cells[name] = _with_codebook(cells[name], self.survey.variables[name], recoded)
         return cells
+
+    def value_labels(self, name: str) -> Mapping[float | str, str]:
+        return self.origin.cells[name].value_labels if self.origin and name in self.origin.cells else {}
 
     def _original_rows(self) -> Ints | None:
         """Where each row stood when it was read, if the index still says so."""

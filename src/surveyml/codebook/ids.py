@@ -13,11 +13,9 @@ from surveyml.codebook.names import find_columns
 from surveyml.codebook.override import Override
 from surveyml.codebook.reading import Source
 from surveyml.codebook.usable import named_like_id
-from surveyml.files import failing_clearly
 from surveyml.files.writing import OutputKind, guarded
 
 _RUNNABLE = re.compile("[=(|!]")
-_TELLING_ROWS = 500
 
 
 def id_columns(source: Source, given: Sequence[str], variables: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -26,12 +24,10 @@ def id_columns(source: Source, given: Sequence[str], variables: Iterable[Mapping
         return find_columns(given, source.names, "ids")
     known = {name.casefold() for name in _taken_for_ids(variables)}
     named = [name for name in source.names if named_like_id(name, source.table.labels.get(name, ""))]
-    with failing_clearly(source.table.title):
-        first = source.table.read(named, _TELLING_ROWS) if named else {}
     # PID may be party identification: with rows enough to tell, its values decide.
     answers = {
         name
-        for name, cells in first.items()
+        for name, cells in source.head([n for n in named if n in source.table.positions]).items()
         if len(cells.values) > 50 and not read_variable(name, cells, Override())[0].left_out
     }
     return [name for name in source.names if name.casefold() in known or name in set(named) - answers]

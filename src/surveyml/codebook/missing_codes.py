@@ -31,12 +31,11 @@ def label_convention(draft: Draft, code: float, scale: Floats) -> bool:
 
 
 def code_convention(draft: Draft, code: float, scale: Floats) -> bool:
-    if code in draft.labels and code >= 0:
+    if code >= 0 and (code in draft.labels or (code <= 9 and _has_wide_codes(draft))):
         return False
     # Codes of one digit come in a block, so a 7 after a 6 is a code only if the 6 is.
-    block = [c for c in draft.tally.distinct()[0].tolist() if c > scale[-1]] if 0 <= code <= 9 else [code]
-    is_narrow = 0 <= code <= 9 and _has_wide_codes(draft)
-    return not is_narrow and all(draft.conventions.has_code(draft.name, c) for c in (code, *block))
+    block = [c for c in draft.tally.distinct()[0].tolist() if 0 <= code <= 9 and c > scale[-1]]
+    return all(draft.conventions.has_code(draft.name, c) for c in (code, *block))
 
 
 def impossible(draft: Draft, code: float, scale: Floats) -> bool:
@@ -58,16 +57,9 @@ RULES = {
 def take_codes(draft: Draft) -> Doubts:
     """Apply the rules to the numbers that stand apart. Returns the doubts that are left."""
     values, counts = draft.tally.distinct()
-    labelled = [
-        c
-        for c in values[values < 0].tolist()
-        if c + 1 not in draft.answers and negative_label(draft, c, values)
-    ]
-    codes = [
-        c
-        for c in sorted({*apart.standing_apart(values, counts), *labelled})
-        if not _is_labelled_step(draft, c)
-    ]
+    below = [c for c in draft.answers if c < 0 and c in values and c + 1 not in draft.answers]
+    found = {*apart.standing_apart(values, counts), *(c for c in below if negative_label(draft, c, values))}
+    codes = [code for code in sorted(found) if not _is_labelled_step(draft, code)]
     scale = values[~np.isin(values, codes) & np.isfinite(values)]
     clear = [code for code in codes if not _may_be_answer(draft, code, scale)]
     # Every rule sees the column whole.
@@ -96,7 +88,7 @@ def _may_be_answer(draft: Draft, code: float, scale: Floats) -> bool:
     """Whether no rule may take a code, since the answers run on to it or it may be "other" or "none"."""
     values, counts = draft.tally.distinct()
     if code < 0:
-        return bool(np.isin(np.arange(max(code, scale[0] - 99), scale[0]), values).all() and code < scale[0])
+        return bool(-code < len(values) and np.isin(np.arange(code, 1), values).all())
     if code in draft.labels:
         return starts_with(draft.labels[code], known("others"))
     # Lists put those just ahead of the codes for no answer, as 95 or 97, and many may choose them.
@@ -115,24 +107,24 @@ def _suggestions(draft: Draft, codes: list[float], scale: Floats) -> Doubts:
     values, counts = draft.tally.distinct()
     answers, doubts = draft.answers, Doubts()
     named = tuple(answers[code] for code in scale[:200].tolist() if code in answers) if codes else ()
-    is_list = len(named) > len(scale[:200]) / 2 and not (draft.override.numeric or reads_as_scale(named))
+    is_list = len(named) > len(scale[:200]) / 2 and not reads_as_scale(named)
     for code in codes:
         if code in answers and is_list:
-            # Among categories a labelled code is one more, unless it is like the missing code that they lack.
-            is_lacking = not draft.codes and (apart.is_usual(code) or code in (8, 9))
-            if (code < 0 or is_lacking) and not starts_with(answers[code], known("others")):
-                doubts[code] = code < 0 or len(draft.conventions.answers_beside(answers[code])) >= SEVERAL
-        elif code in answers or code == 0:
-            doubts[code] = True
+            # Among categories a labelled code is one more, unless it is negative or like 88 and 99.
+            if code < 0 or (
+                apart.is_usual(code) and code % 10 > 7 and not _may_be_answer(draft, code, scale)
+            ):
+                doubts[code] = code < 0
         elif code < 0:
-            is_known = bool(draft.decided) or draft.conventions.has_code(draft.name, code)
-            doubts[code] = is_known or not _may_be_answer(draft, code, scale)
+            doubts[code] = not _may_be_answer(draft, code, scale) or draft.conventions.has_code(
+                draft.name, code
+            )
         elif code <= 9:
             doubts[code] = not (_has_wide_codes(draft) and sum(0 < c <= 9 for c in codes) > 1)
         else:
             is_top_code = codes == [code] and code > 9000 and set(str(whole(code))) == {"9"}
-            is_heap = counts[values == code].sum() >= apart.MIN_ROWS
-            doubts[code] = not is_top_code and (apart.may_be_code(code) or bool(is_heap))
+            is_heap = bool(counts[values == code].sum() >= apart.MIN_ROWS)
+            doubts[code] = code in answers or (not is_top_code and (apart.may_be_code(code) or is_heap))
     return doubts
 
 
@@ -141,7 +133,7 @@ def label_beside_scale(draft: Draft, scale: Floats) -> Doubts:
     if not (labels := draft.answers):
         return {}
     if not apart.short_scale(scale):
-        top = takewhile(lambda c: c > 20 and apart.may_be_code(c) and c in labels, scale[::-1])
+        top = takewhile(lambda c: apart.may_be_code(c) and c in labels, scale[::-1])
         return {code: True for code in top if len(labels) < len(scale) / 2 and not amount_in(labels[code])}
     codes: list[float] = scale.tolist()
     bare = [code for code in codes if code not in labels]
@@ -152,6 +144,14 @@ def label_beside_scale(draft: Draft, scale: Floats) -> Doubts:
             first, second, *_, last = (set(plain(label).split()) for label in named)
             return {code: True for code in codes if code not in core and first & last - second}
     return {}
+
+
+def label_of_the_file(draft: Draft, scale: Floats) -> Doubts:
+    """A label that stands apart from several other sets of answers, wherever it stands here."""
+    labels = {code: label for code, label in draft.words().items() if not isinstance(code, str) and code != 1}
+    codes = [c for c, label in labels.items() if len(draft.conventions.answers_beside(label)) >= SEVERAL]
+    others = known("others")
+    return {c: True for c in codes if not (starts_with(labels[c], others) or _is_labelled_step(draft, c))}
 
 
 def code_at_the_end(draft: Draft, scale: Floats) -> Doubts:
@@ -175,14 +175,14 @@ def step_too_many(draft: Draft, scale: Floats) -> Doubts:
     if not apart.short_scale(scale) or scale[-1] > 9 or draft.answers:
         return {}
     values, counts = draft.tally.distinct()
-    is_rare = scale[-1] > 4 and counts[values == scale[-1]] < counts[np.isin(values, scale)].mean() / 2
+    is_rare = counts[values == scale[-1]] < counts[np.isin(values, scale)].mean() / 2
     if is_rare and draft.conventions.siblings_end_at(draft.name, scale[-1] - 1):
         return {scale[-1]: True}
     is_skip = scale[0] == 0 and len(scale) > 2 and draft.conventions.skips_with_zero(draft.name)
     return {0.0: False} if is_skip else {}
 
 
-SEARCHES = [label_beside_scale, code_at_the_end, step_too_many]
+SEARCHES = [label_beside_scale, label_of_the_file, code_at_the_end, step_too_many]
 """For codes that do not stand apart. They only ever raise a question."""
 
 

@@ -60,7 +60,8 @@ class Source:
             self._cells |= self._whole([name for name in self.table.names if name not in self._cells])
         names, options = self._named(columns), reading_options(self.study, dict.fromkeys(self.names))
         cells, overrides = self.cells(names, remember), overrides_of(self.study, dict.fromkeys(self.names))
-        self._conventions = known = self._conventions or Conventions(self._sample)
+        labels = {name: self.table.value_labels(name) for name in self.table.names}
+        self._conventions = known = self._conventions or Conventions(self._sample, labels)
         variables, values, numbers, answers = {}, {}, {}, {}
         for name in names:
             workers.check()

@@ -147,12 +147,12 @@ def value_labels(cells: Cells) -> dict[Code, str]:
     labels: dict[Code, str] = {}
     for code, label in cells.value_labels.items():
         number = number_in(spelt(code), "point") if isinstance(code, str) else float(code)
-        labels[spelt(code) if number is None else number] = _without_code(label, number)
+        labels[spelt(code) if number is None else number] = without_code(label, number)
     return {code: label for code, label in labels.items() if label.strip(". ")}
 
 
 @lru_cache(maxsize=8192)
-def _without_code(label: str, code: float | None) -> str:
+def without_code(label: str, code: float | None) -> str:
     label = spelt(label)
     if code is None or not any(map(str.isdigit, label)):
         return label

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from itertools import chain, islice, zip_longest
@@ -35,9 +35,8 @@ _ENCODINGS += " cp1255 cp1256 koi8-r cp932 euc-jp gb18030 big5 cp949"
 
 class Delimited(Grid):
     def __init__(self, path: Path, study: Study, zipped: bool = False) -> None:
-        self.open: Callable[[], Any] = partial(gzip.open if zipped else open, path, "rb")
-        self.title = path.name
-        with self.open() as file:
+        self.path, self.zipped, self.title = path, zipped, path.name
+        with self._open() as file:
             start = file.read(DETECTED_BYTES)
         found = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=_ENCODINGS.split())
         self.encoding = study.encoding or (found["encoding"] or "ascii").replace("ascii", "utf-8")
@@ -115,9 +114,12 @@ class Delimited(Grid):
         cells = partial(Cells, decimal=self.decimal, writes_na=self.writes_na)
         return {name: cells(frame[self._key(name)].to_numpy(), self.labels[name]) for name in names}
 
+    def _open(self) -> gzip.GzipFile | io.BufferedReader:
+        return gzip.GzipFile(self.path) if self.zipped else self.path.open("rb")
+
     @contextmanager
     def _text(self) -> Iterator[TextIO]:
-        with io.TextIOWrapper(self.open(), self.encoding) as file:
+        with io.TextIOWrapper(self._open(), self.encoding) as file:
             try:
                 yield file
             except UnicodeError:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
 
 from surveyml.errors import InputError, counted
 from surveyml.files.cells import RawTable
@@ -72,7 +71,7 @@ def _headings(rows: Sequence[Row], at: int, measured: frozenset[int]) -> tuple[R
         return names, next(filter(any, rows[at + 1 : imports]), unlabelled), imports + 1
     if _are_options(under):
         # SurveyMonkey puts a question over its first column, and an option under it in each column.
-        questions: list[str] = list(accumulate(names, lambda before, name: name or before))
+        questions = [next(filter(None, names[j::-1]), "") for j in range(len(names))]
         names = [q if o in ("", *_MONKEY) else f"{q} - {o}" for q, o in zip(questions, under, strict=True)]
         return names, unlabelled, at + 2
     if any(under) and all(cell[0] == "#" for cell in under if cell):
