@@ -117,5 +117,5 @@ def stable(arguments):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=300, help="of noise; the other truths have fewer")
+    parser.add_argument("--samples", type=int, default=200, help="of noise; the other truths have fewer")
     run_cases(parser, [predicts, stable])

@@ -16,7 +16,6 @@ from surveyml.sections.subsets.chosen.compute import model_findings
 from surveyml.sections.subsets.ranking import CRITERIA
 from surveyml.sections.subsets.ranking.compute import ranking_findings
 from surveyml.sections.subsets.search import searching
-from surveyml.sections.subsets.search.full_model import full_model_tests
 from surveyml.sections.subsets.search.requirements import FLAGS
 from surveyml.sections.subsets.search.selection import SearchSetup, Selection
 from surveyml.sections.subsets.search.spec import MAX_SEARCH_WORK, SearchSpec
@@ -135,7 +134,7 @@ def model_detail(result: Result, terms: Sequence[str]) -> Result:
     """
     run = _live(result)
     mask, data, request = _states(run.spec, terms, ()) == FIXED, run.spec.data, run.spec.request()
-    pieces = [model_findings(data, run.plan, mask, full_model_tests(data, mask))]
+    pieces = [model_findings(data, run.plan, mask, data.full_model_tests(mask))]
     if len(alone := searching.polished(request, mask[None])):
         rows = ranking_findings(replace(run, searched=searching.ranked(request, alone))).tables["subsets"]
         pieces.append(Findings(tables={"subsets": rows}))

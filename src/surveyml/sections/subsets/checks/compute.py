@@ -9,7 +9,7 @@ from surveyml.arrays import Floats
 from surveyml.errors import Note
 from surveyml.sample.sample import Records
 from surveyml.sections.performance.scoring import Scored
-from surveyml.sections.result import Findings, marked
+from surveyml.sections.result import Findings, as_records, marked
 from surveyml.sections.subsets import SELECTED
 from surveyml.sections.subsets.checks import FIRMLY_IN, FIRMLY_OUT
 from surveyml.sections.subsets.checks.null_test import RESAMPLES, null_test
@@ -115,18 +115,17 @@ def _scores(run: Selection, predictions: Floats) -> Findings:
 
 def _term_rows(run: Selection, shares: Floats | None) -> Records:
     """The table `terms`, in the user's order. `shares` are of the bootstrap samples that chose each term."""
-    candidates, averages, mask = run.spec.data.candidates, run.averages, run.winner
+    candidates, averages = run.spec.data.candidates, run.averages
     labels = {heading.term: heading.label for heading in candidates.basis.headings}
-    numbers = {int(place): number for number, place in enumerate(candidates.optional)}
-    return [
+    names, placed = [term.name for term in candidates.every], candidates.in_order
+    return as_records(
         {
-            "term": term.name,
-            "label": labels[term.name],
-            "kept": at is None,
-            "chosen": at is None or bool(mask[at]),
-            "inclusion_weight": 1.0 if at is None else min(float(averages.terms[at] / averages.total), 1.0),
-            "bootstrap_share": np.nan if shares is None else 1.0 if at is None else float(shares[at]),
-            "p": np.nan if at is None else float(run.full_model_tests.terms[at]),
+            "term": names,
+            "label": [labels[name] for name in names],
+            "kept": placed(False, True),
+            "chosen": placed(run.winner, True),
+            "inclusion_weight": placed(np.minimum(averages.terms / averages.total, 1.0), 1.0),
+            "bootstrap_share": placed(np.nan, np.nan) if shares is None else placed(shares, 1.0),
+            "p": placed(run.full_model_tests.terms, np.nan),
         }
-        for term, at in ((term, numbers.get(place)) for place, term in enumerate(candidates.every))
-    ]
+    )

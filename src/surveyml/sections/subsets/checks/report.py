@@ -64,8 +64,6 @@ def stability_section(result: Result) -> Chapter:
 
 def held_out_section(result: Result) -> Chapter:
     summary = result.summary
-    if "part" not in summary:
-        return Chapter("On new data", [])
     part, tested = summary["part"], summary["part"] == "test"
     held_out, own = scores_of(result, part), scores_of(result, "train")[SELECTED]
     metrics = {name: METRICS[name] for name in _SHOWN if name in own}
@@ -114,21 +112,20 @@ def _chance_results(result: Result) -> Iterator[str]:
 
 def _held_out_method(result: Result) -> Iterator[str]:
     summary = result.summary
-    if summary.get("part") == "cv":
+    if summary["part"] == "cv":
         yield "Held-out performance was estimated by cross-validating the whole search (Varma & Simon, 2006)."
-    elif summary.get("part") == "test":
+    else:
         rows = counted(summary["searched_rows"], "training row")
         yield f"The search used {rows}, and was scored once on the rest."
 
 
 def _held_out_results(result: Result) -> Iterator[str]:
     summary = result.summary
-    if "part" in summary:
-        yield (
-            f"{'Test-set' if summary['part'] == 'test' else 'Cross-validated'} R² was "
-            f"{bounded(summary['held_out_r2'])}, against {bounded(summary['apparent_r2'])} on the rows that "
-            "chose the model."
-        )
+    yield (
+        f"{'Test-set' if summary['part'] == 'test' else 'Cross-validated'} R² was "
+        f"{bounded(summary['held_out_r2'])}, against {bounded(summary['apparent_r2'])} on the rows that "
+        "chose the model."
+    )
     if summary.get("gain") is not None:
         gain, ends = gain_cells(summary["gain"], summary["low"], summary["high"])
         yield f"Its difference from that of the full model was {gain}, 95% interval {ends}."
@@ -159,6 +156,7 @@ HELD_OUT = Section(
     chapters=lambda result: [held_out_section(result)],
     method=_held_out_method,
     results=_held_out_results,
+    needs="scores",
 )
 STABILITY = Section(
     STABILITY_TABLES,

@@ -11,11 +11,10 @@ from surveyml.errors import Note
 from surveyml.sample.sample import Records
 from surveyml.sections.coefficients.compute import coefficient_table, covariance_table, fit_table, ratios
 from surveyml.sections.coefficients.notes import regression_notes
-from surveyml.sections.result import Findings, marked
+from surveyml.sections.result import Findings
 from surveyml.sections.subsets import SELECTED
 from surveyml.sections.subsets.search.candidates import hierarchy
-from surveyml.sections.subsets.search.data import SearchData
-from surveyml.sections.subsets.search.full_model import FullModelTests
+from surveyml.sections.subsets.search.data import FullModelTests, SearchData
 from surveyml.sections.subsets.search.requirements import LEVEL
 from surveyml.sections.subsets.search.selection import Selection
 from surveyml.validation.crossfit import Plan
@@ -48,13 +47,13 @@ def model_findings(data: SearchData, plan: Plan, mask: Flags, tests: FullModelTe
         )
         notes.append(Note("no_full_model", text))
     plain = {
-        name: marked(list(map(_without_robust, table)), model=SELECTED) for name, table in tables.items()
+        name: [
+            {"model": SELECTED} | {k: v for k, v in row.items() if not k.startswith("robust_")}
+            for row in table
+        ]
+        for name, table in tables.items()
     }
     return Findings(tables=plain, notes=tuple(notes))
-
-
-def _without_robust(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in row.items() if not name.startswith("robust_")}
 
 
 def _corrected(row: Mapping[str, Any], comparisons: int) -> dict[str, float]:

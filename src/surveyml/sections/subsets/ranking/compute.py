@@ -60,11 +60,8 @@ def _fit_columns(spec: SearchSpec, models: Models, front: set[bytes]) -> dict[st
     """What the search's own figures say. Under a design there is no AICc, and BIC needs the maximal model."""
     data, figures = spec.data, models.figures
     problem, candidates, undefined = data.problem, data.candidates, np.full(len(models), np.nan)
-    present = np.ones((len(models), len(candidates.every)), bool)
-    present[:, candidates.optional] = models.masks
-    names = np.array([term.name for term in candidates.every], dtype=object)
-    columns = {"terms": [names[row].tolist() for row in present], "size": present.sum(axis=1)}
-    columns |= {"deviance": figures["deviance"]}
+    terms = [[term.name for term in candidates.terms_of(mask)] for mask in models.masks]
+    columns: dict[str, Any] = {"terms": terms, "size": list(map(len, terms)), "deviance": figures["deviance"]}
     for name in ("aic", "bic", "aicc"):
         maximal = data.maximal if name == "bic" else None
         values = replace(Criterion.named(name, problem.rows), maximal=maximal).values(problem, models)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -46,8 +47,13 @@ class SearchTerms:
 
     def terms_of(self, mask: Flags) -> list[Term]:
         """A model's terms, the kept ones too, in the user's order."""
-        absent = set(self.optional[~mask].tolist())
-        return [term for place, term in enumerate(self.every) if place not in absent]
+        return list(itertools.compress(self.every, self.in_order(mask, True)))
+
+    def in_order(self, values: Any, kept: float) -> Floats:
+        """Values for the optional terms, put into the user's order, with `kept` for the kept terms."""
+        ordered = np.full(len(self.every), kept)
+        ordered[self.optional] = values
+        return ordered
 
     def columns(self, values: Floats) -> Floats:
         return self.basis.matrix(values) @ self.mixing

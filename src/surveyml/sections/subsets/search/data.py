@@ -19,9 +19,11 @@ from surveyml.sections.subsets.search.candidates import SearchTerms
 from surveyml.sections.subsets.search.unit_variance import unit_variance
 from surveyml.solvers.subsets.criteria import misfit
 from surveyml.solvers.subsets.design_bic import MaximalModel
+from surveyml.solvers.subsets.logit import FLAT
 from surveyml.solvers.subsets.problem import Observations, lay_out, merged
 from surveyml.solvers.subsets.records import SubsetProblem
 from surveyml.solvers.subsets.subtrees import fit_given
+from surveyml.solvers.subsets.work import NO_DEADLINE, Deadline
 from surveyml.validation.crossfit import Plan, Split
 
 FULL_PRECISION = 1e-14
@@ -45,6 +47,20 @@ class SubsetFit(NamedTuple):
         """The model-based one, with the likelihood's own estimate of a residual variance."""
         variance = self.fit.deviance / len(self.fit.rows) if self.fit.family.least_squares else 1
         return np.linalg.inv(self.fit.information) * variance
+
+
+class FullModelTests(NamedTuple):
+    """Wald p-values with Bonferroni's correction for the candidates; NaN where there is no test."""
+
+    terms: Floats
+    columns: Floats
+
+
+def term_p_values(estimates: Estimates, owners: Ints, terms: Ints) -> Iterator[float]:
+    """The Wald test of each of some terms. `owners` has each estimate's term."""
+    singly = estimates.table()["p"]
+    for own in owners == terms[:, None]:
+        yield singly[own][0] if own.sum() == 1 else estimates.take(own).test().p
 
 
 @dataclass(frozen=True)
@@ -131,6 +147,29 @@ class SearchData:
     @cached_property
     def full_fit(self) -> SubsetFit:
         return next(self.fits(np.ones((1, len(self.problem.needs)), bool)))
+
+    def full_model_tests(self, wanted: Flags, deadline: Deadline = NO_DEADLINE) -> FullModelTests:
+        """The candidates' tests in the model that holds them all, which no search chose.
+
+        A term is tested without the terms that need it, beside which its coefficient depends on an origin.
+        That takes a fit for each such term, and so is done only for the `wanted` ones.
+        """
+        owners, needs, needed = self.problem.owners, self.problem.needs, self.problem.dependants > 0
+        terms, columns = np.full(len(needs), np.nan), np.full(len(owners), np.nan)
+        for number, tested in enumerate([~needed, *np.eye(len(needs), dtype=bool)[wanted & needed]]):
+            if self.too_wide or deadline.passed:
+                break
+            fit = next(self.fits(~(needs @ tested)[None])) if number else self.full_fit
+            estimates, own = fit.estimates(), owners[fit.columns]
+            finite = ~(fit.separated & (np.diag(fit.naive_covariance()) * self.problem.rows > FLAT))
+            shown = finite & np.append(tested, number == 0)[own]
+            columns[fit.columns[shown]] = estimates.table()["p"][shown]
+            testable = np.intersect1d(np.flatnonzero(tested), own)
+            if self.rows.design_based or not finite.any():
+                testable = np.setdiff1d(testable, own[~finite])
+            terms[testable] = list(term_p_values(estimates, own, testable))
+        columns[owners >= 0] *= (owners >= 0).sum()
+        return FullModelTests(np.minimum(terms * len(needs), 1), np.minimum(columns, 1))
 
     @cached_property
     def design_effects(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from surveyml.arrays import Flags, Floats, Ints
 from surveyml.inference.inflation import variance_inflation
-from surveyml.sections.subsets.search.data import SearchData, SubsetFit
+from surveyml.sections.subsets.search.data import SearchData, SubsetFit, term_p_values
 from surveyml.solvers.subsets.found import Models
 from surveyml.solvers.subsets.subtrees import fit_models
 from surveyml.solvers.subsets.work import pass_work
@@ -95,10 +95,7 @@ class Requirements:
         if fit.separated and self.data.rows.design_based:
             return False
         estimates, owners = fit.estimates(quick=True), self.data.problem.owners[fit.columns]
-        wide = np.bincount(owners[owners >= 0], minlength=len(tested)) > 1
-        if not (estimates.table()["p"][np.append(tested & ~wide, False)[owners]] < LEVEL).all():
-            return False
-        return all(estimates.take(owners == term).test().p < LEVEL for term in np.flatnonzero(tested & wide))
+        return all(p < LEVEL for p in term_p_values(estimates, owners, np.flatnonzero(tested)))
 
     @cached_property
     def _mains(self) -> tuple[Ints, Floats, Ints]:

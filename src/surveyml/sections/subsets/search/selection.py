@@ -13,7 +13,7 @@ from surveyml.runtime import workers
 from surveyml.sample.prepare import prepare
 from surveyml.sample.sample import Sample
 from surveyml.sections.imputation.compute import filler_for
-from surveyml.sections.subsets.search.full_model import FullModelTests, full_model_tests
+from surveyml.sections.subsets.search.data import FullModelTests
 from surveyml.sections.subsets.search.searching import Searched, best_models, load_kernels
 from surveyml.sections.subsets.search.spec import SearchSpec, model_count
 from surveyml.solvers.subsets.found import Averages
@@ -71,7 +71,7 @@ class Selection(SearchSetup):
 
     @cached_property
     def full_model_tests(self) -> FullModelTests:
-        return full_model_tests(self.spec.data, self.winner, self.deadline.share(0.25))
+        return self.spec.data.full_model_tests(self.winner, self.deadline.share(0.25))
 
     @cached_property
     def evidence(self) -> Floats:
