@@ -44,7 +44,7 @@ def test_the_text_for_a_paper_accounts_for_every_row_and_term(people):
         "Of 240 records, 235 were used, leaving out 4 missing the outcome and 1 missing a predictor."
         in method
     )
-    assert "linear regression, including age (squared)." in method
+    assert "linear regression, including “age (squared)”." in method
 
 
 @pytest.mark.parametrize("name", ANALYSES)

@@ -18,7 +18,7 @@ from surveyml.codebook.usable import PERSONAL
 from surveyml.errors import counted, listed
 from surveyml.files.spelling import spelt, spelt_number
 
-MAX_BARS = 25
+MAX_ANSWERS_SHOWN = 25
 
 _KINDS = {
     "numeric": "Read as a number.",
@@ -105,14 +105,14 @@ def distribution(dataset: Dataset, name: str) -> TagChild:
     if not variable.levels:
         low, median, high = map(_plain, np.quantile(present, [0, 0.5, 1]))
         note += f" From {low} to {high}, with a median of {median}."
-    if not variable.levels and len(values) > MAX_BARS:
+    if not variable.levels and len(values) > MAX_ANSWERS_SHOWN:
         bars = _ranges(present)
     else:
         labels = {level.code: level.label for level in variable.levels}
-        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_BARS])
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:MAX_ANSWERS_SHOWN])
         bars = [(_answer(values[at], labels, variable), int(counts[at])) for at in commonest]
-        if len(values) > MAX_BARS:
-            note += f" The commonest {MAX_BARS} of {len(values):,} answers are shown."
+        if len(values) > MAX_ANSWERS_SHOWN:
+            note += f" The commonest {MAX_ANSWERS_SHOWN} of {len(values):,} answers are shown."
     most = max(rows for _, rows in bars)
     lines = []
     for title, rows in bars:
@@ -168,7 +168,7 @@ def _changes(dataset: Dataset, variable: Variable) -> list[Tag]:
 
 def _answers(dataset: Dataset, variable: Variable) -> TagChild:
     """Each answer, with buttons to move it, to make it the reference, and to read it as missing."""
-    if not 0 < len(variable.levels) <= MAX_BARS or variable.left_out in PERSONAL:
+    if not 0 < len(variable.levels) <= MAX_ANSWERS_SHOWN or variable.left_out in PERSONAL:
         return None
     name, survey, study = variable.name, dataset.survey, dataset.source.study
     is_derived = name not in survey.data

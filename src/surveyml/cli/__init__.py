@@ -1,5 +1,7 @@
 """The command line. Only the parser is imported up front, so that `--help` answers at once."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,9 @@ from surveyml.errors import Cancelled, InputError, enough_memory
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # The libraries' many objects last until the end, so searching them for garbage only costs time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # On Windows a pipe or a file gets the local code page, which has no minus sign and few alphabets.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

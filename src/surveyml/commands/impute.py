@@ -30,8 +30,8 @@ def analyse(study: Study, data: Any) -> Result:
     incomplete = Incomplete.of(source)
     check_room(incomplete)
     filler = SvmFiller(study.seed, study.memory, min(study.exact_rows, MAX_TRAINING_ROWS))
-    completions = _completions(incomplete, filler)
-    run = Imputed(incomplete, filler, completions, FilledData.of(incomplete, completions))
+    imputations = _imputations(incomplete, filler)
+    run = Imputed(incomplete, filler, imputations, FilledData.of(incomplete, imputations))
     found = joined([incomplete.findings, findings_of(SECTIONS, run)])
     if target:
         run.output.write(target)
@@ -48,7 +48,7 @@ def document(result: Result) -> Document:
     return report_from(SECTIONS, result, f"Filling: {listed(names, most=4)}", subtitle(result), headline)
 
 
-def _completions(incomplete: Incomplete, filler: SvmFiller) -> list[Floats]:
+def _imputations(incomplete: Incomplete, filler: SvmFiller) -> list[Floats]:
     """Each as rows × targets, of which only the gaps are used."""
     study, schema, rows = incomplete.study, incomplete.schema, incomplete.rows
     targets = list(incomplete.targets.values())

@@ -28,7 +28,7 @@ from surveyml.sample.basis import term_basis
 from surveyml.sample.repeats import MIN_GROUPS, enough_repeats
 from surveyml.sample.sample import Rows, Schema
 
-SIGNIFICANCE = 1e-4
+MAX_P_VALUE = 1e-4
 MIN_OUTCOME_ICC = 0.05
 MIN_PREDICTOR_ICC = 0.9
 MAX_ID_COLUMNS = 30
@@ -221,7 +221,7 @@ def _icc(codes: Ints, values: Floats) -> float:
     jagged = (between - within) / (2 * harmonic.mean())
     overall = np.cov(means, fweights=sizes, ddof=0) - within / sizes.mean()
     # Only every other difference is independent of the rest.
-    if fdtrc(len(sizes) // 2, df, between / within) > SIGNIFICANCE or jagged < overall / 2:
+    if fdtrc(len(sizes) // 2, df, between / within) > MAX_P_VALUE or jagged < overall / 2:
         return 0.0
     return float(jagged / (jagged + within))
 

@@ -20,7 +20,7 @@ from surveyml.stats.replicates import REPLICATE_METHODS, ReplicateDesign, Replic
 from surveyml.study import Study, options_of
 
 MAX_REPLICATES = 2000
-MIN_NOTICED = 8
+MIN_REPLICATES_NOTICED = 8
 """Fewer numbered columns than this are never taken for replicate weights unasked."""
 MIN_CORRELATION_IN_UNIT = 0.75
 """Of two rows' changes in weight. Those of different units correlate at .5 at most."""
@@ -156,7 +156,7 @@ def replicate_sets(source: Source) -> list[ReplicateSet]:
     for name in source.names:
         if (parts := _NUMBERED.fullmatch(name)) and _WEIGHT_LIKE.search("".join(parts.groups())):
             runs[parts.groups()].append(name)
-    if not (long := {ends: run for ends, run in runs.items() if len(run) >= MIN_NOTICED}):
+    if not (long := {ends: run for ends, run in runs.items() if len(run) >= MIN_REPLICATES_NOTICED}):
         return []
     numbers = {name: cells.values for name, cells in source.head().items() if cells.values.dtype.kind == "f"}
     numeric = {ends: run for ends, run in long.items() if {*run} <= numbers.keys()}

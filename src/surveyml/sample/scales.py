@@ -19,9 +19,9 @@ from surveyml.sample.steps import Inputs, Scale
 from surveyml.study import Study, as_arguments
 
 MAX_RATING_STEPS = 100
-SHORTFALL = 0.25
+MAX_SHARE_SHORT_OF_END = 0.25
 """An unlabelled item that misses an end by more than this share of the range has a range of its own."""
-MIN_PILE = 10
+MIN_ROWS_AT_OWN_END = 10
 """So has one that stops short at an answer which this many rows, and one in this many, give."""
 
 Ends = tuple[float, float]
@@ -199,9 +199,10 @@ class ScaleLearner:
         ]
         if not short or low > 1 or high - low > MAX_RATING_STEPS or (codes % 1 > 0).any():
             return False
-        pile = max(MIN_PILE, np.count_nonzero(~np.isnan(codes)) / MIN_PILE)
+        pile = max(MIN_ROWS_AT_OWN_END, np.count_nonzero(~np.isnan(codes)) / MIN_ROWS_AT_OWN_END)
         return any(
-            gap > SHORTFALL * (high - low) or np.count_nonzero(codes == end) >= pile for end, gap in short
+            gap > MAX_SHARE_SHORT_OF_END * (high - low) or np.count_nonzero(codes == end) >= pile
+            for end, gap in short
         )
 
     def _ranges(self) -> str | None:

@@ -29,9 +29,9 @@ from surveyml.validation.challengers import recipes_of
 from surveyml.validation.crossfit import Plan, make_plan
 from surveyml.validation.pipeline import Pipeline, Recipe
 
-CHECKED_ROWS = 200
-SAME = 1e-10
-MAX_DIFFERENCE = 0.01
+MAX_ROWS_CHECKED = 200
+MAX_ROUNDING_DIFFERENCE = 1e-10
+MAX_REFIT_DIFFERENCE = 0.01
 """In standard deviations of the predictions. Another processor's rounding can move an SVM by a little."""
 
 _OR_RERUN = "or run the analysis again; with --save-rows its folder predicts without the data"
@@ -91,9 +91,9 @@ class Refitter:
         # Tuning is repeated only for a model whose fit depends on the path that the tuning took.
         for tune in (False, True) if "model" in refit.parts else (False,):
             pipeline = assemble(self._parts(name, refit, saved, tune))
-            if (difference := _difference(pipeline, rows, refit)) <= SAME:
+            if (difference := _difference(pipeline, rows, refit)) <= MAX_ROUNDING_DIFFERENCE:
                 break
-        if not difference <= MAX_DIFFERENCE:
+        if not difference <= MAX_REFIT_DIFFERENCE:
             raise InputError(
                 f"Refitted by this version of surveyml, {name} does not predict as it did. Install the "
                 f"versions that study.toml records, {_OR_RERUN}.",
@@ -158,7 +158,7 @@ def _as_modelled(sample: Sample) -> Sample:
 
 def _some_predictions(pipeline: Pipeline, rows: Rows) -> Floats:
     with np.errstate(all="ignore"):
-        return np.nan_to_num(pipeline.predict(rows.values[:: -(-len(rows) // CHECKED_ROWS)]))
+        return np.nan_to_num(pipeline.predict(rows.values[:: -(-len(rows) // MAX_ROWS_CHECKED)]))
 
 
 def _weighted_sums(predictions: Floats) -> Floats:

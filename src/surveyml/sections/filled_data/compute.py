@@ -32,7 +32,7 @@ class Imputed:
 
     incomplete: Incomplete
     filler: SvmFiller
-    completions: Sequence[Floats]
+    imputations: Sequence[Floats]
     """Each as rows × targets."""
     output: FilledData
 
@@ -42,13 +42,13 @@ def accuracy_findings(run: Imputed, _: Findings) -> list[Findings]:
     errors: Records = [
         row | {"flag": flags[row["variable"]]} for row in _error_rows(run.incomplete, run.filler)
     ]
-    summary = {"filled": sum(row["filled"] for row in errors), "draws": len(run.completions)}
+    summary = {"filled": sum(row["filled"] for row in errors), "draws": len(run.imputations)}
     return [Findings(summary, {"imputation": errors}, _notes(run, errors))]
 
 
 def _notes(run: Imputed, errors: Records) -> tuple[Note, ...]:
     filled = [row for row in errors if row["filled"]]
-    rows, once = len(run.incomplete.rows), len(run.completions) == 1
+    rows, once = len(run.incomplete.rows), len(run.imputations) == 1
     notes = [Note("filled_once", UNDERSTATES)] if filled and once else []
     if poor := [row["variable"] for row in filled if row["error"] >= row["median_error"]]:
         text = (
@@ -103,17 +103,17 @@ def _guesses(shared: _Shared, fold: int) -> Floats:
 
 def values_findings(run: Imputed, _: Findings) -> list[Findings]:
     """The table `filled_values`: means and standard deviations, or shares, of answers and of filled cells."""
-    incomplete, completions, records = run.incomplete, run.completions, []
+    incomplete, imputations, records = run.incomplete, run.imputations, []
     for index, (name, position) in enumerate(incomplete.targets.items()):
         values, gaps = incomplete.rows.values[:, position], incomplete.gaps[:, position]
         if not gaps.any():
             continue
         known, weights = ~np.isnan(values), incomplete.rows.weights
-        filled = np.concatenate([each[gaps, index] for each in completions])
+        filled = np.concatenate([each[gaps, index] for each in imputations])
         levels = incomplete.schema.predictors[position].levels
         both = (
             _described(values[known], weights[known], len(levels)),
-            _described(filled, np.tile(weights[gaps], len(completions)), len(levels)),
+            _described(filled, np.tile(weights[gaps], len(imputations)), len(levels)),
         )
         for place, (answered, made) in enumerate(zip(*both, strict=True)):
             statistic, level = ("share", levels[place]) if levels else (("mean", "sd")[place], "")

@@ -56,16 +56,16 @@ class FilledData:
     """The name of each target's flag."""
 
     @classmethod
-    def of(cls, incomplete: Incomplete, completions: Sequence[Floats]) -> Self:
-        """`completions` are rows × targets. Several are stacked under the original."""
+    def of(cls, incomplete: Incomplete, imputations: Sequence[Floats]) -> Self:
+        """`imputations` are rows × targets. Several are stacked under the original."""
         own = np.arange(len(incomplete.rows))
-        donors = [{name: own.copy() for name in incomplete.targets} for _ in completions]
+        donors = [{name: own.copy() for name in incomplete.targets} for _ in imputations]
         for index, (name, position) in enumerate(incomplete.targets.items()):
             gaps = incomplete.gaps[:, position]
             answers, first = np.unique(incomplete.rows.values[:, position], return_index=True)
-            for copy, values in zip(donors, completions, strict=True):
+            for copy, values in zip(donors, imputations, strict=True):
                 copy[name][gaps] = first[np.searchsorted(answers, values[gaps, index])]
-        original = [dict.fromkeys(incomplete.targets, own)] if len(completions) > 1 else []
+        original = [dict.fromkeys(incomplete.targets, own)] if len(imputations) > 1 else []
         return cls(incomplete, original + donors, _flag_names(incomplete.targets, incomplete.source.names))
 
     def frame(self, data: Any) -> pd.DataFrame:
