@@ -75,6 +75,7 @@ DOUBTFUL = {
     "a count with -9": Column(COUNT, (-9,)),
     "ages with 999": Column(steps(18, 90), (999,)),
     "ages with a heap at 99": Column(steps(18, 90)[:150], (99,)),
+    "ages to 97 with a heap at 99": Column(steps(18, 97)[:150], (99,) * 3),
     "ages with -1": Column(steps(18, 90), (-1,)),
     "years with 6666 and 8888": Column(steps(1940, 2020), (6666, 8888)),
     "z-scores with -99": Column(normal(0, 1, 2), (-99,)),
@@ -158,7 +159,13 @@ CLEAN = {
 }
 # Whole files, in which the other columns show what the last one's codes are.
 FILES = {
-    "-9 and -1": [Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)],
+    "-9 to -1": [*(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)), Column(steps(0, 10), (-9, -1))],
+    "a run of codes above sparse ones": [
+        *(Column(steps(1, top), (98, 99)) for top in (4, 5, 7)),
+        Column(among(1, 2, 3, 4, 11, 50, 60), (98, 99) * 20),
+    ],
+    "96 above ratings": [Column(steps(0, 10), (96, 98)) for _ in range(4)],
+    "9 above sparse answers": [Column(among(1, 2, top), (9,)) for top in (3, 3, 4, 5)],
     "8 and 9": [Column(steps(1, top), (8, 9)) for top in (2, 4, 5, 5, 6)],
     "999 for age": [*(Column(steps(1, top), (999,)) for top in (4, 5, 7)), Column(steps(18, 90), (999,))],
     "codes of several widths": [
@@ -171,16 +178,14 @@ FILES = {
 }
 # The same, but a question is enough.
 DOUBTFUL_FILES = {
+    "-1, 0 and 1": [
+        *(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)),
+        Column(steps(0, 1), (-9, -1)),
+    ],
     "an unknown label without a gap": [
         *(Column(steps(1, n), (88,), ends(n, f"a{n}") | {88: "Nem tudom"}) for n in (4, 5, 7)),
         Column(steps(1, 3), (4,), {1: "Pest", 2: "Buda", 3: "Győr", 4: "Nem tudom"}),
     ],
-    "-9 to -1": [*(Column(steps(1, top), (-9, -1)) for top in (2, 4, 5, 7)), Column(steps(0, 1), (-9, -1))],
-    "a run of codes above sparse ones": [
-        *(Column(steps(1, top), (98, 99)) for top in (4, 5, 7)),
-        Column(among(1, 2, 3, 4, 11, 50, 60), (98, 99) * 20),
-    ],
-    "96 above ratings": [Column(steps(0, 10), (96, 98)) for _ in range(4)],
     "9 above a thin top": [
         *(Column(steps(1, top), (9,)) for top in (2, 3, 4, 5)),
         Column(np.repeat(range(8), [90, 60, 40, 20, 9, 5, 3, 1]), (9,)),

@@ -14,7 +14,7 @@ MAX_CODES = 12
 """At one end of a column. More values than that are answers."""
 MIN_ROWS = 3
 """A gap that lacks fewer rows, or a heap of fewer, may be an accident."""
-_NINES = [10**digits - less for digits in range(4, 10) for less in (1, 2, 3)]
+_NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 
 
 def is_usual(code: float) -> bool:
@@ -52,9 +52,10 @@ def standing_apart(values: Floats, counts: Ints) -> list[float]:
     return found
 
 
-def _rows_in_gap(rising: Floats, rows: Ints, split: int) -> float:
+def _rows_in_gap(rising: Floats, rows: Ints, split: int, is_ragged: bool = True) -> float:
     """The rows that a smooth tail would have put in the gap below `rising[split]`."""
-    step = np.diff(rising[max(split - 6, 0) : split]).max(initial=1)
+    steps = np.diff(rising[max(split - 6, 0) : split])
+    step = steps.max(initial=1) if is_ragged else max(min(steps, default=1), 1)
     skipped = round((rising[split] - rising[split - 1]) / step) - 1
     return float(skipped * np.sqrt(rows[split - 1] * rows[split]))
 
@@ -70,7 +71,7 @@ def _beyond_a_gap(values: Floats, counts: Ints) -> list[float]:
             answers, are_codes = (sign * rising[:split])[::sign], are_codes and may_be_code(code)
             scale = answers[answers >= 0] if code > 2 * top else answers[:0]
             away = lengths_away(sign * code, scale[0], scale[-1]) if len(scale) > 1 else 0
-            is_gap = are_codes and _rows_in_gap(rising, rows, split) >= MIN_ROWS
+            is_gap = are_codes and _rows_in_gap(rising, rows, split, code > 9 or sign < 0) >= MIN_ROWS
             if is_gap and rows[split:].max() < MIN_ROWS and (code > 9 or values[0] <= 0):
                 # A long tail throws up single outliers, and a count, which starts at 0, often skips a number.
                 quartile = rising[np.searchsorted(np.cumsum(rows), 0.75 * rows[:split].sum())]
@@ -96,9 +97,11 @@ def _below_zero(values: Floats, counts: Ints) -> list[float]:
 
 
 def _heaped(values: Floats, counts: Ints) -> list[float]:
-    """Several rows at 9998, 99999 and the like, among values that are too sparse to hit them by chance."""
-    heaps = values[np.isin(values, _NINES) & (counts >= MIN_ROWS)].tolist()
-    return [code for code in heaps if not np.isin(values, code - np.arange(3, 10)).any()]
+    """Far more rows than the numbers below have, at 99 on top of the values or at 9998 among them."""
+    is_on_top = values[-1] in _NINES and values[-1] - 3 not in values
+    nines = np.isin(values, _NINES) & (values > min(9000, values[-1] - 3 if is_on_top else np.inf))
+    nearby = [counts[(values > code - 10) & (values <= code - 3)].sum() for code in values[nines]]
+    return list(values[nines][counts[nines] >= MIN_ROWS + np.array(nearby) / 2].tolist())
 
 
 def _lone_zero(values: Floats, counts: Ints) -> list[float]:

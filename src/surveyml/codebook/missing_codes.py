@@ -34,7 +34,7 @@ def code_convention(draft: Draft, code: float, scale: Floats) -> bool:
     if code >= 0 and (code in draft.labels or (code <= 9 and _has_wide_codes(draft))):
         return False
     # Codes of one digit come in a block, so a 7 after a 6 is a code only if the 6 is.
-    block = [c for c in draft.tally.distinct()[0].tolist() if 0 <= code <= 9 and c > scale[-1]]
+    block = [c for c in draft.tally.distinct()[0].tolist() if 0 <= code <= 9 and c > scale.max(initial=0)]
     return all(draft.conventions.has_code(draft.name, c) for c in (code, *block))
 
 
@@ -88,13 +88,22 @@ def _may_be_answer(draft: Draft, code: float, scale: Floats) -> bool:
     """Whether no rule may take a code, since the answers run on to it or it may be "other" or "none"."""
     values, counts = draft.tally.distinct()
     if code < 0:
-        return bool(-code < len(values) and np.isin(np.arange(code, 1), values).all())
+        # A -1 right below a 0 counts only in the company of one of the file's codes that leaves a gap.
+        runs = {
+            c: -c < len(values) and np.isin(np.arange(c, 1), values).all() for c in values[values <= code]
+        }
+        return bool(runs[code]) and not any(
+            draft.conventions.has_code(draft.name, c) for c in runs if not runs[c]
+        )
     if code in draft.labels:
         return starts_with(draft.labels[code], known("others"))
     # Lists put those just ahead of the codes for no answer, as 95 or 97, and many may choose them.
     share = counts[values == code].sum() / len(draft.tally.index)
     is_ahead = apart.is_aside(code) or (code % 100 == 97 and (share > 0.05 or (values > 90).sum() > 3))
-    return bool(is_ahead or share > 0.5 or 9 < code < 1.5 * scale[-1])
+    if code > 90 and [*scale[:1], *scale[-1:]] == [0, 10]:  # a rating is no list
+        return False
+    is_within_reach = 9 < code < 1.5 * scale.max(initial=0) and not (code - 1 in values or code + 1 in values)
+    return bool(is_ahead or (share > 0.5 and code % 100 != 99) or is_within_reach or code - 1 in scale)
 
 
 def _has_wide_codes(draft: Draft) -> bool:
