@@ -53,8 +53,9 @@ editor shows each with its type.
 | `--block age educ --block selfLR` | `blocks=[["age", "educ"], ["selfLR"]]` |
 
 In place of a column's name, `outcome`, `by`, `split` and the design options take an array or a Series, and
-`replicates` and `plausible` a frame. A Series is matched to the rows by its index, and an array by position.
-A study with such values can be repeated only from Python."""
+`replicates` and `plausible` a frame. `where` takes an array or a Series of true and false. A Series is
+matched to the rows by its index, and an array by position. A study with such values can be repeated only
+from Python."""
 
 STUB_HEAD = '''\
 # Written by docs/make_python.py from the options in study.py. Edit those.
