@@ -88,7 +88,7 @@ def removed(frame, column):
 
 def importance(options):
     """How often a useless variable is said to add to the predictions, in samples of 2,000 rows."""
-    samples = options.samples or 10
+    samples = options.samples or 8
     print_header("Sample", "Model", "Method", *USELESS, "All useless", "Useful found", "At most 5%")
     shares = {
         design: sum(called_useful(design, 2_000, seed) * 1 for seed in range(samples)) / samples

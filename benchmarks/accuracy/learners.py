@@ -58,7 +58,6 @@ def public(options):
             for each in results.values()
         ]
         print_row(model, *cells)
-    print_row("stack", *(f"{held_out(each, 'r2')['stack']:.3f}" for each in results.values()))
     auc, summary = held_out(results["NHIS"], "auc")["regression_plus"], results["NHIS"].summary
     share = summary["recovered"]
     print_header("regression_plus on NHIS", "Reached", "Target", "")

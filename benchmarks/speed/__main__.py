@@ -1,6 +1,7 @@
 """Times surveyml beside its peers and its targets, for docs/benchmarks.md. Run it on an idle machine."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -30,4 +31,5 @@ if __name__ == "__main__":
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--tiny", action="store_true", help="only see that the cases run, on a few rows")
     size.add_argument("--long", action="store_true", help="add the sizes at which a peer takes many minutes")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode compiled.
     run_cases(parser, CASES)

@@ -48,9 +48,10 @@ def compare(data, words, checkout=ROOT):
 
 @cache
 def compile_kernels(checkout):
-    """Both SVM solvers, the imputers, and the regression on many indicators."""
-    data = survey(1_500, 6, levels=100, prevalence=0.3, gaps=0.02)
-    compare(data, "-y y --folds 2 --missing svm --draws 2 --exact-rows 1000", checkout)
+    """Both SVM solvers, the imputers, and the regression on many indicators, for classes and numbers."""
+    for prevalence in (0.3, None):
+        data = survey(1_500, 6, levels=100, prevalence=prevalence, gaps=0.02)
+        compare(data, "-y y --folds 2 --missing svm --draws 2 --exact-rows 1000", checkout)
 
 
 def print_scores(ours, theirs, peer):

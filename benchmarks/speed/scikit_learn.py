@@ -64,7 +64,8 @@ def write_peers_inputs(data, outer_folds, folder):
     np.savez(folder / "rows.npz", x=plan.rows.values, y=plan.rows.outcome, folds=folds)
     rows, columns = int(np.count_nonzero(folds[0] >= 0)), len(plan.schema.predictors)
     svm = {name: axis.values for name, axis in default_axes("rbf", columns).items()}
-    path = {"depth": boosting.DEPTHS, "trees": max(boosting.TREES), "ridge": boosting.RIDGE}
+    # Twice the last stop is the longest path, and both sides end theirs early.
+    path = {"depth": boosting.DEPTHS, "trees": 2 * max(boosting.TREES), "ridge": boosting.RIDGE}
     grids = {
         "elastic_net": {"mix": elastic_net.MIXES, "penalty": (0.3 * elastic_net.PATH).tolist()},
         "svm_rbf": svm | ({"epsilon": [0.3]} if plan.schema.family.is_number else {}),
