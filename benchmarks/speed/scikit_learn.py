@@ -64,8 +64,9 @@ def write_peers_inputs(data, outer_folds, folder):
     np.savez(folder / "rows.npz", x=plan.rows.values, y=plan.rows.outcome, folds=folds)
     rows, columns = int(np.count_nonzero(folds[0] >= 0)), len(plan.schema.predictors)
     svm = {name: axis.values for name, axis in default_axes("rbf", columns).items()}
-    # Twice the last stop is the longest path, and both sides end theirs early.
-    path = {"depth": boosting.DEPTHS, "trees": 2 * max(boosting.TREES), "ridge": boosting.RIDGE}
+    path = {"depth": boosting.DEPTHS, "trees": max(boosting.TREES), "ridge": boosting.RIDGE}
+    # surveyml tunes a low rate in strides, which scikit-learn cannot, so that gets a quicker rate.
+    path["rate"] = [max(*boosting.default_grid(rows)["rate"], 0.05)]
     grids = {
         "elastic_net": {"mix": elastic_net.MIXES, "penalty": (0.3 * elastic_net.PATH).tolist()},
         "svm_rbf": svm | ({"epsilon": [0.3]} if plan.schema.family.is_number else {}),
