@@ -18,16 +18,8 @@ from surveyml.arrays import Floats
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.bounds import TIE, allowance, chord_slope
 from surveyml.solvers.subsets.dense import apply, combine, project
-from surveyml.solvers.subsets.records import (
-    CURVATURE,
-    FREE,
-    RESIDUAL,
-    SHIFT,
-    Goal,
-    NodePath,
-    SubsetProblem,
-    UnitVariance,
-)
+from surveyml.solvers.subsets.logit import CURVATURE, RESIDUAL, SHIFT
+from surveyml.solvers.subsets.records import FREE, Goal, NodePath, SubsetProblem, UnitVariance
 
 _RESIDUAL, _CURVATURE, _LEAN, _TANGENT, _SPARE = range(-5, 0)
 """The last rows of `NodePath.basis`. _LEAN is 1 − 2p, the slope of a logistic row's variance."""
@@ -104,8 +96,8 @@ def _add_column(problem: SubsetProblem, path: NodePath, count: int, column: int)
     for first in range(quarter):
         # Four distant rows at a time, since neighbours in one unit would each wait for the last sum.
         for part in range(4):
-            i = np.uint64(first + part * quarter)
-            totals[units[i]] += own[i] * residual[i]
+            row = np.uint64(first + part * quarter)
+            totals[units[row]] += own[row] * residual[row]
     _apply_variance(problem.design, totals, path.totals[-1])
     project(path.totals, path.counting, count + 1, path.totals[-1], path.vectors[1])
     path.tally[0].work += len(own) + 0.3 * len(problem.design.values) + 0.1 * count * len(totals)

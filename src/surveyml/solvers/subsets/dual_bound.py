@@ -16,17 +16,8 @@ import numpy as np
 from surveyml.arrays import Floats, Ints
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.dense import combine, solve
-from surveyml.solvers.subsets.logit import SETTLED
-from surveyml.solvers.subsets.records import (
-    CURVATURE,
-    ETA,
-    OUT,
-    PROBABILITY,
-    RESIDUAL,
-    SHIFT,
-    NodePath,
-    SubsetProblem,
-)
+from surveyml.solvers.subsets.logit import CURVATURE, ETA, PROBABILITY, RESIDUAL, SETTLED, SHIFT
+from surveyml.solvers.subsets.records import OUT, NodePath, SubsetProblem
 
 _RESIDUAL, _FALL, _RISE, _SHIFT, _MOVE = range(-5, 0)
 """The last rows of a bank. A step of δ takes _FALL·δ of a row's residual, and adds _RISE·δ to its fit."""

@@ -4,7 +4,8 @@ import math
 
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.dense import combine, eliminate, invert
-from surveyml.solvers.subsets.records import CURVATURE, ETA, FREE, OUT, NodePath, SubsetProblem
+from surveyml.solvers.subsets.logit import CURVATURE, ETA
+from surveyml.solvers.subsets.records import FREE, OUT, NodePath, SubsetProblem
 
 PERFECT = 1e-12
 """Residual sums of squares count as at least this share of the outcome's, below which they are rounding."""

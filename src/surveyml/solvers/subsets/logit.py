@@ -13,16 +13,10 @@ import math
 from surveyml.arrays import Floats
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.dense import apply, combine, cross, invert, project
-from surveyml.solvers.subsets.records import (
-    CURVATURE,
-    ETA,
-    PROBABILITY,
-    RESIDUAL,
-    SHIFT,
-    NodePath,
-    SubsetProblem,
-)
+from surveyml.solvers.subsets.records import Goal, NodePath, SubsetProblem
 
+ETA, RESIDUAL, PROBABILITY, SHIFT, CURVATURE = range(5)
+"""What a logistic node holds for each row: its last evaluation, the step since, and the weights of V."""
 FLAT = 1e6
 """A variance, times the number of rows, beyond which the likelihood is flat along some direction."""
 SETTLED = 1e-13
@@ -134,23 +128,16 @@ def _is_unbounded(problem: SubsetProblem, path: NodePath, level: int) -> bool:
 
 @merged_in
 def converge(
-    problem: SubsetProblem,
-    path: NodePath,
-    level: int,
-    limit: float,
-    tolerance: float,
-    fresh: bool,
-    decrement: float,
+    problem: SubsetProblem, goal: Goal, path: NodePath, level: int, fresh: bool, decrement: float
 ) -> bool:
     """Iterate from a node's coefficients, inverse Hessian, curvatures and η, renewing the Hessian first if
-    `fresh`. It ends at a Newton decrement of `tolerance`, or once the deviance is proved to pass the node's
-    ceiling, or the `limit` beyond which the node's own model does not matter.
+    `fresh`. It ends at the goal's tolerance, or once the deviance is proved too high to matter.
 
     `decrement` is that of the step that led here. It is 0 for a start from zero coefficients, which always
     succeeds; any other start is given up, with False, at the first step that does not descend.
     """
     node, rows, beta = path.nodes[level], path.rows[level], path.beta[level]
-    x, columns, count = problem.x, path.columns[level], node.live
+    x, columns, count, tolerance = problem.x, path.columns[level], node.live, goal.tolerance
     gradient, step = path.vectors[1], path.vectors[2]
     cold, refresh, previous = decrement == 0, fresh and decrement > 0, problem.total * 1.4
     slow = min(_SLOW * (1 + count * count / 200), 0.1)
@@ -172,14 +159,14 @@ def converge(
         combine(x, columns, count, step, rows[SHIFT])
         decrement, gap = abs(decrement), math.inf
         # The bound costs a pass, and is of no use while it can neither end the fit nor show separation.
-        if refresh or decrement < max(tolerance, _NEAR) or deviance > min(node.ceiling, limit):
+        if refresh or decrement < max(tolerance, _NEAR) or deviance > min(node.ceiling, node.limit):
             gap = abs(_dual_gap(rows, problem.weights, problem.rows))
         for a in range(count):
             beta[a] += step[a]
         node.linked, node.deviance = deviance, max(deviance - decrement, 0.0)
         node.floor = max(node.floor, deviance - gap)
         node.estimate = node.deviance
-        if node.floor > node.ceiling or (node.floor > limit and gap < _GOOD_BOUND):
+        if node.floor > node.ceiling or (node.floor > node.limit and gap < _GOOD_BOUND):
             node.deviance = math.inf
             return True
         stalled = refresh and decrement < 1e-3 * SETTLED * problem.rows

@@ -9,11 +9,9 @@ from surveyml.solvers.subsets.bare import aligned
 
 OUT, FREE, FIXED = 0, 1, 2
 """A term's state at a node: absent, present but droppable, or present throughout the subtree."""
-ETA, RESIDUAL, PROBABILITY, SHIFT, CURVATURE = range(5)
-"""What a logistic node holds for each row: its last evaluation, the step since, and the weights of V."""
 FIRST = 1e9
 """The key that puts a free term ahead of the others."""
-BANKS = 3
+_BANKS = 3
 """How many fitted ancestors keep their directions for `dual_bound` at one time."""
 
 
@@ -108,16 +106,17 @@ class Goal(NamedTuple):
 
 _NODE = np.dtype(
     [(name, np.float64) for name in ("deviance", "estimate", "floor", "ceiling", "linked", "misfit")]
-    + [(name, np.float64) for name in ("effective", "accuracy", "peak", "information")]
+    + [(name, np.float64) for name in ("effective", "accuracy", "peak", "information", "limit")]
     + [(name, np.int64) for name in ("live", "rank", "size", "free", "children", "first_weak", "turn")]
     + [(name, np.int64) for name in ("anchor", "bank", "serial")]
     + [(name, np.bool_) for name in ("fitted", "sketched", "deficient", "redundant", "separated", "drifted")],
     align=True,
 )
 """A node of the tree. `floor` is a proved bound on its deviance, `estimate` a close guess at it, and `linked`
-the deviance at the last evaluation. Nothing under it matters beyond a misfit of `ceiling`. `live` counts the
-columns that it tracks, and `peak` is the largest variance since its inverse was computed afresh. `anchor` is
-the level of the nearest logistic fit to the rows: its own, unless it is `sketched`."""
+the deviance at the last evaluation. Nothing under it matters beyond a misfit of `ceiling`, nor does its own
+model beyond `limit`. `live` counts the columns that it tracks, and `peak` is the largest variance since its
+inverse was computed afresh. `anchor` is the level of the nearest logistic fit to the rows: its own, unless it
+is `sketched`."""
 
 _TERM = np.dtype(
     [(name, np.float64) for name in ("cost", "gain", "effective", "key", "before")]
@@ -199,9 +198,9 @@ def new_path(problem: SubsetProblem, depth: int) -> NodePath:
         vectors=np.empty((3, 2 * side)),
         block=np.empty((side, side)),
         tally=np.zeros(1, _TALLY),
-        directions=aligned(BANKS, side + 4, rows // 2 if problem.logistic else 0).view(np.float32),
-        tilts=np.empty((BANKS, side)),
-        tags=np.zeros((BANKS, side), np.int64),
+        directions=aligned(_BANKS, side + 4, rows // 2 if problem.logistic else 0).view(np.float32),
+        tilts=np.empty((_BANKS, side)),
+        tags=np.zeros((_BANKS, side), np.int64),
         basis=aligned(side + 4, rows if units else 0),
         totals=np.empty((side, units)),
         counting=np.arange(side, dtype=np.uint32),

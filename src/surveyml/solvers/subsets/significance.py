@@ -11,18 +11,8 @@ import math
 from surveyml.arrays import Floats
 from surveyml.solvers.subsets.bare import merged_in, routine
 from surveyml.solvers.subsets.dense import apply, combine, invert
-from surveyml.solvers.subsets.logit import link
-from surveyml.solvers.subsets.records import (
-    CURVATURE,
-    ETA,
-    FIRST,
-    FREE,
-    PROBABILITY,
-    RESIDUAL,
-    SHIFT,
-    NodePath,
-    SubsetProblem,
-)
+from surveyml.solvers.subsets.logit import CURVATURE, ETA, PROBABILITY, RESIDUAL, SHIFT, link
+from surveyml.solvers.subsets.records import FIRST, FREE, NodePath, SubsetProblem
 
 _MARGIN = 0.01
 """In standard errors: more than a converged logistic coefficient can still be off."""

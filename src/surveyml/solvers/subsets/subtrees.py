@@ -7,7 +7,7 @@ number of threads or machines.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -26,25 +26,15 @@ Shared = TypeVar("Shared")
 Output = TypeVar("Output")
 
 
-class ModelFilter(Protocol):
-    """The requirements that the kernel leaves to its caller."""
-
-    @property
-    def critical(self) -> float:
-        """The Wald statistic below which a one-column term is sure to disqualify its model; 0 for none."""
-        ...
-
-    def __call__(self, models: Models) -> tuple[Flags, float]:
-        """Which models qualify, and the work that took."""
-        ...
-
-
 @dataclass(frozen=True)
 class Request:
     problem: SubsetProblem
     criterion: Criterion
     top: int
-    model_filter: ModelFilter | None = None
+    model_filter: Callable[[Models], tuple[Flags, float]] | None = None
+    """The requirements that the kernel leaves to its caller: which models qualify, and the work that took."""
+    critical: float = 0.0
+    """The Wald statistic below which a one-column term is sure to disqualify its model."""
     root: Ints | None = None
     """Each term's state, where some are held in or out."""
     deadline: Deadline = NO_DEADLINE
@@ -78,7 +68,7 @@ class Request:
             by_size=False,
             every=False,
             trusting=self.model_filter is None and criterion.maximal is None,
-            critical=0.0 if self.model_filter is None else self.model_filter.critical,
+            critical=self.critical,
             tolerance=1e-7,
             starts=np.empty((0, 0)),
             budget=float(budget),

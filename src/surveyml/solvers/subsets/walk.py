@@ -16,16 +16,7 @@ from surveyml.solvers.subsets.design_trace import apply_design
 from surveyml.solvers.subsets.dual_bound import bound_child
 from surveyml.solvers.subsets.fitting import gather_columns, inherit, start_cold, start_warm
 from surveyml.solvers.subsets.logit import converge
-from surveyml.solvers.subsets.records import (
-    BANKS,
-    FIXED,
-    FREE,
-    OUT,
-    Goal,
-    NodePath,
-    SubsetProblem,
-    WalkOutput,
-)
+from surveyml.solvers.subsets.records import FIXED, FREE, OUT, Goal, NodePath, SubsetProblem, WalkOutput
 
 _LARGE_SUBTREE = 5
 
@@ -146,7 +137,7 @@ def _fit(problem: SubsetProblem, goal: Goal, path: NodePath, level: int, term: i
         gather_columns(problem, path, level)
     path.tally[0].fitted += 1
     node.sketched, node.anchor, node.serial = False, level, path.tally[0].fitted
-    node.bank = (path.nodes[parent.anchor].bank + 1) % BANKS if level > 0 else 0
+    node.bank = (path.nodes[parent.anchor].bank + 1) % len(path.tags) if level > 0 else 0
     if problem.logistic:
         _fit_logistic(problem, goal, path, level, above, rise)
     else:
@@ -170,7 +161,7 @@ def _fit_logistic(
     if node.floor > node.ceiling:
         return
     own = allowance(problem, goal, node.effective, node.size, node.size) + TIE
-    own = math.inf if problem.by_trace or is_testing(problem, goal) else own
+    node.limit = math.inf if problem.by_trace or is_testing(problem, goal) else own
     fresh, given = goal.every and node.free >= _LARGE_SUBTREE, path.tally[0].found
     if len(goal.starts) and not math.isnan(goal.starts[given, 0]):
         fresh, above, rise = True, level, 1.0
@@ -181,8 +172,7 @@ def _fit_logistic(
             start_cold(problem, path, level)
         else:
             start_warm(problem, path, level, above)
-        decrement = 0.0 if rise < 0 else rise + 1e-3
-        if converge(problem, path, level, own, goal.tolerance, fresh, decrement) or rise < 0:
+        if converge(problem, goal, path, level, fresh, 0.0 if rise < 0 else rise + 1e-3) or rise < 0:
             break
         gather_columns(problem, path, level)
         rise = -1.0

@@ -1,6 +1,6 @@
 """Columns and terms that could add nothing to any model that holds them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def redundant_terms(
     return useful, notes
 
 
-def _repeats(gram: Floats, base: Ints, columns: dict[int, Ints]) -> list[tuple[int, int]]:
+def _repeats(gram: Floats, base: Ints, columns: Mapping[int, Ints]) -> list[tuple[int, int]]:
     """The (later, earlier) pairs of terms whose columns span the same space beyond the kept ones."""
     if not columns:
         return []

@@ -122,8 +122,8 @@ class SearchSpec:
     ) -> Request:
         filtering = self.study.require or self.min_size
         model_filter = replace(self.requirements, unfitted=unfitted) if filtering else None
-        problem = problem._replace(max_size=most)
-        return Request(problem, self.criterion, self.study.top, model_filter, self.root, deadline)
+        problem, critical = problem._replace(max_size=most), self.requirements.critical
+        return Request(problem, self.criterion, self.study.top, model_filter, critical, self.root, deadline)
 
 
 def model_count(models: int) -> str:
