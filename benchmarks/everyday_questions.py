@@ -59,7 +59,7 @@ LATER_QUESTIONS = [
     ("codebooks/cep84.sav", "SV3_6", "DS_P1 DS_P2_EXACTA DS_P3 SV3_5 DS_P10"),
     ("codebooks/cep84.sav", "DS_P21", "DS_P1 DS_P2_EXACTA DS_P3 DS_P16"),
     ("codebooks/eseb2018.sav", "Q10A", "D1A_ID D2_SEXO D3_ESCOLA Q1"),
-    ("codebooks/cgss2017.sav", "edu", "birth sex fatheredu motheredu"),
+    ("codebooks/cgss2017.sav", "income", "birth sex edu fatheredu"),
     ("design/pisa_nld.csv", "ANXMAT", "ESCS PV1MATH ST03Q01 IMMIG"),
     ("design/apistrat.csv", "api00", "ell meals mobility"),
     ("papers/nhis_response.csv", "smokernow", "age sex educ3 incgrp4 region"),
