@@ -1,6 +1,7 @@
 """Write options.md from the command line's parser. Run `python docs/make_options.py` after any change."""
 
 import argparse
+import statistics
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,14 +20,15 @@ Put the data file before the options, and put quotes around anything with a spac
 
 The exit status is 0 on success, 130 after Ctrl-C, and 2 for anything that you must fix.
 
-Under *Commands*, "all" means the analyses: {analyses}."""
+Each group names the commands that take its options, with exceptions in brackets. "All" means the analyses:
+{analyses}."""
 
 
-def table(title: str, headings: list[str], rows: list[list[str]]) -> str:
+def table(headings: list[str], rows: list[list[str]]) -> str:
     head, *body = (
         "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in [headings, *rows]
     )
-    return "\n".join([f"## {title}\n", head, "|---" * len(headings) + "|", *body])
+    return "\n".join([head, "|---" * len(headings) + "|", *body])
 
 
 def commands_text(names: list[str]) -> str:
@@ -52,16 +54,19 @@ def page() -> str:
             if action.option_strings and action.dest != "help":
                 group = OPTIONS[action.dest].group if action.dest in OPTIONS else "Other"
                 groups[group][spelling(action), (action.help % {}).strip()].append(name)
-    sections = [
-        table(
-            group,
-            ["Option", "Meaning", "Commands"],
-            [[*option, commands_text(names)] for option, names in sorted(options.items(), key=long_name)],
-        )
-        for group, options in groups.items()
-    ]
     introduction = INTRODUCTION.format(analyses=", ".join(ANALYSES))
-    return "\n\n".join([introduction, table("Commands", ["Command", "Purpose"], usages), *sections]) + "\n"
+    sections = [section(group, options) for group, options in groups.items()]
+    return "\n\n".join([introduction, "## Commands", table(["Command", "Purpose"], usages), *sections]) + "\n"
+
+
+def section(group: str, options: dict[tuple[str, str], list[str]]) -> str:
+    """A group's table, with its usual commands named once and the exceptions in their rows."""
+    usual = statistics.mode(map(commands_text, options.values()))
+    rows = [
+        [spelt, meaning if commands_text(names) == usual else f"{meaning} ({commands_text(names)})"]
+        for (spelt, meaning), names in sorted(options.items(), key=long_name)
+    ]
+    return f"## {group}\n\nFor {usual}.\n\n{table(['Option', 'Meaning'], rows)}"
 
 
 def long_name(row: tuple[tuple[str, str], list[str]]) -> str:
