@@ -130,6 +130,14 @@ def test_terms_that_most_folds_miss_are_not_ruled_out():
     assert summary["verdict"] == "inconclusive"
 
 
+def test_few_rows_for_each_slope_do_not_rule_out_a_gain_from_shrinkage():
+    data = draw("yes/no", 300, 0, np.random.default_rng(0))[0]
+    results = surveyml.compare(data, "y", models="forest", importance="none")
+    r2 = results.tables["scores"].query("part == 'cv' and metric == 'r2'").set_index("model").value
+    assert results.summary["high"] == pytest.approx(2 * stats.chi2(10 - 2).std() * (1 - r2["stack"]) / 300)
+    assert results.summary["verdict"] == "inconclusive"
+
+
 def test_a_small_simulation_keeps_its_error_rates():
     names, lean = ("plain", "binary", "weighted", "clustered", "copied"), ["elastic_net", "regression_plus"]
     null = pd.concat(simulate(name, 300, 0, 4, models=lean) for name in names)

@@ -55,12 +55,15 @@ class Stacking:
     """With a holdout, the same by cross-validation within the training rows."""
     terms_gain: float = 0.0
     """What the terms that the search finds on all the rows add to the regression's R² on those rows."""
+    slopes: int = 0
+    """How many the regression has."""
 
     @classmethod
     def of(cls, plan: Plan, fits: Mapping[str, CrossFit]) -> Self:
         held_out = {name: crossed.held_out for name, crossed in fits.items()} | {MEAN: plan.held_out_means()}
         if plan.part == "cv":
-            return cls(plan, held_out, terms_gain=_terms_gain(plan, fits))
+            slopes = len(fits[BASELINE].final.pipeline.model.basis.headings) if BASELINE in fits else 0
+            return cls(plan, held_out, None, _terms_gain(plan, fits), slopes)
         inner, recipes = plan.within_training(), [c.recipe.holding(c.final.fit) for c in fits.values()]
         within = cls(inner, held_out_predictions(inner, recipes) | {MEAN: inner.held_out_means()})
         return cls(plan, held_out, within)

@@ -1,7 +1,8 @@
 """The verdict: does the stack predict better than the regression, and where does its gain come from?"""
 
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -31,12 +32,14 @@ class Verdict:
         """From the stack's held-out predictions.
 
         Cross-validation understates a gain when the search finds terms on all the rows that it misses on most
-        folds. So the upper ends allow for what those terms add. A holdout tests the final model itself.
+        folds. So the upper ends allow for what those terms add. Nor can it see how unlucky the regression's
+        slopes were, which is what shrinkage mends. A holdout tests the final models themselves.
         """
         paired, mean = PairedComparison.of(stacking.plan), stacking.held_out[MEAN]
         gain, over_mean = paired.gain(stacking.held_out[BASELINE], stack), paired.gain(mean, stack)
         if not stacking.within:
             gain, over_mean = gain.allowing(stacking.terms_gain), over_mean.allowing(stacking.terms_gain)
+            gain = replace(gain, high=max(gain.high, _luck_of_slopes(paired, stack, stacking.slopes)))
         # Clark and West (2007): where nothing predicts, a model loses the square of its own spread.
         spread = np.square(stack - mean)[paired.eligible].sum(axis=1, keepdims=True)
         adjusted = paired.gain_in(paired.saved_loss(mean, stack) + spread, paired.fitting_noise(stack))
@@ -61,6 +64,13 @@ class Verdict:
         ways = [(least.gain - least.low, expected), (least.high - least.gain, self.margin - expected)]
         factor = min(((reach / room) ** 2 for reach, room in ways if room > 0), default=FARTHEST)
         return max(factor, 1.1) if factor < FARTHEST else None
+
+
+def _luck_of_slopes(paired: PairedComparison, predictions: Floats, slopes: int) -> float:
+    """Two standard deviations of the R² that estimating the slopes costs. Two need no shrinkage."""
+    shares = paired.rows.weights / paired.rows.weights.sum()
+    cost_of_one = (1 - paired.r2(predictions)) * float(shares @ shares)
+    return 2 * math.sqrt(2 * max(slopes - 2, 0)) * cost_of_one
 
 
 def gain_steps(stacking: Stacking, linear: Collection[str], extended: Collection[str]) -> dict[Cause, float]:
