@@ -52,7 +52,7 @@ def _overview(result: Result) -> Table:
     if weights:
         note += (
             " The stack blends the models with the weights shown, and its gain is the verdict. The other "
-            "intervals are wider, to allow for the number of challengers."
+            "intervals allow for the number of challengers."
         )
     if gains and summary["verdict_rows"] < summary["scored_rows"]:
         note += f" Gains use only the {summary['verdict_rows']:,} test rows that have no twin in training."
