@@ -11,7 +11,7 @@ from surveyml.errors import InputError as InputError
 from surveyml.errors import OpenQuestions as OpenQuestions
 from surveyml.study import Study as Study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # These are imported on first use, so that the command line starts at once.
 _MODULES = {
