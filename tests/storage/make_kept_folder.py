@@ -30,10 +30,11 @@ RUNS = {
         "score",
         {"predictors": ["age", "q1"], "models": ["tree", "svm_linear"], "folds": 2},
     ),
+    "defaults": ("compare", "voted", OPTIONS | {"missing": "svm", "draws": 2, "folds": 2}),
     "select": ("select", "voted", OPTIONS | {"top": 3, "folds": 2}),
     "propensity": ("propensity", "voted", OPTIONS | {"set": {"boosting.trees": 10}, "folds": 2}),
 }
-"""Without `save_rows` the tree and boosting are refitted, so these also hold the learners to their fits."""
+"""Without `save_rows` trees and kernel SVMs are refitted, so these also hold the learners to their fits."""
 
 
 def training_data():

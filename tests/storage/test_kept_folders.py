@@ -11,6 +11,7 @@ from scipy.stats import norm
 import surveyml
 from surveyml.errors import InputError
 from surveyml.storage.codec import tags_in
+from surveyml.storage.refitting import MAX_REFIT_DIFFERENCE
 from surveyml.storage.stored import read_json
 from surveyml.storage.tags import HOLDING_ROWS
 from tests.storage.make_kept_folder import KEPT
@@ -22,9 +23,12 @@ WHOLE = [name for name in FOLDERS if not name.endswith("/results")]
 def assert_predicts_as_then(folder, name):
     result, expected = surveyml.load(folder), pd.read_csv(KEPT / f"{name}.expected.csv")
     assert list(result.models) == list(expected)
+    # A refitted kernel SVM stops within its solver's tolerance, at a point that depends on the processor.
+    slack = MAX_REFIT_DIFFERENCE if name.endswith("/defaults") else 0
     for model in expected:
         predictions = result.predict((KEPT / name).with_name("new.csv"), model)["prediction"]
-        np.testing.assert_allclose(predictions, expected[model], rtol=1e-9, err_msg=model)
+        atol = slack * expected[model].std()
+        np.testing.assert_allclose(predictions, expected[model], rtol=1e-9, atol=atol, err_msg=model)
 
 
 def tags_of(folder):
